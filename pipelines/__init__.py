@@ -1,0 +1,1 @@
+"""The core: lines, judges, formats and training. It knows no server."""

@@ -1,0 +1,43 @@
+"""The one small type that flows from readers through judges to writers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from purify.pipelines.lines import split_lines
+from purify.pipelines.markup import Markup
+
+
+@dataclass(frozen=True)
+class Section:
+    """Where a run of lines lies in a text too large to be judged in one piece."""
+
+    first_line: int
+    """The number, in the whole text, of the section's first line."""
+    line_end: str = "\n"
+    before: tuple[str, ...] = ()
+    """A few lines that come just before, as context."""
+    after: tuple[str, ...] = ()
+    fence: str | None = None
+    """The code fence that is open where the section starts."""
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    name: str = ""
+    """The file that holds it, as the user knows it."""
+    row: int | None = None
+    """Its place among the file's records, from 1, or None if it is the whole file."""
+    markup: Markup | None = None
+    section: Section | None = None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines, with their ends. Line number `n` is `lines[n - 1]`."""
+        return split_lines(self.text, self.section.line_end if self.section else None)
+
+    @property
+    def place(self) -> str:
+        """The document's name in a message."""
+        name = self.name or "the text"
+        return name if self.row is None else f"{name}, row {self.row}"

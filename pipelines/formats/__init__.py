@@ -1,0 +1,1 @@
+"""Reads files into parts, and writes the cleaned parts back."""

@@ -1,0 +1,58 @@
+"""What a judge is, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from purify.pipelines.document import Document
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What was paid for. A verdict that was already stored adds nothing."""
+
+    requests: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    dollars: float | None = 0.0
+    """None if the model's price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.requests + other.requests,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            None if self.dollars is None or other.dollars is None else self.dollars + other.dollars,
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    deleted: Mapping[int, str] = field(default_factory=dict)
+    """Line numbers, from 1, each with who decided: local, llm, rule, repeated or user."""
+    pinned: frozenset[int] = frozenset()
+    """Lines that stay whatever else is said, even blank ones."""
+    doubt: float = 0.0
+    """From 0 to 1: the share of the text that the judge was unsure of."""
+    oversized: int = 0
+    """How many lines were judged by their head and tail alone."""
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class NoVerdict:
+    """The judge gave up on one document. The others are not affected."""
+
+    reason: str
+    usage: Usage = Usage()
+
+
+class Judge(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the verdicts could: by model, prompt, criteria or setting."""
+
+    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+        """One answer a document, in order. Raises only if the whole run must stop."""
+
+    async def aclose(self) -> None: ...

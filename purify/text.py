@@ -1,0 +1,74 @@
+"""Cleans one text from Python."""
+
+import asyncio
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from purify.pipelines.cleaning import purify
+from purify.pipelines.document import Document
+from purify.pipelines.errors import JudgeError
+from purify.pipelines.judges import make_judge
+from purify.pipelines.llm.settings import LlmSettings
+from purify.pipelines.settings import JudgeName, JudgeSettings
+from purify.pipelines.verdict import NoVerdict
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    deleted: list[int]
+    """The numbers, from 1, of the lines that went."""
+
+
+async def aclean(
+    text: str,
+    criteria: str | None = None,
+    model: str | None = None,
+    *,
+    base_url: str | None = None,
+    judge: JudgeName | None = None,
+    student: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Delete the junk lines of `text`. The arguments are those of `purify clean`."""
+    if not isinstance(text, str):
+        raise TypeError(f"text must be a str, not {type(text).__name__}")
+    settings = JudgeSettings(
+        judge=judge,
+        criteria=criteria,
+        student=None if student is None else os.fspath(student),
+        llm=LlmSettings(
+            model=model or os.environ.get("PURIFY_MODEL"),
+            base_url=base_url or os.environ.get("OPENAI_BASE_URL"),
+        ),
+    )
+    chosen = make_judge(settings)
+    try:
+        (result,) = await purify([Document(text)], chosen)
+    finally:
+        await chosen.aclose()
+    if isinstance(result, NoVerdict):
+        raise JudgeError(result.reason)
+    return Result(result.text, sorted(result.deleted))
+
+
+def clean(
+    text: str,
+    criteria: str | None = None,
+    model: str | None = None,
+    *,
+    base_url: str | None = None,
+    judge: JudgeName | None = None,
+    student: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Delete the junk lines of `text`. The arguments are those of `purify clean`."""
+    work = aclean(text, criteria, model, base_url=base_url, judge=judge, student=student)
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        # A notebook already runs a loop in this thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

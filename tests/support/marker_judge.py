@@ -1,0 +1,18 @@
+"""A judge whose verdicts a test can see at a glance."""
+
+from purify.pipelines.verdict import Verdict
+
+
+class MarkerJudge:
+    """Deletes each line that holds JUNK."""
+
+    fingerprint = "marker"
+
+    async def judge(self, documents):
+        return [
+            Verdict({n: "rule" for n, line in enumerate(document.lines, 1) if "JUNK" in line})
+            for document in documents
+        ]
+
+    async def aclose(self):
+        pass

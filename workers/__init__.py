@@ -1,0 +1,1 @@
+"""The service: tasks, API, pages, assistant, transports and the local stack."""
