@@ -1,5 +1,6 @@
 """What a page's HTML says about each line of its text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -7,3 +8,25 @@ from dataclasses import dataclass
 class Markup:
     code: frozenset[int] = frozenset()
     """The numbers of the lines that are preformatted."""
+    title: str = ""
+    """The page's title and description, which are not part of its text."""
+
+    # One entry for each element that holds text, in the page's order. The first is the body.
+    labels: Sequence[str] = ()
+    """The tag, then the words of its class, id and role."""
+    parents: Sequence[int] = ()
+
+    # One entry for each line.
+    owners: Sequence[int] = ()
+    """The element that holds the line's longest piece of text."""
+    linked: Sequence[int] = ()
+    """How many of its characters are in links."""
+    pieces: Sequence[int] = ()
+    """How many text nodes it is made of."""
+    sights: Sequence[int] = ()
+    """The `SIGHTS` met since the line before, as bits."""
+
+
+SIGHTS = IMAGE, ICON, CONTROL, FRAME, RULE, BREAK, SCRIPT, ANCHOR, OUTWARD, ROW = tuple(
+    1 << bit for bit in range(10)
+)
