@@ -31,3 +31,11 @@ class ServiceError(PurifyError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+class NotYet(PurifyError):
+    """The answer is on its way, as in a provider's batch. Ask again after `seconds`."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"not ready; ask again in {seconds:g} s")
+        self.seconds = seconds

@@ -1,0 +1,61 @@
+"""What was uploaded."""
+
+from uuid import UUID, uuid4
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from purify.db.models.base import Base, Now
+
+
+class Batch(Base):
+    """Files that came as one corpus."""
+
+    __tablename__ = "batches"
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    owner: Mapped[str]
+    name: Mapped[str]
+    created_at: Mapped[Now]
+
+
+class File(Base):
+    __tablename__ = "files"
+    __table_args__ = (
+        UniqueConstraint("owner", "idempotency_key"),
+        UniqueConstraint("batch_id", "path"),
+        Index(None, "owner", "created_at", "id"),
+    )
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    owner: Mapped[str]
+    batch_id: Mapped[UUID | None] = mapped_column(ForeignKey("batches.id"))
+    filename: Mapped[str]
+    path: Mapped[str]
+    """Its place in its batch's folder; the file name if it came alone."""
+    key: Mapped[str]
+    """Where the original lies in the store."""
+    size: Mapped[int]
+    sha256: Mapped[str | None]
+    """None until a file submitted by its URL has been copied into the store."""
+    source_url: Mapped[str | None]
+    idempotency_key: Mapped[str | None]
+    created_at: Mapped[Now] = mapped_column(index=True)
+
+
+class Student(Base):
+    """A trained judge, stored at `students/{sha256}`."""
+
+    __tablename__ = "students"
+
+    owner: Mapped[str] = mapped_column(primary_key=True)
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[Now]
+
+
+class Trash(Base):
+    """A folder of the store whose rows are gone. It is listed until it is gone too."""
+
+    __tablename__ = "trash"
+
+    folder: Mapped[str] = mapped_column(primary_key=True)

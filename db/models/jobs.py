@@ -1,0 +1,99 @@
+"""Jobs, and the steps that they still have to take."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+from sqlalchemy import ForeignKey, Identity, Index, Text, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from purify.db.models.base import Base, Now, Zero
+from purify.db.models.files import File
+
+Status = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+UNFINISHED = ("queued", "running", "paused")
+StepKind = Literal["plan", "part", "merge", "index", "notify"]
+
+
+class Job(Base):
+    """One run of purifying over one file."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        Index(None, "owner", "created_at", "id"),
+        Index("jobs_unfinished_idx", "owner", postgresql_where=text("finished_at IS NULL")),
+    )
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    file_id: Mapped[UUID] = mapped_column(ForeignKey("files.id", ondelete="CASCADE"), index=True)
+    batch_id: Mapped[UUID | None] = mapped_column(ForeignKey("batches.id"), index=True)
+    owner: Mapped[str]
+    status: Mapped[Status] = mapped_column(Text, default="queued")
+    request: Mapped[dict[str, Any]]
+    """The caller's choices: a `JobRequest`."""
+    model: Mapped[str | None]
+    budget: Mapped[float | None]
+    run: Mapped[Zero]
+    """Counts resumes and retries, so that a step from before one cannot undo it."""
+    parts_planned: Mapped[Zero]
+    planned: Mapped[bool] = mapped_column(default=False)
+    parts_done: Mapped[Zero]
+    progress: Mapped[float] = mapped_column(default=0.0)
+    counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    outputs: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """By variant, each a `Stored`."""
+    error: Mapped[str | None]
+    index_error: Mapped[str | None]
+    created_at: Mapped[Now]
+    finished_at: Mapped[datetime | None]
+
+    file: Mapped[File] = relationship(lazy="joined", innerjoin=True)
+
+
+class Step(Base):
+    """Work that is still to do. The row goes in the commit that stores the work's result."""
+
+    __tablename__ = "steps"
+    __table_args__ = (
+        UniqueConstraint("job_id", "kind", "number"),
+        Index(None, "job_id", "kind", "held", "number"),
+        Index("steps_released_idx", "queue", postgresql_where=text("NOT held")),
+    )
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    kind: Mapped[StepKind] = mapped_column(Text)
+    number: Mapped[int]
+    queue: Mapped[str]
+    held: Mapped[bool]
+    """Not to be run yet: its job is paused, or has enough steps out."""
+    due_at: Mapped[Now]
+    sent_at: Mapped[datetime | None]
+    lease: Mapped[UUID | None]
+    lease_until: Mapped[datetime | None]
+    crashes: Mapped[Zero]
+    """How often a lease on it ran out."""
+    errors: Mapped[Zero]
+    notes: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    created_at: Mapped[Now]
+
+
+class Ending(Base):
+    """The feed of finished jobs. Within an owner, `id` rises in the order of commits."""
+
+    __tablename__ = "endings"
+    __table_args__ = (Index(None, "owner", "id"),)
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    owner: Mapped[str]
+    job_id: Mapped[UUID] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+
+
+class Total(Base):
+    """A count for the metrics, which outlives deleted jobs. Shards keep commits from queueing."""
+
+    __tablename__ = "totals"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    shard: Mapped[int] = mapped_column(primary_key=True)
+    value: Mapped[int]

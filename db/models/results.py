@@ -1,0 +1,63 @@
+"""What a job found: a row a part, a row a cleaned document, a row a failed one."""
+
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import REAL, ForeignKey, Index, Integer
+from sqlalchemy.orm import Mapped, mapped_column
+
+from purify.db.models.base import Base
+
+
+class _OfJob:
+    job_id: Mapped[UUID] = mapped_column(
+        ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True, sort_order=-3
+    )
+    part: Mapped[int] = mapped_column(Integer, primary_key=True, sort_order=-2)
+    """From 0. A text that spans several parts is listed under its first."""
+
+
+class _OfDocument(_OfJob):
+    position: Mapped[int] = mapped_column(Integer, primary_key=True, sort_order=-1)
+    """From 0, among the part's rows in this table."""
+    name: Mapped[str]
+    row: Mapped[int | None]
+    document_id: Mapped[str | None]
+
+
+class JudgedPart(_OfJob, Base):
+    __tablename__ = "parts"
+
+    key: Mapped[str]
+    """Where its cleaned form waits for the merge."""
+    first_line: Mapped[int | None]
+    """Set if the part is a section of a large text."""
+    counts: Mapped[dict[str, Any]]
+    share: Mapped[float]
+    """How much of the file it is, from 0 to 1."""
+
+
+class Result(_OfDocument, Base):
+    __tablename__ = "results"
+    __table_args__ = (Index(None, "job_id", "suspicion"),)
+
+    deleted: Mapped[list[Any]]
+    """`[first, last, who decided]` for each range, numbered from 1, both ends included."""
+    lines_in: Mapped[int]
+    lines_out: Mapped[int]
+    bytes_in: Mapped[int]
+    bytes_out: Mapped[int]
+    emptied: Mapped[bool]
+    doubt: Mapped[float] = mapped_column(REAL)
+    suspicion: Mapped[float] = mapped_column(REAL)
+    """Orders the review queue: the higher, the likelier that the verdict is wrong."""
+    tokens: Mapped[int]
+    dollars: Mapped[float | None]
+
+
+class FailedDocument(_OfDocument, Base):
+    __tablename__ = "failures"
+
+    reason: Mapped[str]
+    record: Mapped[bytes | None]
+    """The record whole. It is bytes because `text` holds neither NUL nor half a surrogate pair."""

@@ -1,0 +1,67 @@
+"""The three things that every process of the service shares: Postgres, Redis and the store."""
+
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+from redis import Redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session, sessionmaker
+
+from purify.db.engine import make_engine
+from purify.db.store import Store
+from purify.pipelines.errors import SettingsError
+from purify.workers.settings import ServiceSettings
+
+
+class Service:
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.settings = settings
+        self.engine = make_engine(settings.database_url, idle_seconds=max(settings.lease_seconds, 5))
+        self._sessions = sessionmaker(self.engine, expire_on_commit=False)
+        try:
+            # Nothing in Redis is worth waiting for: whoever needs it has another way.
+            self.redis = Redis.from_url(
+                settings.redis_url,
+                socket_connect_timeout=2,
+                socket_timeout=5,
+                retry=Retry(NoBackoff(), 1),
+            )
+        except ValueError:
+            raise SettingsError("PURIFY_REDIS_URL must look like redis://:PASSWORD@HOST") from None
+        self.store = Store(settings.storage_url)
+
+    def transaction(self) -> AbstractContextManager[Session]:
+        """Commits when the block ends. Never hold one over an LLM call or a large file."""
+        return self._sessions.begin()
+
+    @cached_property
+    def celery(self) -> Any:
+        from purify.workers.celery_app import make_app
+
+        return make_app(self.settings.redis_url)
+
+    def check_schema(self) -> None:
+        from purify.db.migrate import is_current
+
+        try:
+            current = is_current(self.engine)
+        except OperationalError as error:
+            raise unreachable_database(error) from None
+        if not current:
+            raise SettingsError("the database is not at this release's schema: run `purify migrate`")
+
+    def close(self) -> None:
+        if "celery" in self.__dict__:
+            self.celery.close()
+        self.redis.close()
+        self.engine.dispose()
+
+
+def unreachable_database(error: OperationalError) -> SettingsError:
+    cause = str(error.orig).splitlines()[0]
+    return SettingsError(
+        f"cannot reach Postgres ({cause}): start `purify up`, or check PURIFY_DATABASE_URL"
+    )
