@@ -1,0 +1,27 @@
+"""Ports on loopback."""
+
+import random
+import socket
+
+LOOPBACK = "127.0.0.1"
+
+
+def is_free(port: int, host: str = LOOPBACK) -> bool:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError:
+        return False
+    return True
+
+
+def free_port(preferred: int | None = None) -> int:
+    """`preferred` if it is free, else another.
+
+    It lies below the range of outgoing connections, one of which could otherwise take it while
+    its server restarts.
+    """
+    if preferred and is_free(preferred):
+        return preferred
+    ports = random.SystemRandom().sample(range(15000, 32000), 200)
+    return next(port for port in ports if is_free(port))
