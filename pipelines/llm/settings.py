@@ -1,12 +1,86 @@
 """Which model is asked, and how. Importing this loads no client."""
 
-from dataclasses import dataclass
+import json
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from purify.pipelines.errors import SettingsError
+
+REPLY_SHAPES = ("auto", "free", "schema", "grammar", "regex")
 
 
 @dataclass(frozen=True, kw_only=True)
 class LlmSettings:
+    """Plain data that survives JSON. The API key is never here: it is read from the environment."""
+
     model: str | None = None
     base_url: str | None = None
     window_tokens: int = 4000
     concurrency: int = 32
+    timeout: float = 180.0
     budget: float | None = None
+    price: tuple[float, float] | None = None
+    """Dollars for a million tokens, in and out."""
+    rpm: int | None = None
+    tpm: int | None = None
+    batch: bool = False
+    cache: bool = True
+    share: bool = True
+    reply_shape: str = "auto"
+    extra_body: dict[str, Any] | None = field(default=None, hash=False)
+
+    def __post_init__(self) -> None:
+        for name in ("window_tokens", "concurrency", "timeout", "rpm", "tpm"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise SettingsError(f"--{name.replace('_', '-')} must be above 0, not {value}")
+        if self.budget is not None and not 0 <= self.budget < math.inf:
+            raise SettingsError(f"--budget must be dollars, 0 or more, not {self.budget}")
+        if self.price is not None:
+            if len(self.price) != 2 or not all(0 <= part < math.inf for part in self.price):
+                raise SettingsError("--price must be two amounts, 0 or more, such as 0.15,0.60")
+            object.__setattr__(self, "price", tuple(self.price))
+        if self.reply_shape not in REPLY_SHAPES:
+            raise SettingsError(f"--reply-shape must be one of {', '.join(REPLY_SHAPES)}")
+        if self.extra_body is not None and not isinstance(self.extra_body, dict):
+            raise SettingsError('--extra-body must be a JSON object, such as {"seed": 1}')
+        if taken := sorted({"model", "messages", "stream", "n"} & set(self.extra_body or ())):
+            raise SettingsError(f"--extra-body cannot set {', '.join(taken)}")
+
+    @classmethod
+    def from_environment(cls, **given: Any) -> "LlmSettings":
+        """The settings that the variables name, overridden by each of `given` that is not None."""
+        values = {name: value for name, value in given.items() if value is not None}
+        for name, read in _READERS.items():
+            text = os.environ.get(variable_of(name), "").strip()
+            if text and name not in values:
+                try:
+                    values[name] = read(text)
+                except ValueError as error:
+                    raise SettingsError(f"{variable_of(name)} cannot be {text!r}") from error
+        return cls(**values)
+
+
+def variable_of(name: str) -> str:
+    return "OPENAI_BASE_URL" if name == "base_url" else f"PURIFY_{name.upper()}"
+
+
+def read_price(text: str) -> tuple[float, ...]:
+    return tuple(float(part) for part in text.split(","))
+
+
+def _read_switch(text: str) -> bool:
+    return ("0", "1", "false", "true", "no", "yes", "off", "on").index(text.lower()) % 2 == 1
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("model", "base_url", "reply_shape"), str),
+    **dict.fromkeys(("window_tokens", "concurrency", "rpm", "tpm"), int),
+    **dict.fromkeys(("timeout", "budget"), float),
+    **dict.fromkeys(("batch", "cache", "share"), _read_switch),
+    "price": read_price,
+    "extra_body": json.loads,
+}
