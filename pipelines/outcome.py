@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from purify.pipelines.lines import Deletion
+from purify.pipelines.merge import Purified
 from purify.pipelines.verdict import Usage
 
 
@@ -17,6 +18,7 @@ class Outcome:
     lines_in: int = 0
     lines_out: int = 0
     bytes_in: int = 0
+    """Of the text alone, as UTF-8, whatever the file's format and encoding."""
     bytes_out: int = 0
     emptied: bool = False
     oversized: int = 0
@@ -41,3 +43,25 @@ class Failure:
     def message(self) -> str:
         place = self.name if self.row is None else f"{self.name}, row {self.row}"
         return f"{place}: {self.reason}"
+
+
+def outcome_of(purified: Purified, id: str | None = None) -> Outcome:
+    document, verdict = purified.document, purified.verdict
+    return Outcome(
+        name=document.name,
+        row=document.row,
+        id=id,
+        deletions=purified.deletions,
+        lines_in=len(document.lines),
+        lines_out=len(document.lines) - len(purified.deleted),
+        bytes_in=utf8_size(document.text),
+        bytes_out=utf8_size(purified.text),
+        emptied=purified.emptied,
+        oversized=verdict.oversized,
+        doubt=verdict.doubt,
+        usage=verdict.usage,
+    )
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))

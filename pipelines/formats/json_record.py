@@ -1,0 +1,213 @@
+"""One JSON record. Its text is replaced where it stands, so every other byte stays."""
+
+import json
+import re
+from collections.abc import Iterator
+from json.encoder import encode_basestring_ascii
+from typing import Any, NamedTuple
+
+import orjson
+
+from purify.pipelines.formats.feed import Unreadable
+from purify.pipelines.formats.options import CorpusOptions
+from purify.pipelines.formats.rows import (
+    ID_FIELDS,
+    NOTE_FIELD,
+    TEXT_FIELDS,
+    find_path,
+    is_html,
+    to_json,
+)
+
+STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+([\[\]{}])' % STRING, re.DOTALL)
+_UNESCAPED_QUOTE = re.compile(rb'"(?<!\\")')
+_STRING_FOLLOWS = re.compile(rb'\s*:\s*(?=")')
+_GAP = re.compile(r"[ \t\r\n,:]*")
+_STAND_IN = "\x7fpurify\x7f"
+_STAND_IN_JSON = b'"%b"' % _STAND_IN.encode()
+# Numbers are left as written: a long integer is slow to convert, and is never needed.
+_DECODER = json.JSONDecoder(parse_int=lambda digits: (digits,), strict=False)
+
+
+class _Member(NamedTuple):
+    key: str
+    start: int
+    key_end: int
+    value_start: int
+    end: int
+
+
+class JsonRecord:
+    """`data` is UTF-8. Raises `Unreadable` unless it is an object with a text field."""
+
+    __slots__ = ("_end", "_start", "data", "fields", "path", "text")
+    data: bytes
+    fields: dict[str, Any]
+    path: list[str]
+    text: str | None
+    _start: int
+    _end: int
+
+    def __init__(self, data: bytes, options: CorpusOptions) -> None:
+        self.data = data
+        if not self._read_quickly(options):
+            self._read_fully(options)
+
+    @property
+    def id(self) -> str | None:
+        for name in ID_FIELDS:
+            value = self.fields.get(name)
+            if isinstance(value, str):
+                return value
+            if isinstance(value, int | tuple):
+                return value[0] if isinstance(value, tuple) else str(value)
+        return None
+
+    def rewrite(self, text: str, note: dict[str, Any] | None) -> bytes:
+        data = self.data
+        if self.text is not None and text != self.text:
+            old = data[self._start : self._end]
+            data = b"".join((data[: self._start], _quote(text, old.isascii()), data[self._end :]))
+        if is_html(self.path[-1]):
+            data = _rename_to_text(data, self.path)
+        if note is not None:
+            if NOTE_FIELD in self.fields:
+                data = _without(data, [NOTE_FIELD])
+            end = len(data[: data.rindex(b"}")].rstrip())
+            data = b'%b, "%b": %b%b' % (data[:end], NOTE_FIELD.encode(), to_json(note), data[end:])
+        return data
+
+    def _read_quickly(self, options: CorpusOptions) -> bool:
+        """Guess where the text is, and prove it by parsing the rest with a stand-in there."""
+        data, wanted = self.data, options.text_field
+        for name in (wanted.rpartition(".")[2],) if wanted else TEXT_FIELDS:
+            key = b'"%b"' % name.encode("utf-8", "replace")
+            if (at := data.find(key)) >= 0:
+                break
+        else:
+            return False
+        opening = _STRING_FOLLOWS.match(data, at + len(key))
+        closing = opening and _UNESCAPED_QUOTE.search(data, opening.end() + 1)
+        if not opening or not closing:
+            return False
+        start, end = opening.end(), closing.end()
+        rest = b"".join((data[:start], _STAND_IN_JSON, data[end:]))
+        _check_depth(rest, options)
+        try:
+            fields, text = orjson.loads(rest), orjson.loads(memoryview(data)[start:end])
+        except orjson.JSONDecodeError:
+            return False
+        if not isinstance(fields, dict) or isinstance(fields.get("id"), float):
+            return False  # A float may be a long integer that has lost digits.
+        path = find_path(fields, wanted)
+        if _value_at(fields, path) != _STAND_IN:
+            return False
+        self.fields, self.path, self.text, self._start, self._end = fields, path, text, start, end
+        return True
+
+    def _read_fully(self, options: CorpusOptions) -> None:
+        """Also takes what Python writes and strict parsers refuse: NaN, lone surrogates."""
+        _check_depth(self.data, options)
+        source = _decode(self.data)
+        try:
+            self.fields = _DECODER.decode(source)
+        except json.JSONDecodeError as error:
+            cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            raise Unreadable(f"not valid JSON: {cause} at character {error.pos + 1}") from None
+        except RecursionError:
+            raise Unreadable("nested deeper than Python can read") from None
+        if not isinstance(self.fields, dict):
+            raise Unreadable(f"the record is {_kind(self.fields)}, not a JSON object")
+        self.path = find_path(self.fields, options.text_field)
+        self.text = _value_at(self.fields, self.path)
+        if not isinstance(self.text, str | None):
+            raise Unreadable(f"{'.'.join(self.path)!r} is {_kind(self.text)}, not text")
+        member = _locate(source, self.path)
+        assert member
+        self._start = len(_encode(source[: member.value_start]))
+        self._end = len(self.data) - len(_encode(source[member.end :]))
+
+
+def _check_depth(data: bytes, options: CorpusOptions) -> None:
+    limit = options.limits.depth
+    if len(data) <= limit or data.count(b"[") + data.count(b"{") <= limit:
+        return
+    depth = at = 0
+    while found := _NEXT_BRACKET.match(data, at):
+        at = found.end()
+        depth += 1 if found[1] in b"[{" else -1
+        if depth > limit:
+            raise Unreadable(options.limits.depth_refusal())
+
+
+def _quote(text: str, escape: bool) -> bytes:
+    """In the style of the value that it replaces."""
+    if escape and not text.isascii():
+        return encode_basestring_ascii(text).encode()
+    try:
+        return orjson.dumps(text)
+    except orjson.JSONEncodeError:
+        return to_json(text)
+
+
+def _members(source: str, at: int) -> Iterator[_Member]:
+    """Of the valid object that opens at or after `at`."""
+    at = _skip(source, source.index("{", at) + 1)
+    while source[at] != "}":
+        key, key_end = _DECODER.raw_decode(source, at)
+        value_start = _skip(source, key_end)
+        end = _DECODER.raw_decode(source, value_start)[1]
+        yield _Member(key, at, key_end, value_start, end)
+        at = _skip(source, end)
+
+
+def _locate(source: str, path: list[str]) -> _Member | None:
+    member = None
+    for key in path:
+        members = _members(source, member.value_start if member else 0)
+        # Of two equal keys the last counts, as it does in every parser.
+        if not (member := {each.key: each for each in members}.get(key)):
+            break
+    return member
+
+
+def _rename_to_text(data: bytes, path: list[str]) -> bytes:
+    source = _decode(_without(data, [*path[:-1], "text"]))
+    member = _locate(source, path)
+    assert member
+    return _encode(f'{source[: member.start]}"text"{source[member.key_end :]}')
+
+
+def _without(data: bytes, path: list[str]) -> bytes:
+    source = _decode(data)
+    if not (member := _locate(source, path)):
+        return data
+    start, end = member.start, _skip(source, member.end)
+    if source[end] == "}":
+        start, end = len(source[:start].rstrip(" \t\r\n,")), member.end
+    return _encode(source[:start] + source[end:])
+
+
+def _skip(source: str, at: int) -> int:
+    gap = _GAP.match(source, at)
+    return gap.end() if gap else at
+
+
+def _value_at(value: Any, path: list[str]) -> Any:
+    for key in path:
+        value = value[key]
+    return value
+
+
+def _kind(value: Any) -> str:
+    kinds = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
+    return "null" if value is None else kinds.get(type(value), "a number")
+
+
+def _decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def _encode(source: str) -> bytes:
+    return source.encode("utf-8", "surrogatepass")

@@ -1,0 +1,117 @@
+"""JSON Lines: a record a line. Rows are numbered as the file's lines."""
+
+import codecs
+import io
+
+from purify.pipelines.formats.encoding import Codec, Encoded
+from purify.pipelines.formats.feed import Feed, Unreadable
+from purify.pipelines.formats.json_record import JsonRecord
+from purify.pipelines.formats.options import MB, CorpusOptions
+from purify.pipelines.formats.part import PART_BYTES, Part
+from purify.pipelines.formats.rows import Entry, Kept, Pieces, Rows, is_html, note
+from purify.pipelines.merge import Purified
+
+
+def cut(feed: Feed, options: CorpusOptions) -> Pieces:
+    source = Encoded(feed, options.encoding, records=True)
+    feed, limit = source.feed, options.limits.record_mb * MB
+    end = feed.line_end()
+    row = 1
+    while True:
+        data = feed.read(PART_BYTES)
+        start = data.rfind(end) + 1
+        if start < len(data):
+            data += feed.read_through(end, limit)
+        oversized = len(data) - start > limit
+        if oversized:
+            while not data.endswith(end) and (rest := feed.read_through(end, MB)):
+                data = data[:start] + rest
+            data = data[:start]
+        header = source.describe(data) | {"row": row, "line_end": end.decode()}
+        yield header, data
+        row += data.count(end)
+        if oversized:
+            yield header | {"row": row, "refusal": options.limits.record_refusal()}, b""
+            row += 1
+        if not feed.peek(1):
+            return
+
+
+class JsonRows(Rows):
+    """The records of any JSON file, however they were told apart."""
+
+    def __init__(self, part: Part, options: CorpusOptions, items: list[bytes]) -> None:
+        super().__init__(part, options)
+        self.codec = Codec(part.header)
+        self.items = items
+        self._records: dict[int, JsonRecord] = {}
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def read(self, index: int) -> Entry | None:
+        if not self.has_text(index):
+            return None
+        record = self._records[index]
+        document = self.document(index, record.text or "", html=is_html(record.path[-1]))
+        return Entry(document, record.id)
+
+    def is_document(self, index: int) -> bool:
+        return not self.items[index].isspace()
+
+    def has_text(self, index: int) -> bool:
+        data = self.items[index]
+        if self.codec.encoding != "utf-8":
+            data = self.codec.decode(data).encode()
+        # Files that were joined with `cat` have a byte order mark at each seam.
+        data = data.removeprefix(codecs.BOM_UTF8)
+        if not data or data.isspace():
+            return False
+        try:
+            self._records[index] = JsonRecord(data, self.options)
+        except UnicodeDecodeError:
+            self.codec.decode(data)
+            raise
+        return True
+
+    def quote(self, index: int) -> str:
+        return self.codec.quote(self.items[index]).strip("\r\n")
+
+    def as_json(self, index: int, purified: Purified) -> bytes:
+        return self._cleaned(index, purified).strip().replace(b"\n", b" ").replace(b"\r", b" ")
+
+    def rewritten(self, kept: Kept) -> list[bytes]:
+        items = self.items
+        if self.codec.encoding == "utf-8":
+            return [self._cleaned(i, purified) if purified else items[i] for i, purified in kept]
+        return [
+            self.codec.encode(self._cleaned(i, purified).decode(), items[i])
+            if purified
+            else items[i]
+            for i, purified in kept
+        ]
+
+    def _cleaned(self, index: int, purified: Purified) -> bytes:
+        added = note(purified) if self.options.annotate else None
+        return self._records[index].rewrite(purified.text, added)
+
+
+class JsonlRows(JsonRows):
+    def __init__(self, part: Part, options: CorpusOptions) -> None:
+        if part.header["line_end"] == "\n":
+            lines = io.BytesIO(part.payload).readlines()
+        else:
+            lines = part.payload.splitlines(keepends=True)
+        super().__init__(part, options, lines)
+
+    def read(self, index: int) -> Entry | None:
+        try:
+            return super().read(index)
+        except Unreadable as error:
+            if self.items[index].rstrip(b" \t").endswith((b"\n", b"\r", b"}")):
+                raise
+            raise Unreadable(f"{error}; the file ends in this row, and may be truncated") from None
+
+    def rewrite(self, kept: Kept) -> bytes:
+        mark = self.codec.mark if self.header["first"] else b""
+        return mark + self.codec.restore(b"".join(self.rewritten(kept)))

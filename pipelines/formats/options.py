@@ -1,0 +1,77 @@
+"""How a corpus is read and written."""
+
+import codecs
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from purify.pipelines.errors import SettingsError
+
+MB = 1 << 20
+ARCHIVES = ("zip", "tar")
+RECORD_OUTPUTS = ("text", "jsonl", "json", "csv", "tsv", "parquet")
+"""The formats that any input can be converted to."""
+INPUT_FORMATS = (*RECORD_OUTPUTS, "html", "wet", "warc")
+COMPRESSIONS = ("gz", "zst", "bz2", "xz")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    record_mb: int = 64
+    line_mb: int = 32
+    depth: int = 256
+    expansion: int = 100
+
+    def record_refusal(self) -> str:
+        return f"larger than the limit of {self.record_mb} MB for one record (--max-record-mb)"
+
+    def line_refusal(self) -> str:
+        return f"longer than the limit of {self.line_mb} MB for one line (--max-line-mb)"
+
+    def depth_refusal(self) -> str:
+        return f"nested deeper than the limit of {self.depth} levels (--max-depth)"
+
+    def expansion_refusal(self) -> str:
+        return f"expands past the limit of {self.expansion} times its size (--max-expansion)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusOptions:
+    text_field: str | None = None
+    encoding: str | None = None
+    annotate: bool = False
+    drop_empty: bool = False
+    input_format: str | None = None
+    """By default the file's name says, or else its first bytes."""
+    output_format: str | None = None
+    """By default the input's."""
+    compression: str | None = None
+    """Of the output: one of COMPRESSIONS, or "none". By default, as the input's name says."""
+    joined: bool = False
+    """Several files go into one output, so none can keep its own header or encoding."""
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        _check("input format", self.input_format, INPUT_FORMATS)
+        _check("output format", self.output_format, (*RECORD_OUTPUTS, "wet", *ARCHIVES))
+        _check("compression", self.compression, (*COMPRESSIONS, "none"))
+        if self.text_field == "":
+            raise SettingsError("the name of the text field is empty")
+        if self.encoding is not None:
+            try:
+                "a".encode(codecs.lookup(self.encoding).name)
+            except (LookupError, ValueError):
+                raise SettingsError(
+                    f"unknown encoding {self.encoding!r}: try utf-8, gb18030, big5, cp932 or cp1252"
+                ) from None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "CorpusOptions":
+        return cls(**fields | {"limits": Limits(**fields.get("limits", {}))})
+
+
+def _check(what: str, value: str | None, known: tuple[str, ...]) -> None:
+    if value is not None and value not in known:
+        raise SettingsError(f"unknown {what} {value!r}: choose from {', '.join(known)}")

@@ -1,0 +1,129 @@
+"""The units of work, before and after cleaning. Both can travel between machines."""
+
+import json
+import struct
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from purify.pipelines.errors import InputError
+from purify.pipelines.lines import Deletion
+from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.verdict import Usage
+
+PART_BYTES = 1 << 18
+"""The size that readers aim for. Results depend on it, as it places the seams of a large text."""
+
+Header = dict[str, Any]
+_FRAME = struct.Struct("<4sQ")
+_VERSION = b"PRT1"
+_FREE = Usage()
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run of records, or a section of a large text, with all that is needed to read it."""
+
+    header: Header
+    """`name`, `format`, `row` (of its first record), `first` and `last` (of its file or archive
+    member), how it is to be written (`to`, `native`, `compression`), and what the format adds."""
+    payload: bytes
+    position: int = 0
+    """How many bytes of the input file had been read when it was cut."""
+
+    def to_bytes(self) -> bytes:
+        return pack([self.header, self.position], self.payload)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Part":
+        (header, position), payload = unpack(data)
+        return cls(header, payload, position)
+
+
+@dataclass(frozen=True)
+class CleanedPart:
+    header: Header
+    data: bytes = b""
+    """This part's piece of the output."""
+    outcomes: list[Outcome] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    skipped: int = 0
+    """Entries that are no documents and are left out, such as the images of a crawl."""
+    unjudged: int = 0
+    """How many of the failures were the judge's, and so may not recur."""
+
+    @property
+    def is_section(self) -> bool:
+        return "section" in self.header
+
+    @property
+    def usage(self) -> Usage:
+        results: list[Outcome | Failure] = [*self.outcomes, *self.failures]
+        return sum((result.usage for result in results if result.usage is not _FREE), _FREE)
+
+    def to_bytes(self) -> bytes:
+        outcomes = [
+            [
+                *(o.name, o.row, o.id, o.deletions, o.lines_in, o.lines_out, o.bytes_in),
+                *(o.bytes_out, o.emptied, o.oversized, o.doubt, _from_usage(o.usage)),
+            ]
+            for o in self.outcomes
+        ]
+        failures = [
+            [f.name, f.row, f.id, f.reason, f.record, _from_usage(f.usage)] for f in self.failures
+        ]
+        return pack([self.header, outcomes, failures, self.skipped, self.unjudged], self.data)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "CleanedPart":
+        (header, outcomes, failures, skipped, unjudged), piece = unpack(data)
+        return cls(
+            header,
+            piece,
+            [_to_outcome(values) for values in outcomes],
+            [
+                Failure(name=name, row=row, id=id, reason=why, record=record, usage=_to_usage(paid))
+                for name, row, id, why, record, paid in failures
+            ],
+            skipped,
+            unjudged,
+        )
+
+
+def pack(fields: Any, data: bytes) -> bytes:
+    head = json.dumps(fields, separators=(",", ":")).encode()
+    return b"".join((_FRAME.pack(_VERSION, len(head)), head, data))
+
+
+def unpack(data: bytes) -> tuple[Any, bytes]:
+    version, size = _FRAME.unpack_from(data)
+    if version != _VERSION:
+        raise InputError("a stored part was written by another version of Purify")
+    end = _FRAME.size + size
+    return json.loads(data[_FRAME.size : end]), data[end:]
+
+
+def _to_outcome(values: list[Any]) -> Outcome:
+    name, row, id, runs, lines_in, lines_out, bytes_in, bytes_out, emptied, *rest = values
+    oversized, doubt, usage = rest
+    return Outcome(
+        name=name,
+        row=row,
+        id=id,
+        deletions=list(map(Deletion._make, runs)),
+        lines_in=lines_in,
+        lines_out=lines_out,
+        bytes_in=bytes_in,
+        bytes_out=bytes_out,
+        emptied=emptied,
+        oversized=oversized,
+        doubt=doubt,
+        usage=_to_usage(usage),
+    )
+
+
+def _from_usage(usage: Usage) -> tuple[Any, ...] | None:
+    return None if usage == _FREE else astuple(usage)
+
+
+def _to_usage(values: list[Any] | None) -> Usage:
+    return Usage(*values) if values else _FREE

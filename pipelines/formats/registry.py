@@ -1,0 +1,85 @@
+"""The formats by name, and how one is told from a file's first bytes."""
+
+import importlib
+import re
+
+from purify.pipelines.formats.feed import Feed, Unreadable
+from purify.pipelines.formats.options import CorpusOptions
+from purify.pipelines.formats.part import Part
+from purify.pipelines.formats.rows import Pieces, Rows
+
+# Modules are loaded on use: Parquet's alone takes longer than cleaning a small file.
+_FORMATS = {
+    "text": ("text", "TextRows"),
+    "jsonl": ("jsonl", "JsonlRows"),
+    "json": ("json_array", "JsonArrayRows"),
+    "csv": ("delimited", "DelimitedRows"),
+    "tsv": ("delimited", "DelimitedRows"),
+    "parquet": ("parquet", "ParquetRows"),
+    "html": ("html", "HtmlRows"),
+    "wet": ("warc", "WetRows"),
+    "warc": ("warc", "WarcRows"),
+}
+_OFFICE_NAME = re.compile(r"\.(doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|rtf|epub)$", re.IGNORECASE)
+_OFFICE_START = re.compile(
+    rb"\xd0\xcf\x11\xe0|\{\\rtf1|PK\x03\x04.{26}(\[Content_Types\]\.xml|mimetype|_rels/)", re.DOTALL
+)
+_OTHER_START = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|\x7fELF|7z\xbc\xaf|Rar!\x1a|SQLite f.*\0"
+)
+_FIRST_KEY = r'\{\s*"[^"\n]*"\s*:'
+_RECORDS = re.compile(_FIRST_KEY)
+_ARRAY = re.compile(rf"\[\s*{_FIRST_KEY}")
+_PAGE = re.compile(r"(<\?xml[^>]*>\s*)?<(!doctype\s+html|html[\s>])", re.IGNORECASE)
+
+
+def format_of(feed: Feed, name: str, named: str | None, forced: str | None) -> str:
+    """`named` is what the name says, and `forced` what the user does."""
+    head = feed.peek(1 << 16)
+    if head.startswith(b"%PDF-") or name.lower().endswith(".pdf"):
+        raise Unreadable("a PDF file: convert it to text first, for example with pdftotext")
+    if _OFFICE_START.match(head) or _OFFICE_NAME.search(name):
+        raise Unreadable("an Office or e-book file: convert it to text, HTML or CSV first")
+    if _OTHER_START.match(head):
+        raise Unreadable("not text: it holds binary data")
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) or named == "zip":
+        return "zip"
+    if (head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]) or named == "tar":
+        return "tar"
+    if forced:
+        return forced
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if named not in (None, "json", "jsonl"):
+        return named
+    # Without its zeros and mark, the start of UTF-16 reads as ASCII too.
+    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").decode("latin-1")
+    first_line = re.split("[\r\n]", start, maxsplit=1)[0].rstrip()
+    if named:
+        spread = first_line in ("{", "[", "[]") or _ARRAY.match(start)
+        return "json" if spread or (named == "json" and start.startswith("[")) else "jsonl"
+    if re.match(r"WARC/\d\.\d+\r?\n", start):
+        return "wet" if "\nWARC-Type: conversion" in start else "warc"
+    if "." in name.rpartition("/")[2] and not name.rpartition(".")[2].isdigit():
+        return "text"  # Source code, or another kind of text that has a suffix of its own.
+    if _RECORDS.match(start):
+        return "json" if first_line == "{" else "jsonl"
+    if _ARRAY.match(start):
+        return "json"
+    return "html" if _PAGE.match(start) else "text"
+
+
+def cut(format: str, feed: Feed, options: CorpusOptions) -> Pieces:
+    module = importlib.import_module(f"{__package__}.{_FORMATS[format][0]}")
+    pieces: Pieces = module.cut(feed, options)
+    return pieces
+
+
+def rows_of(part: Part, options: CorpusOptions) -> Rows:
+    if "refusal" in part.header:
+        from purify.pipelines.formats.refused import RefusedRows
+
+        return RefusedRows(part, options)
+    module, name = _FORMATS[part.header["format"]]
+    rows: Rows = getattr(importlib.import_module(f"{__package__}.{module}"), name)(part, options)
+    return rows

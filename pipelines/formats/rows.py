@@ -1,0 +1,137 @@
+"""What each format provides: the records of a part, read one by one and written back."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from purify.pipelines.document import Document
+from purify.pipelines.formats.feed import Unreadable
+from purify.pipelines.formats.options import CorpusOptions
+from purify.pipelines.formats.part import Header, Part
+from purify.pipelines.merge import Purified
+
+TEXT_FIELDS = ("text", "content", "html")
+ID_FIELDS = ("id", "url")
+NOTE_FIELD = "purify"
+
+Pieces = Iterator[tuple[Header, bytes]]
+"""What a format cuts a file into. There is always one piece, even of an empty file."""
+Kept = Sequence[tuple[int, Purified | None]]
+"""The rows that go to the output, by index. None stands for one that is no document."""
+
+
+class Entry(NamedTuple):
+    document: Document
+    id: str | None = None
+
+
+class NoTextField(Unreadable):
+    def __init__(self, wanted: str | None, present: Collection[str]) -> None:
+        names = ", ".join(repr(name[:40]) for name in list(present)[:12]) or "none"
+        missing = f"no field {wanted!r}" if wanted else "no field 'text', 'content' or 'html'"
+        super().__init__(f"{missing} (it has {names}): name the text with --text-field")
+
+
+class Rows(ABC):
+    separator = b""
+    """What goes between the outputs of two parts that both have records."""
+
+    def __init__(self, part: Part, options: CorpusOptions) -> None:
+        self.header = part.header
+        self.name: str = part.header["name"]
+        self.options = options
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def read(self, index: int) -> Entry | None:
+        """None for what is no document, such as a blank row. Raises `Unreadable`."""
+
+    @abstractmethod
+    def quote(self, index: int) -> str | None:
+        """The record whole, for the list of failures."""
+
+    @abstractmethod
+    def rewrite(self, kept: Kept) -> bytes:
+        """The part in its own format, with its file's opening or closing if it has them."""
+
+    @abstractmethod
+    def as_json(self, index: int, purified: Purified) -> bytes:
+        """The cleaned record as one line of JSON in UTF-8, from which other formats are made."""
+
+    def row(self, index: int) -> int | None:
+        first: int | None = self.header.get("row")
+        return None if first is None else first + index
+
+    def is_document(self, index: int) -> bool:
+        """Whether `read` would give more than None, told without parsing the record."""
+        return True
+
+    def has_text(self, index: int) -> bool:
+        """As `read`, where a format can tell for less work."""
+        return self.read(index) is not None
+
+    def is_skipped(self, index: int) -> bool:
+        """Whether a row that is no document has content which the output will lack."""
+        return False
+
+    def document(self, index: int, text: str, *, html: bool = False) -> Document:
+        if html:
+            from purify.pipelines.pages import read_page
+
+            return read_page(text, name=self.name, row=self.row(index))
+        return Document(text, self.name, self.row(index))
+
+    def dump(self, fields: dict[str, Any], purified: Purified) -> bytes:
+        if self.options.annotate:
+            fields = fields | {NOTE_FIELD: note(purified)}
+        return to_json(fields)
+
+
+def note(purified: Purified) -> dict[str, Any]:
+    """What --annotate adds to a record."""
+    return {"deleted": [deletion._asdict() for deletion in purified.deletions]}
+
+
+def to_json(value: Any) -> bytes:
+    # Only a lone surrogate cannot be encoded, and its Python escape is also its JSON escape.
+    return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")
+
+
+def find_name(wanted: str, names: Collection[str]) -> str | None:
+    """The name as the file spells it, which may be in another case or padded."""
+    if wanted in names:
+        return wanted
+    folded = wanted.strip().casefold()
+    close = [name for name in names if name.strip().casefold() == folded]
+    if len(close) > 1:
+        raise Unreadable(
+            f"both {close[0]!r} and {close[1]!r} could be {wanted!r}: choose with --text-field"
+        )
+    return close[0] if close else None
+
+
+def find_path(record: Any, wanted: str | None) -> list[str]:
+    """The keys that lead to the text, in nested dictionaries. A key may itself hold dots."""
+    for candidate in (wanted,) if wanted else TEXT_FIELDS:
+        if path := _follow(record, candidate):
+            return path
+    raise NoTextField(wanted, record)
+
+
+def is_html(field: str) -> bool:
+    return field.strip().casefold() == "html"
+
+
+def _follow(record: Any, wanted: str) -> list[str] | None:
+    if not isinstance(record, dict):
+        return None
+    if (name := find_name(wanted, record)) is not None:
+        return [name]
+    for at, character in enumerate(wanted):
+        name = find_name(wanted[:at], record) if character == "." else None
+        if name is not None and (rest := _follow(record[name], wanted[at + 1 :])):
+            return [name, *rest]
+    return None

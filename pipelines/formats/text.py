@@ -1,0 +1,112 @@
+"""Text and Markdown: one document a file, judged in sections if it is large."""
+
+import io
+from typing import Any
+
+from purify.pipelines.code import fence_after
+from purify.pipelines.document import Document, Section
+from purify.pipelines.formats.encoding import Codec, Encoded
+from purify.pipelines.formats.feed import Feed, Unreadable
+from purify.pipelines.formats.options import MB, CorpusOptions
+from purify.pipelines.formats.part import PART_BYTES, Part
+from purify.pipelines.formats.rows import Entry, Kept, Pieces, Rows
+from purify.pipelines.lines import split_lines
+from purify.pipelines.merge import Purified
+
+_WHOLE_BYTES = 2 * PART_BYTES
+_CONTEXT_BYTES = 4096
+_CONTEXT_LINES = 20
+
+
+def cut(feed: Feed, options: CorpusOptions) -> Pieces:
+    source = Encoded(feed, options.encoding)
+    feed = source.feed
+    whole = _WHOLE_BYTES
+    if options.output_format not in (None, "text", "zip", "tar"):
+        whole = options.limits.record_mb * MB  # It is to become one record.
+    data = feed.read(whole + 1)
+    if len(data) <= whole:
+        header = source.describe(data)
+        Codec(header).decode(data, 1, b"\n" if b"\n" in data else b"\r")
+        yield header, data
+    elif whole != _WHOLE_BYTES:
+        raise Unreadable(options.limits.record_refusal())
+    else:
+        for start in reversed(range(0, len(data), PART_BYTES)):
+            feed.unread(data[start : start + PART_BYTES])
+        yield from _sections(source, options)
+
+
+def _sections(source: Encoded, options: CorpusOptions) -> Pieces:
+    feed, limit = source.feed, options.limits.line_mb * MB
+    end = feed.line_end()
+    first_line, fence = 1, None
+    before: list[str] = []
+    while data := feed.read(PART_BYTES):
+        if not data.endswith(end):
+            begun = len(data) - data.rfind(end) - 1
+            rest = feed.read_through(end, limit - begun)
+            if begun + len(rest) > limit:
+                number = first_line + data.count(end)
+                raise Unreadable(f"line {number} is {options.limits.line_refusal()}")
+            data += rest
+        header = source.describe(data)
+        codec = Codec(header)
+        text = codec.decode(data, first_line, end)
+        ahead = feed.peek(_CONTEXT_BYTES).decode(codec.encoding, "ignore")
+        section = {
+            "first_line": first_line,
+            "line_end": end.decode(),
+            "before": before,
+            "after": split_lines(ahead, end.decode())[:_CONTEXT_LINES],
+            "fence": fence,
+        }
+        yield header | {"section": section}, data
+        first_line += data.count(end)
+        before = split_lines(text[-_CONTEXT_BYTES:], end.decode())[-_CONTEXT_LINES:]
+        if "```" in text or "~~~" in text:
+            fence = fence_after(split_lines(text, end.decode()), fence)
+
+
+class TextRows(Rows):
+    def __init__(self, part: Part, options: CorpusOptions) -> None:
+        super().__init__(part, options)
+        self._data = part.payload
+        self._codec = Codec(part.header)
+
+    def __len__(self) -> int:
+        return 1
+
+    def read(self, index: int) -> Entry:
+        section = None
+        if "section" in self.header:
+            fields: dict[str, Any] = self.header["section"]
+            context = {side: tuple(fields[side]) for side in ("before", "after")}
+            section = Section(**fields | context)
+        return Entry(Document(self._codec.decode(self._data), self.name, section=section))
+
+    def quote(self, index: int) -> None:
+        return None
+
+    def rewrite(self, kept: Kept) -> bytes:
+        data = b"".join(self._less(purified) for _, purified in kept if purified)
+        return (self._codec.mark if self.header["first"] else b"") + self._codec.restore(data)
+
+    def as_json(self, index: int, purified: Purified) -> bytes:
+        return self.dump({"id": self.name, "text": purified.text}, purified)
+
+    def width(self, purified: Purified, number: int) -> int:
+        """How many bytes of the output line `number` takes."""
+        return len(self._codec.restore(self._lines(purified.document)[number - 1]))
+
+    def _less(self, purified: Purified) -> bytes:
+        """The bytes are cut, because some codecs do not give back what they read."""
+        deleted = purified.deleted
+        lines = self._lines(purified.document)
+        return b"".join([line for number, line in enumerate(lines, 1) if number not in deleted])
+
+    def _lines(self, document: Document) -> list[bytes]:
+        section = document.section
+        if section.line_end == "\n" if section else b"\n" in self._data:
+            return io.BytesIO(self._data).readlines()
+        return self._data.splitlines(keepends=True)
