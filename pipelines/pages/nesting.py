@@ -15,6 +15,7 @@ _NEVER_NESTED = frozenset(
     b"a area base br col colgroup dd dt embed hr img input li link meta option p param source"
     b" tbody td tfoot th thead tr track wbr path circle rect line polygon polyline stop use".split()
 )
+_RAW_END = {name: re.compile(b"</" + name, re.I) for name in (b"script", b"style", b"textarea")}
 _ATTRIBUTE = re.compile(rb"""[^\s=/"']+(?:\s*=\s*(?:"[^"]*"|'[^']*'|\S*))?""")
 
 
@@ -26,8 +27,15 @@ def too_tangled(html: bytes) -> str | None:
     formatting: dict[bytes, list[bytes]] = {name: [] for name in _FORMATTING}
     distinct: Counter[bytes] = Counter()
     depth = reopened = 0
-    for tag in _TAG.finditer(html):
+    place = 0
+    while tag := _TAG.search(html, place):
         closes, name, attributes = tag[1], tag[2].lower(), tag[3]
+        place = tag.end()
+        # What looks like a tag in a script is none, except in SVG and MathML.
+        if name in _RAW_END and not (closes or opened[b"svg"] or opened[b"math"]):
+            end = _RAW_END[name].search(html, place)
+            place = end.end() if end else len(html)
+            continue
         if len(attributes) > 2 * MAX_ATTRIBUTES and _crowded(attributes):
             return f"a tag has more than {MAX_ATTRIBUTES:,} attributes"
         if name not in _FORMATTING and (reopened := reopened + max(0, len(distinct) - 8)):  # noqa: SIM102

@@ -42,6 +42,9 @@ _TAGS = {
 _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FALLBACK_CHARS = 500
 """A `noscript` this long is the page itself, as served to readers without scripts."""
+_SHELL_CHARS, _PAGE_CHARS = 500, 3000
+"""A page that shows under the first and holds over the second is waiting for its script."""
+_PANEL = re.compile(r"tab-?pane|accordion|collaps|toggle", re.I)
 _ROW_CHARS = 1000
 """A row with several blocks in a cell, and more text than this, is layout and not data."""
 
@@ -57,6 +60,10 @@ def read_page(html: str, *, name: str = "", row: int | None = None) -> Document:
             reason = str(error)
         else:
             text, marks = _Walk().read(tree)
+            if len(text) < _SHELL_CHARS:
+                whole = _Walk(show_hidden=True).read(tree)
+                if len(whole[0]) > _PAGE_CHARS:
+                    text, marks = whole
             return Document(text, name, row, marks)
     raise InputError(f"{Document('', name, row).place}: cannot read the HTML: {reason}")
 
@@ -72,6 +79,9 @@ def _title(tree: LexborHTMLParser) -> str:
 
 
 def _hidden(attributes: dict[str, str | None]) -> bool:
+    # A closed tab or accordion is there to be read, like a closed `details`.
+    if _PANEL.search(f"{attributes.get('role')} {attributes.get('class')}"):
+        return False
     if "hidden" in attributes:
         # React streams content in hidden boxes named S:n, and shows them as they arrive.
         streamed = (attributes.get("id") or "").startswith("S:")
@@ -80,7 +90,8 @@ def _hidden(attributes: dict[str, str | None]) -> bool:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, show_hidden: bool = False) -> None:
+        self.show_hidden = show_hidden
         self.lines: list[str] = []
         self.facts: list[tuple[int, int, int, int]] = []
         """Each line's owner, linked characters, pieces and sights."""
@@ -182,7 +193,7 @@ class _Walk:
                 label = tag or ""
                 if attributes := node.attributes:
                     if ("style" in attributes or "hidden" in attributes) and _hidden(attributes):
-                        kind = UNSEEN
+                        kind = kind if self.show_hidden else UNSEEN
                     if value := attributes.get("class"):
                         label = f"{label} {value[:100]}"
                     if value := attributes.get("id"):

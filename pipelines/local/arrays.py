@@ -1,0 +1,34 @@
+"""Array types, and sums over runs of rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def running_sums(rows: Floats) -> Floats:
+    """Row `n` is the sum of the first `n` rows."""
+    sums = np.zeros((len(rows) + 1, rows.shape[1]), np.float32)
+    # As complex numbers, two columns are added at each step.
+    np.cumsum(_paired(rows), axis=0, out=sums[1:].view(np.complex64))
+    return sums
+
+
+def run_sums(rows: Floats, starts: Ints) -> Floats:
+    """The sum of each run of rows. No run may be empty."""
+    return np.add.reduceat(_paired(rows), starts, axis=0).view(np.float32)
+
+
+def add_rows(target: Floats, places: Ints, rows: Floats) -> None:
+    """`target[places] += rows`, where a place may come more than once."""
+    width = target.shape[1] // 2
+    flat = (places.astype(np.intp).reshape(-1, 1) * width + np.arange(width)).ravel()
+    np.add.at(target.view(np.complex64).ravel(), flat, _paired(rows).ravel())
+
+
+def _paired(rows: Floats) -> NDArray[np.complex64]:
+    return np.ascontiguousarray(rows).view(np.complex64)

@@ -1,0 +1,39 @@
+"""Keeps matrix products on one thread: more would round differently, and fight other processes."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from threadpoolctl import LibController, ThreadpoolController
+
+_lock = threading.Lock()
+_users = 0
+_earlier: list[tuple[LibController, int]] = []
+
+
+@cache
+def _libraries() -> list[LibController]:
+    import numpy  # noqa: F401  (only libraries that are loaded are found)
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The setting is the whole process's, so the last thread to leave gives it back."""
+    global _users
+    with _lock:
+        if not _users:
+            _earlier[:] = [(lib, lib.num_threads) for lib in _libraries() if lib.num_threads != 1]
+            for library, _ in _earlier:
+                library.set_num_threads(1)
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                for library, threads in _earlier:
+                    library.set_num_threads(threads)

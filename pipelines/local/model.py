@@ -1,0 +1,147 @@
+"""A trained model, and its file: numpy arrays and one JSON header, never a pickle."""
+
+import hashlib
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from purify.pipelines.errors import InputError
+from purify.pipelines.local.arrays import Flags, Floats, Ints
+from purify.pipelines.local.features import SCRIPTS, Features
+from purify.pipelines.local.network import logits, shapes
+from purify.pipelines.local.tokens import BUCKET_BITS
+
+FORMAT = 1
+"""Rises whenever the tokens, the features or the network's shape change."""
+BUILT_IN = Path(__file__).with_name("model.npz")
+MAX_WORDS = 65_535
+_MAX_BYTES = 64 << 20
+
+
+def _none() -> Ints:
+    return np.zeros(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    weights: Mapping[str, Floats]
+    vocabulary: Ints
+    """The bucket of each row of the embeddings, after the first."""
+    scripts: Ints
+    """The scripts that it was trained on."""
+    dropping: Ints = field(default_factory=_none)
+    """A student's buckets that condemn a line, whatever the network says."""
+    keeping: Ints = field(default_factory=_none)
+    criteria: str | None = None
+    taught: bool = False
+    digest: str = ""
+
+    @cached_property
+    def row_of(self) -> Ints:
+        rows = np.zeros(1 << BUCKET_BITS, np.uint16)
+        rows[self.vocabulary] = np.arange(1, len(self.vocabulary) + 1)
+        return rows
+
+    @cached_property
+    def knows_script(self) -> Flags:
+        return np.isin(np.arange(SCRIPTS), self.scripts)
+
+    @cached_property
+    def _cues(self) -> Ints:
+        cues = np.zeros(1 << BUCKET_BITS, np.uint8)
+        cues[self.keeping], cues[self.dropping] = 1, 2
+        return cues
+
+    def cues(self, sheet: Features) -> Ints:
+        """For each row: 2 if a word condemns it, else 1 if a word saves it, else 0."""
+        return np.maximum.reduceat(self._cues.take(sheet.grams).ravel(), 2 * sheet.starts)
+
+    def chances(self, sheet: Features) -> Floats:
+        """How likely each row is to be junk."""
+        odds = logits(self.weights, self.row_of, sheet)
+        if len(self.dropping) or len(self.keeping):
+            cues = self.cues(sheet)
+            odds[cues == 1], odds[cues == 2] = -4, 4
+        return (1 + np.tanh(odds / 2)) / 2
+
+    def save(self, path: Path) -> None:
+        header = {"format": FORMAT, "criteria": self.criteria, "taught": self.taught}
+        arrays = {f"weights/{name}": a.astype(np.float16) for name, a in self.weights.items()}
+        arrays |= {name: getattr(self, name).astype(np.int32) for name in _LISTS}
+        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)  # type: ignore[assignment]
+        partial = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            with partial.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **arrays)
+            partial.replace(path)
+        except OSError as error:
+            partial.unlink(missing_ok=True)
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+_LISTS = {"vocabulary": 1 << BUCKET_BITS, "scripts": SCRIPTS}
+_LISTS |= {"dropping": 1 << BUCKET_BITS, "keeping": 1 << BUCKET_BITS}
+
+
+def load_model(student: str | None = None) -> Model:
+    """The built-in model, or a student. Each is read once a process, unless its file changes."""
+    if student is None:
+        return _load(BUILT_IN, 0, 0)
+    try:
+        path = Path(student).absolute()
+        status = path.stat()
+        return _load(path, status.st_mtime_ns, status.st_size)
+    except OSError as error:
+        raise InputError(f"{student}: cannot read the student: {error.strerror}") from error
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, _changed: int, size: int) -> Model:
+    try:
+        if size > _MAX_BYTES:
+            raise ValueError("it is too large")
+        return _parse(path.read_bytes())
+    except (ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    except (zipfile.BadZipFile, zlib.error):
+        cause = "it is damaged, or another kind of file"
+    raise InputError(f"{path}: not a student that `purify train` wrote: {cause}")
+
+
+def _parse(data: bytes) -> Model:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+            raise ValueError("it is too large")
+        arrays = {
+            name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
+            for name in archive.namelist()
+        }
+    header = json.loads(arrays["header"].tobytes())
+    if header["format"] != FORMAT:
+        raise ValueError(
+            f"it has format {header['format']}, and this release reads {FORMAT}; train it again"
+        )
+    for name, limit in _LISTS.items():
+        values = arrays[name]
+        if values.dtype != np.int32 or values.ndim != 1 or ((values < 0) | (values >= limit)).any():
+            raise ValueError(f"its {name} list is damaged")
+    weights = {}
+    for name, shape in shapes(min(len(arrays["vocabulary"]), MAX_WORDS)).items():
+        weights[name] = arrays[f"weights/{name}"].astype(np.float32)
+        if weights[name].shape != shape or not np.isfinite(weights[name]).all():
+            raise ValueError(f"its {name} weights are damaged")
+    return Model(
+        weights,
+        *(arrays[name] for name in _LISTS),  # type: ignore[arg-type]
+        criteria=None if header["criteria"] is None else str(header["criteria"]),
+        taught=bool(header["taught"]),
+        digest=hashlib.sha256(data).hexdigest()[:16],
+    )

@@ -1,0 +1,134 @@
+"""The network: from a sheet's features to each line's odds of being junk.
+
+Each line starts as its measures, its words and its ancestors. Then come rounds in which it hears
+its neighbours and the stretches around it. Sheets pass one at a time, because BLAS rounds
+differently for different shapes, and a verdict must not depend on the batch.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from purify.pipelines.local.arrays import Floats, Ints, add_rows, run_sums, running_sums
+from purify.pipelines.local.features import MEASURES, SPANS, Features
+from purify.pipelines.local.structure import ELEMENT_MEASURES, LINE_MEASURES, Structure
+
+REACHES = (1, 2, 4, 1)
+"""How far away the two neighbours of each round are."""
+
+WORD, ELEMENT, STATE, POOL, UNITS = 16, 32, 64, 16, 64
+
+Weights = Mapping[str, Floats]
+
+
+def shapes(words: int) -> dict[str, tuple[int, ...]]:
+    found: dict[str, tuple[int, ...]] = {
+        "embeddings": (words + 1, WORD),
+        "markup": (ELEMENT + LINE_MEASURES, 96),
+        "verdict": (STATE,),
+    }
+    layers = {"element": (WORD + ELEMENT_MEASURES, ELEMENT), "line": (2 * WORD + MEASURES, 96)}
+    for number in range(len(REACHES)):
+        layers[f"round{number}"] = (3 * STATE + (SPANS * POOL if number else 0), UNITS)
+        if number:
+            found[f"round{number}.pool"] = (STATE, POOL)
+    for name, (inputs, units) in layers.items():
+        found |= {name: (inputs, units), f"{name}.bias": (units,)}
+        if name != "element":
+            found[f"{name}.out"] = (units, STATE)
+    return found
+
+
+@dataclass
+class Trace:
+    """What training passes in to disturb a pass, and gets back to learn from it."""
+
+    thin_rows: Callable[[Ints], Ints]
+    thin_units: Callable[[Floats], None]
+    values: dict[str, Floats] = field(default_factory=dict)
+    rows: dict[str, Ints] = field(default_factory=dict)
+
+
+def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None = None) -> Floats:
+    """`row_of` gives each bucket's row of the embeddings; row 0, all zeros, is for the unknown."""
+
+    def embedded(name: str, grams: Ints) -> Floats:
+        rows = row_of.take(grams)
+        if trace:
+            rows = trace.rows[name] = trace.thin_rows(rows)
+        return weights["embeddings"].take(rows, axis=0)
+
+    def layer(name: str, inputs: Floats, extra: Floats | None = None) -> Floats:
+        units = inputs @ weights[name]
+        units += weights[name + ".bias"]
+        if extra is not None:
+            units += extra
+        np.maximum(units, 0, out=units)
+        if trace:
+            trace.thin_units(units)
+            trace.values[name + ".in"], trace.values[name] = inputs, units
+        return units
+
+    count = len(sheet.places)
+    grams = embedded("grams", sheet.grams.T)
+    bag = run_sums(grams[0] + grams[1], sheet.starts) * bag_scales(sheet.starts, len(sheet.grams))
+    inputs = np.concatenate([bag, embedded("ends", sheet.ends.T).sum(axis=0), sheet.measures], 1)
+    from_markup = None
+    if (page := sheet.structure) is not None:
+        words = run_sums(embedded("labels", page.grams), page.starts)
+        words *= bag_scales(page.starts, len(page.grams))
+        elements = layer("element", np.concatenate([words.take(page.labels, 0), page.elements], 1))
+        inherited = _inherited(page, elements * element_scales(page, elements.shape[1]), count)
+        seen = np.concatenate([np.log1p(inherited), page.lines], axis=1)
+        from_markup = seen @ weights["markup"]
+        if trace:
+            trace.values["markup.in"] = seen
+    state = layer("line", inputs, from_markup) @ weights["line.out"]
+
+    width = state.shape[1]
+    masses, scales = sheet.masses[:, None], span_scales(sheet)
+    for number, reach in enumerate(REACHES):
+        name = f"round{number}"
+        heard = np.zeros((count, len(weights[name])), np.float32)
+        heard[:, :width] = state
+        heard[reach:, width : 2 * width] = state[:-reach]
+        heard[:-reach, 2 * width : 3 * width] = state[reach:]
+        if name + ".pool" in weights:
+            sums = running_sums((state @ weights[name + ".pool"]) * masses)
+            pooled = sums.take(sheet.spans[1], axis=0)
+            pooled -= sums.take(sheet.spans[0], axis=0)
+            pooled *= scales
+            heard[:, 3 * width :] = pooled.reshape(count, -1)
+        state += layer(name, heard) @ weights[name + ".out"]
+    if trace:
+        trace.values["state"] = state
+    return (state * weights["verdict"]).sum(axis=1)  # type: ignore[no-any-return]
+
+
+def bag_scales(starts: Ints, total: int) -> Floats:
+    sizes = np.append(starts[1:], total) - starts
+    return 1 / np.sqrt(sizes.astype(np.float32))[:, None]  # type: ignore[no-any-return]
+
+
+def span_scales(sheet: Features) -> Floats:
+    """What turns a stretch's sum into its mean; for all before and all after, into a share."""
+    sums = np.concatenate(([0], sheet.masses.cumsum(dtype=np.float64)))
+    totals = sums.take(sheet.spans[1]) - sums.take(sheet.spans[0]) + 2
+    totals[:, :2] = sums[-1]
+    return (1 / totals).astype(np.float32)[:, :, None]  # type: ignore[no-any-return]
+
+
+def element_scales(page: Structure, width: int) -> Floats:
+    """Half of an element's units reach all its lines in full. The rest fade with its size."""
+    scales = np.ones((len(page.labels), width), np.float32)
+    scales[:, width // 2 :] = ((page.bounds[1] - page.bounds[0]) ** -0.5)[:, None]
+    return scales
+
+
+def _inherited(page: Structure, elements: Floats, count: int) -> Floats:
+    """For each line, the sum over its ancestors."""
+    changes = np.zeros((count + 1, elements.shape[1]), np.float32)
+    add_rows(changes, page.bounds[0], elements)
+    add_rows(changes, page.bounds[1], -elements)
+    return running_sums(changes[:-1])[1:]

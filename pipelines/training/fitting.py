@@ -1,0 +1,159 @@
+"""Stochastic gradient descent over labelled sheets."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from purify.pipelines.local.arrays import Floats, Ints
+from purify.pipelines.local.blas import one_thread
+from purify.pipelines.local.features import Features
+from purify.pipelines.local.model import Model
+from purify.pipelines.local.network import Trace, logits, shapes
+from purify.pipelines.training.gradients import add_gradients
+
+
+@dataclass(frozen=True)
+class Example:
+    features: Features
+    junk: Floats
+    """For each row, from 0 to 1."""
+    weights: Floats
+    """How much each row matters. They add up to about 1."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    sheets: int
+    """How many examples are seen in all."""
+    batch: int = 8
+    rate: float = 3e-3
+    word_rate: float = 0.1
+    decay: float = 0.1
+    word_dropout: float = 0.3
+    unit_dropout: float = 0.1
+    wordless: float = 0.1
+    """The share of sheets seen without their words, as a page in another language would be."""
+    overlap: float = 0.0
+
+
+def row_weights(words: Ints, junk: Floats) -> Floats:
+    """A page's F1 moves with a line's words, against the size of its main content."""
+    sizes = (words + 1.0) ** 0.8
+    return (sizes / (0.35 * sizes.sum() + 0.65 * (sizes * (1 - junk)).sum())).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def untrained(vocabulary: Ints, scripts: Ints, random: np.random.Generator) -> Model:
+    weights = {}
+    for name, shape in shapes(len(vocabulary)).items():
+        scale = 0.0 if name.endswith(".bias") else shape[0] ** -0.5
+        if name.startswith("round") and name.endswith(".out"):
+            scale *= 0.3
+        weights[name] = random.normal(0, 0.01 if name == "embeddings" else scale, shape)
+    weights["embeddings"][0] = 0
+    return Model({name: a.astype(np.float32) for name, a in weights.items()}, vocabulary, scripts)
+
+
+def fit(
+    start: Model, examples: Iterable[Example], schedule: Schedule, random: np.random.Generator
+) -> Model:
+    weights = {name: array.copy() for name, array in start.weights.items()}
+    descent, noise = _Descent(weights, schedule), _Noise(schedule, random)
+    stream: Iterator[Example] = iter(examples)
+    steps = max(1, schedule.sheets // schedule.batch)
+    with one_thread():
+        for step in range(steps):
+            for example in islice(stream, schedule.batch):
+                trace = noise.trace()
+                odds = logits(weights, start.row_of, example.features, trace)
+                slopes = _slopes((1 + np.tanh(odds / 2)) / 2, example, schedule.overlap)
+                add_gradients(descent.totals, weights, example.features, trace, slopes, noise.gain)
+                for rows in trace.rows.values():
+                    descent.touched[rows] = True
+            descent.step(min((step + 1) / (0.04 * steps + 1), 1.02 - step / steps))
+    return replace(start, weights=weights)
+
+
+def _slopes(chances: Floats, example: Example, overlap: float) -> Floats:
+    """Of cross-entropy, and of the page's expected F1 with the weight `overlap`."""
+    slopes = (chances - example.junk) * example.weights
+    if overlap:
+        words = example.features.words * (example.weights > 0)
+        kept, wanted = (1 - chances) * words, (1 - example.junk) * words
+        size = kept.sum() + wanted.sum() + 5
+        f1 = 2 * (kept * (1 - example.junk)).sum() / size
+        slopes += overlap * (2 * wanted - f1 * words) / size * chances * (1 - chances)
+    return slopes
+
+
+class _Noise:
+    """Dropout. Masks are cut from one long run of random numbers, which is quicker than drawing."""
+
+    def __init__(self, schedule: Schedule, random: np.random.Generator) -> None:
+        self.schedule, self.random = schedule, random
+        self.gain = 1 / (1 - schedule.unit_dropout)
+        self.draws = random.random(1 << 21, np.float32)
+        self.masks = (self.draws >= schedule.unit_dropout) * np.float32(self.gain)
+
+    def _cut(self, source: Floats, shape: tuple[int, ...]) -> Floats:
+        size = math.prod(shape)
+        if size >= len(source):
+            return np.resize(source, shape)
+        start = self.random.integers(len(source) - size)
+        return source[start : start + size].reshape(shape)
+
+    def trace(self) -> Trace:
+        wordless = self.random.random() < self.schedule.wordless
+        # A different share each time, so that whole text is among what the network has met.
+        share = self.random.uniform(0, 2 * self.schedule.word_dropout)
+
+        def thin_rows(rows: Ints) -> Ints:
+            of_text = rows.ndim == 2
+            return rows * (
+                self._cut(self.draws, rows.shape) >= (1 if wordless and of_text else share)
+            )
+
+        def thin_units(units: Floats) -> None:
+            units *= self._cut(self.masks, units.shape)
+
+        return Trace(thin_rows, thin_units)
+
+
+class _Descent:
+    """AdamW for the layers, and Adagrad for the rows of the embeddings that a batch touched."""
+
+    def __init__(self, weights: dict[str, Floats], schedule: Schedule) -> None:
+        self.weights, self.schedule = weights, schedule
+        self.totals = {name: np.zeros_like(array) for name, array in weights.items()}
+        self.moments = {
+            name: (np.zeros_like(array), np.zeros_like(array))
+            for name, array in weights.items()
+            if name != "embeddings"
+        }
+        self.touched = np.zeros(len(weights["embeddings"]), bool)
+        # Starting above zero keeps a rare word from leaping at its first sight.
+        self.history = np.full(len(self.touched), 1e-4, np.float32)
+        self.steps = 0
+
+    def step(self, pace: float) -> None:
+        self.steps += 1
+        rate = self.schedule.rate * pace
+        norm = math.sqrt(sum(float(np.vdot(self.totals[n], self.totals[n])) for n in self.moments))
+        clip = min(1, 0.6 * self.schedule.batch / (norm + 1e-9))
+        unbias = math.sqrt(1 - 0.99**self.steps) / (1 - 0.9**self.steps)
+        for name, (mean, square) in self.moments.items():
+            slope = self.totals[name] * clip
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope * slope + 1e-16 - square)
+            self.weights[name] *= 1 - rate * self.schedule.decay
+            self.weights[name] -= rate * unbias * mean / (np.sqrt(square) + 1e-6)
+            self.totals[name][:] = 0
+        rows = np.flatnonzero(self.touched[1:]) + 1
+        slope = self.totals["embeddings"].take(rows, axis=0) * clip
+        self.history[rows] += np.einsum("ij,ij->i", slope, slope) / slope.shape[1]
+        slope *= (self.schedule.word_rate * pace / np.sqrt(self.history[rows]))[:, None]
+        self.weights["embeddings"][rows] -= slope
+        self.totals["embeddings"][rows] = 0
+        self.touched[:] = False
