@@ -6,10 +6,14 @@ import socket
 LOOPBACK = "127.0.0.1"
 
 
-def is_free(port: int, host: str = LOOPBACK) -> bool:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family)
+
+
+def is_free(port: int) -> bool:
     try:
-        socket.create_server((host, port), family=family).close()
+        listen(LOOPBACK, port).close()
     except OSError:
         return False
     return True
