@@ -1,0 +1,74 @@
+"""What is kept, or kept together, whatever the network says."""
+
+import re
+from collections import Counter
+from itertools import groupby, islice
+
+import numpy as np
+
+from purify.pipelines.code import fenced_blocks, source_lines
+from purify.pipelines.document import Document
+from purify.pipelines.local.arrays import Floats
+
+_FRONT_MATTER = re.compile(
+    r"\ufeff?(---|\+\+\+)[ \t\r]*\n(?=[\w\"#-]+.*[:=]|#)(?:.*\n){1,300}?(?:\1|\.\.\.)[ \t\r]*$",
+    re.M,
+)
+_LOG_LINE = re.compile(
+    r".{0,60}?(?:\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|TRACE)\b)|\[ *\d+\.\d+\]"
+)
+_TRACE_LINE = re.compile(r"\s|Traceback |Caused by|[\w.]+(?:Error|Exception)\b")
+_QUOTED = re.compile(r'"[^"]*"')
+_SAMPLE = 200
+
+
+def apply_guards(document: Document, chances: Floats) -> None:
+    if document.markup:
+        for _, run in groupby(enumerate(sorted(document.markup.code)), lambda at: at[1] - at[0]):
+            block = np.array([number - 1 for _, number in run])
+            sizes = [len(document.lines[index].strip()) for index in block]
+            chances[block] = (chances[block] * sizes).sum() / max(1, sum(sizes))
+        return
+    for numbers in (source_lines(document), _front_matter(document), *fenced_blocks(document)):
+        if numbers:
+            chances[numbers.start - 1 : numbers.stop - 1] = 0
+    head = list(islice((line[:2000] for line in document.lines if not line.isspace()), _SAMPLE))
+    if _is_log(head):
+        for index, line in enumerate(document.lines):
+            if _LOG_LINE.match(line) or _TRACE_LINE.match(line):
+                chances[index] = 0
+    elif between := _delimiter(head):
+        chances[[between in line for line in document.lines]] = 0
+
+
+def _front_matter(document: Document) -> range:
+    if document.section and document.section.first_line > 1:
+        return range(0)
+    found = _FRONT_MATTER.match(document.text[:20_000])
+    return range(1, found[0].count("\n") + 2) if found else range(0)
+
+
+def _is_log(lines: list[str]) -> bool:
+    entries = others = 0
+    for line in lines:
+        if _LOG_LINE.match(line):
+            entries += 1
+        elif not (entries and _TRACE_LINE.match(line)):
+            others += 1
+            if others > 3 + entries:
+                return False
+    return entries >= 2 and entries >= 4 * others
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    """What parts the cells, if the lines are the rows of a table."""
+    if len(lines) < 3:
+        return None
+    for between in ",\t;":
+        if between in lines[0] and between in lines[1] and between + " " not in lines[0]:
+            cells, rows = Counter(_QUOTED.sub("", row).count(between) for row in lines).most_common(
+                1
+            )[0]
+            if cells and rows >= 0.8 * len(lines):
+                return between
+    return None
