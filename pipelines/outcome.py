@@ -1,5 +1,6 @@
 """What is recorded of each document, once its text has moved on."""
 
+import json
 from dataclasses import dataclass, field
 
 from purify.pipelines.lines import Deletion
@@ -21,6 +22,8 @@ class Outcome:
     """Of the text alone, as UTF-8, whatever the file's format and encoding."""
     bytes_out: int = 0
     emptied: bool = False
+    dropped: bool = False
+    """It has no text left, and empty documents are not wanted in the output."""
     oversized: int = 0
     doubt: float = 0.0
     usage: Usage = field(default_factory=Usage)
@@ -43,6 +46,17 @@ class Failure:
     def message(self) -> str:
         place = self.name if self.row is None else f"{self.name}, row {self.row}"
         return f"{place}: {self.reason}"
+
+    def to_json_line(self) -> bytes:
+        """Its line in a list of failures."""
+        fields = {"file": self.name, "row": self.row, "id": self.id, "reason": self.reason}
+        line = json.dumps(fields | {"record": self.record}, ensure_ascii=False)
+        return line.encode("utf-8", "backslashreplace") + b"\n"
+
+    @classmethod
+    def from_json_line(cls, line: bytes) -> "Failure":
+        fields = json.loads(line)
+        return cls(name=fields.pop("file"), **fields)
 
 
 def outcome_of(purified: Purified, id: str | None = None) -> Outcome:

@@ -89,7 +89,9 @@ class Assembler:
         if not header["last"]:
             return [], True
         result = fold.result()
-        wanted = isinstance(result, Outcome) and (fold.has_text or not self._options.drop_empty)
+        if isinstance(result, Outcome):
+            result.dropped = self._options.drop_empty and not fold.has_text
+        wanted = isinstance(result, Outcome) and not result.dropped
         if wanted:
             writer = self._writer_for(header)
             for index, chunk in enumerate(fold.chunks()):

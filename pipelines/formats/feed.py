@@ -33,7 +33,7 @@ class Feed:
         return b"".join(pieces)
 
     def read_through(self, end: bytes, limit: int) -> bytes:
-        """Up to and including the byte `end`. More than `limit` bytes if it is not found by then."""
+        """Up to and including the byte `end`, or over `limit` bytes if it is not found by then."""
         pieces = []
         while limit >= 0 and (chunk := self._next()):
             if found := chunk.find(end) + 1:

@@ -1,5 +1,7 @@
 """What a file's name says about its format, and what its output is called."""
 
+import itertools
+from collections.abc import Container
 from typing import NamedTuple
 
 from purify.pipelines.formats.options import CorpusOptions
@@ -62,6 +64,13 @@ def output_name(name: str, options: CorpusOptions) -> str:
         compression = None  # Parquet compresses its own pages.
     suffixes = ("txt" if format == "text" else format, compression)
     return ".".join([stem, *filter(None, suffixes)])
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`page.html` and `page.txt` both give `page.txt`, so one becomes `page-2.txt`."""
+    stem = parse_name(name).stem
+    candidates = (f"{stem}-{number}{name[len(stem) :]}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], candidates) if each not in taken)
 
 
 def is_hidden(path: str) -> bool:

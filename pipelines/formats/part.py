@@ -64,7 +64,7 @@ class CleanedPart:
         outcomes = [
             [
                 *(o.name, o.row, o.id, o.deletions, o.lines_in, o.lines_out, o.bytes_in),
-                *(o.bytes_out, o.emptied, o.oversized, o.doubt, _from_usage(o.usage)),
+                *(o.bytes_out, o.emptied, o.dropped, o.oversized, o.doubt, _from_usage(o.usage)),
             ]
             for o in self.outcomes
         ]
@@ -104,7 +104,7 @@ def unpack(data: bytes) -> tuple[Any, bytes]:
 
 def _to_outcome(values: list[Any]) -> Outcome:
     name, row, id, runs, lines_in, lines_out, bytes_in, bytes_out, emptied, *rest = values
-    oversized, doubt, usage = rest
+    dropped, oversized, doubt, usage = rest
     return Outcome(
         name=name,
         row=row,
@@ -115,6 +115,7 @@ def _to_outcome(values: list[Any]) -> Outcome:
         bytes_in=bytes_in,
         bytes_out=bytes_out,
         emptied=emptied,
+        dropped=dropped,
         oversized=oversized,
         doubt=doubt,
         usage=_to_usage(usage),

@@ -64,6 +64,8 @@ class OpenPart:
                 outcomes.append(outcome_of(result, entry.id))
                 if is_section or not self._options.drop_empty or result.text.strip():
                     kept.append((index, result))
+                else:
+                    outcomes[-1].dropped = True
         header, data = self.render(kept)
         return CleanedPart(header, data, outcomes, failures, skipped, unjudged)
 

@@ -1,0 +1,26 @@
+"""The deleted lines of a document, with the kept lines around them."""
+
+from typing import NamedTuple
+
+from purify.pipelines.merge import Purified
+
+_CONTEXT = 2
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    by: str | None
+    """Who deleted it, or None if it was kept."""
+
+
+def excerpt(purified: Purified) -> list[Line]:
+    """A gap in the numbers is a run of kept lines that is left out."""
+    lines, deleted, section = purified.document.lines, purified.deleted, purified.document.section
+    offset = section.first_line - 1 if section else 0
+    shown = {near for n in deleted for near in range(n - _CONTEXT, n + _CONTEXT + 1)}
+    return [
+        Line(number + offset, lines[number - 1].rstrip("\r\n"), deleted.get(number))
+        for number in sorted(shown)
+        if 1 <= number <= len(lines)
+    ]

@@ -1,0 +1,1 @@
+"""Runs the core over many files on one machine."""

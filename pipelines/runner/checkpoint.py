@@ -1,0 +1,135 @@
+"""What a run has done so far, kept so that the same command can go on from there."""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from purify.pipelines.errors import SettingsError
+from purify.pipelines.home import home
+
+_SCHEMA = """
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS finished (key TEXT PRIMARY KEY, output TEXT, tally TEXT);
+CREATE TABLE IF NOT EXISTS failures (key TEXT, source INTEGER, line BLOB);
+CREATE INDEX IF NOT EXISTS failures_key ON failures (key, source);
+CREATE TABLE IF NOT EXISTS parts (
+    key TEXT, source INTEGER, number INTEGER, lasting INTEGER, result BLOB,
+    PRIMARY KEY (key, source, number)
+);
+"""
+
+
+def key_of(*facts: Any) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Checkpoint:
+    """A key stands for one output file with all that shapes it: inputs, options and judge.
+
+    It lies in Purify's home, so that the output folder holds the corpus and nothing else.
+    """
+
+    def __init__(self, command: list[str], name: str | None) -> None:
+        """`command` tells this run from others. With none, nothing outlives the run."""
+        self._lock: IO[bytes] | None = None
+        try:
+            self._database = self._open(key_of(command) if command else None, name)
+        except (OSError, sqlite3.Error) as error:
+            logging.getLogger("purify").warning(
+                "this run cannot be resumed, as %s cannot be written (%s): set PURIFY_HOME",
+                home(),
+                error,
+            )
+            self._database = self._open(None, name)
+
+    def keep_only(self, keys: set[str]) -> None:
+        """Unfinished work for other inputs or settings would only fill the disk."""
+        for (key,) in self._run("SELECT DISTINCT key FROM parts").fetchall():
+            if key not in keys:
+                self.drop_parts(key)
+
+    def finished(self, key: str) -> tuple[str, dict[str, Any]] | None:
+        """The stamp that the output had, and its tally."""
+        row = self._run("SELECT output, tally FROM finished WHERE key = ?", key).fetchone()
+        return row and (row[0], json.loads(row[1]))
+
+    def finish(self, key: str, stamp: str, tally: dict[str, Any]) -> None:
+        self._run("REPLACE INTO finished VALUES (?, ?, ?)", key, stamp, json.dumps(tally))
+
+    def begin(self, key: str) -> None:
+        self._run("DELETE FROM finished WHERE key = ?", key)
+        self._run("DELETE FROM failures WHERE key = ?", key)
+
+    def has_part(self, key: str, source: int, number: int) -> bool:
+        query = "SELECT 1 FROM parts WHERE key = ? AND source = ? AND number = ? AND lasting"
+        return bool(self._run(query, key, source, number).fetchone())
+
+    def part(self, key: str, source: int, number: int) -> bytes:
+        query = "SELECT result FROM parts WHERE key = ? AND source = ? AND number = ?"
+        return bytes(self._run(query, key, source, number).fetchone()[0])
+
+    def parts(self, key: str, source: int) -> Iterator[bytes]:
+        query = "SELECT result FROM parts WHERE key = ? AND source = ? ORDER BY number"
+        return (result for (result,) in self._run(query, key, source))
+
+    def add_part(self, key: str, source: int, number: int, result: bytes, lasting: bool) -> None:
+        self._run("REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", key, source, number, lasting, result)
+
+    def drop_parts(self, key: str) -> None:
+        self._run("DELETE FROM parts WHERE key = ?", key)
+
+    def failures(self, key: str) -> Iterator[bytes]:
+        query = "SELECT line FROM failures WHERE key = ? ORDER BY source, rowid"
+        return (line for (line,) in self._run(query, key))
+
+    def add_failure(self, key: str, source: int, line: bytes) -> None:
+        self._run("INSERT INTO failures VALUES (?, ?, ?)", key, source, line)
+
+    def drop_failures(self, key: str, source: int) -> None:
+        self._run("DELETE FROM failures WHERE key = ? AND source = ?", key, source)
+
+    def save(self) -> None:
+        self._database.commit()
+
+    def close(self) -> None:
+        try:
+            self._database.commit()
+            self._database.executescript("PRAGMA incremental_vacuum")
+        finally:
+            self._database.close()
+            if self._lock:
+                self._lock.close()
+
+    def _run(self, query: str, *values: Any) -> sqlite3.Cursor:
+        return self._database.execute(query, values)
+
+    def _open(self, key: str | None, name: str | None) -> sqlite3.Connection:
+        path: Path | str = ""
+        if key:
+            folder = home() / "runs"
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+            path = folder / f"{key}.v1.sqlite"
+            self._lock = open(folder / f"{key}.lock", "wb")  # noqa: SIM115
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self._lock.close()
+                raise SettingsError(f"another `purify clean` is writing to {name}") from None
+        database = sqlite3.connect(path)
+        try:
+            database.executescript(_SCHEMA)
+        except sqlite3.DatabaseError:
+            database.close()
+            if key:
+                Path(path).unlink()  # Damaged. The next run starts a new one.
+            raise
+        return database

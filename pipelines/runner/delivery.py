@@ -1,0 +1,126 @@
+"""Writes one output from the results of its inputs, and records that it is done."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from purify.pipelines.formats.parts import Assembler, CorpusOptions
+from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.runner.checkpoint import Checkpoint
+from purify.pipelines.runner.output import Output, output_stamp
+from purify.pipelines.runner.plan import Target
+from purify.pipelines.runner.work import Result
+from purify.pipelines.tally import Tally
+
+
+class Watcher(Protocol):
+    """Whoever shows the run to the user."""
+
+    def stage(self, name: str, total: int | None) -> None: ...
+
+    def advance(self, size: int, documents: int = 0, *, earlier: bool = False) -> None:
+        """`size` is in bytes of input. `earlier` marks work that a past run did."""
+
+    def failure(self, message: str) -> None: ...
+
+    def diff(self, place: str, lines: Sequence[Any]) -> None: ...
+
+
+class Delivery:
+    def __init__(
+        self,
+        target: Target,
+        key: str,
+        options: CorpusOptions,
+        checkpoint: Checkpoint,
+        watcher: Watcher,
+    ) -> None:
+        self.tally = Tally()
+        self._target = target
+        self._key = key
+        self._options = options
+        self._checkpoint = checkpoint
+        self._watcher = watcher
+        self._source = Tally()
+        self._open: tuple[Output, Assembler] | None = None
+        self._worth_retrying = self._has_parts = False
+        checkpoint.begin(key)
+
+    def add(self, source: int, number: int, data: bytes, *, stored: bool) -> int:
+        """Returns how many documents the part holds."""
+        results = Result.all_in(data)
+        lasting = not any(result.cleaned.unjudged for result in results)
+        self._worth_retrying |= not lasting
+        header = results[-1].cleaned.header
+        # A file of one part is about to be finished, and standard output cannot be resumed.
+        resumable = self._target.path and (number or not header["last"] or "member" in header)
+        self._has_parts |= bool(stored or resumable or self._options.joined)
+        if not stored and (resumable or self._options.joined):
+            self._checkpoint.add_part(self._key, source, number, data, lasting)
+        if not self._options.joined:
+            self._write(source, results)
+        parts = [result.cleaned for result in results]
+        return sum(
+            len(part.outcomes) + len(part.failures)
+            for part in parts
+            if part.header["last"] or not part.is_section
+        )
+
+    def end_source(self, source: int, error: str | None) -> None:
+        name = self._target.sources[source].name
+        if error:
+            self._worth_retrying = True
+            self._source = Tally()
+            self._checkpoint.drop_failures(self._key, source)
+            self._count(source, Failure(name=name, reason=error.removeprefix(f"{name}: ")))
+            self._source.totals["unreadable_files"] += 1
+            if not self._options.joined:
+                self.discard()
+        elif self._options.joined:
+            # Held back until now, so that no half of a truncated file is in the output.
+            for data in self._checkpoint.parts(self._key, source):
+                self._write(source, Result.all_in(data))
+        self.tally.merge(self._source)
+        self._source = Tally()
+
+    def finish(self) -> None:
+        path = self._target.path
+        if self._open:
+            output, assembler = self._open
+            assembler.close()
+            if not (assembler.failed or assembler.dropped):
+                output.commit()
+            if path and not self._worth_retrying and (stamp := output_stamp(path)):
+                self._checkpoint.finish(self._key, stamp, self.tally.to_json())
+        if self._has_parts:
+            self._checkpoint.drop_parts(self._key)
+        self.discard()
+
+    def discard(self) -> None:
+        if self._open:
+            output, assembler = self._open
+            self._open = None
+            try:
+                assembler.discard()
+            finally:
+                output.close()
+
+    def _write(self, source: int, results: list[Result]) -> None:
+        if not self._open:
+            output = Output(self._target.path)
+            name = self._target.sources[source].name
+            self._open = output, Assembler(output.stream, name, self._options)
+        assembler = self._open[1]
+        for result in results:
+            self._source.totals["skipped"] += result.cleaned.skipped
+            if result.seen:
+                self._source.merge(Tally.from_json(result.seen))
+            for place, lines in result.diffs:
+                self._watcher.diff(place, lines)
+            for done in assembler.add(result.cleaned):
+                self._count(source, done)
+
+    def _count(self, source: int, result: Outcome | Failure) -> None:
+        self._source.count(result)
+        if isinstance(result, Failure):
+            self._watcher.failure(result.message)
+            self._checkpoint.add_failure(self._key, source, result.to_json_line())

@@ -1,0 +1,134 @@
+"""Where batches run: here, in worker processes, or on an event loop that waits for a model."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Literal, Protocol, TypeVar
+
+from purify.pipelines.errors import Paused
+from purify.pipelines.formats.options import MB
+from purify.pipelines.formats.part import PART_BYTES, Part
+from purify.pipelines.runner.work import Work
+from purify.pipelines.verdict import Judge
+
+Task = Literal["clean", "count"]
+Step = TypeVar("Step")
+_BATCH_STEPS = 256
+_WAITING_BYTES = 48 * MB
+"""Of finished batches that wait for a slow one before them."""
+
+
+class Engine(Protocol):
+    appetite: int
+    """How many bytes of unfinished work keep it busy."""
+
+    def submit(self, work: Work, task: Task, parts: Sequence[Part]) -> Future[list[bytes]]: ...
+
+    def close(self) -> None: ...
+
+
+class Inline:
+    appetite = 0
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._loop = asyncio.new_event_loop()
+
+    def submit(self, work: Work, task: Task, parts: Sequence[Part]) -> Future[list[bytes]]:
+        future: Future[list[bytes]] = Future()
+        future.set_result(self._loop.run_until_complete(getattr(work, task)(parts, self._judge)))
+        return future
+
+    def close(self) -> None:
+        for task in asyncio.all_tasks(self._loop):
+            task.cancel()
+        self._loop.run_until_complete(self._judge.aclose())
+        self._loop.close()
+
+
+class Waiting:
+    """One loop for the whole run, in a thread of its own so that slow files never stall it."""
+
+    def __init__(self, judge: Judge, appetite: int) -> None:
+        self.appetite = appetite
+        self._judge = judge
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def submit(self, work: Work, task: Task, parts: Sequence[Part]) -> Future[list[bytes]]:
+        return asyncio.run_coroutine_threadsafe(getattr(work, task)(parts, self._judge), self._loop)
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._wind_up(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _wind_up(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._judge.aclose()
+        await self._loop.shutdown_asyncgens()
+
+
+def in_order(
+    steps: Iterable[tuple[Step, Part | None]],
+    engine: Engine,
+    work: Work,
+    task: Task,
+    tick: Callable[[], None],
+) -> Iterator[tuple[Step, bytes | None]]:
+    """Each step with the result for its part, if it has one. `tick` is called while waiting."""
+    window: deque[tuple[list[tuple[Step, bool]], Future[list[bytes]], int]] = deque()
+
+    def drain(appetite: int, capacity: int) -> Iterator[tuple[Step, bytes | None]]:
+        while window:
+            running = {future: size for _, future, size in window if not future.done()}
+            if window[0][1] not in running:
+                batch, future, _ = window.popleft()
+                if isinstance(future.exception(), Paused):
+                    wait(running)  # Calls under way are paid for, so their answers are kept.
+                results = iter(future.result())
+                yield from ((step, next(results) if has else None) for step, has in batch)
+                continue
+            for _, future, _ in window:
+                error = None if future in running else future.exception()
+                if error and not isinstance(error, Paused):
+                    raise error
+                if error:
+                    appetite = 0
+            held = sum(size for _, _, size in window)
+            if sum(running.values()) < appetite and held < capacity:
+                return
+            wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
+            tick()
+
+    for batch, size in batches(steps):
+        if parts := [part for _, part in batch if part]:
+            future = engine.submit(work, task, parts)
+        else:
+            future = Future()
+            future.set_result([])
+        window.append(([(step, bool(part)) for step, part in batch], future, size))
+        yield from drain(engine.appetite, engine.appetite + _WAITING_BYTES)
+    yield from drain(0, 0)
+
+
+def batches(
+    steps: Iterable[tuple[Step, Part | None]],
+) -> Iterator[tuple[list[tuple[Step, Part | None]], int]]:
+    batch, size = [], 0
+    for step, part in steps:
+        batch.append((step, part))
+        size += len(part.payload) if part else 0
+        if size >= PART_BYTES // 2 or len(batch) >= _BATCH_STEPS:
+            # Even steps with nothing to judge hold memory, and must fill the window.
+            yield batch, max(size, PART_BYTES // 16)
+            batch, size = [], 0
+    if batch:
+        yield batch, size

@@ -1,0 +1,39 @@
+"""Writes the report of a run, in the form that its name asks for."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from purify.pipelines.errors import SettingsError
+from purify.pipelines.runner.output import Output
+from purify.pipelines.runner.sources import describe
+from purify.pipelines.tally import Tally
+
+
+def _as_json(report: dict[str, Any]) -> str:
+    return json.dumps(report, ensure_ascii=False, indent=2) + "\n"
+
+
+_FORMS: dict[str, Callable[[dict[str, Any]], str]] = {".json": _as_json}
+
+
+def check_report_path(path: str) -> None:
+    """Before the run, so that hours of work do not end in a mistyped name."""
+    if _suffix(path) not in _FORMS or os.path.isdir(path):
+        raise SettingsError(f"{path}: a report is a file whose name ends in {' or '.join(_FORMS)}")
+
+
+def write_report(path: str, tally: Tally) -> None:
+    text = _FORMS[_suffix(path)](tally.report())
+    try:
+        with closing(Output(path)) as output:
+            output.stream.write(text.encode("utf-8", "backslashreplace"))
+            output.commit()
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {describe(error)}") from None
+
+
+def _suffix(path: str) -> str:
+    return os.path.splitext(path)[1].lower()

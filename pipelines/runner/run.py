@@ -1,0 +1,206 @@
+"""One run of `purify clean`: every planned file through the judge, in order, resumably."""
+
+import importlib.metadata
+import os
+import sqlite3
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from purify.pipelines.errors import InputError, PurifyError
+from purify.pipelines.formats.options import MB
+from purify.pipelines.formats.parts import Part
+from purify.pipelines.home import home
+from purify.pipelines.outcome import Failure
+from purify.pipelines.runner.checkpoint import Checkpoint, key_of
+from purify.pipelines.runner.delivery import Delivery, Watcher
+from purify.pipelines.runner.engines import Engine, Inline, Waiting, in_order
+from purify.pipelines.runner.output import Output, output_stamp, remove
+from purify.pipelines.runner.plan import Plan, is_device, real
+from purify.pipelines.runner.sources import Source, describe
+from purify.pipelines.runner.work import Work
+from purify.pipelines.tally import Tally
+from purify.pipelines.verdict import Judge
+
+_BATCH_API_BYTES = 128 * MB
+
+
+class _Step(NamedTuple):
+    """A part, or else the end of a source, or else a target that a past run finished."""
+
+    target: int
+    source: int | None = None
+    number: int | None = None
+    position: int = 0
+    error: str | None = None
+    stored: bool = False
+
+
+@dataclass(kw_only=True)
+class Run:
+    plan: Plan
+    work: Work
+    judge: Judge
+    watcher: Watcher
+    jobs: int
+    drop_repeated: int | None = None
+
+    def __post_init__(self) -> None:
+        self.tally = Tally()
+        self.tally.totals["skipped"] = self.plan.hidden
+        self.resumed_files = self.resumed_parts = 0
+        self._delivery: Delivery | None = None
+        self._ended = 0
+
+    def execute(self) -> None:
+        """After an error or an interrupt, `tally` tells of the outputs that are whole."""
+        try:
+            with ExitStack() as stack:
+                self._execute(stack)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = self.plan.output or "standard output"
+            raise PurifyError(f"cannot write {place}: {describe(error)}") from None
+        except sqlite3.OperationalError as error:
+            raise PurifyError(f"cannot keep the run's progress in {home()}: {error}") from None
+
+    def _execute(self, stack: ExitStack) -> None:
+        plan, work = self.plan, self.work
+        engine = stack.enter_context(closing(self._engine()))
+        lasting = bool(plan.output) and not is_device(plan.output or "")
+        command = [real(plan.output or ""), plan.first_input] if lasting else []
+        checkpoint = stack.enter_context(closing(Checkpoint(command, plan.output)))
+        self._keys = self._make_keys(lasting)
+        checkpoint.keep_only(set(self._keys))
+        finished = {n for n in range(len(plan.targets)) if self._is_finished(n, checkpoint)}
+        if self.drop_repeated and len(finished) < len(plan.targets):
+            from purify.pipelines.runner.counting import find_repeated, rereadable
+
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="purify-"))
+            plan = self.plan = rereadable(plan, folder)
+            self.watcher.stage("counting lines", plan.size)
+            found = find_repeated(plan, engine, work, self.drop_repeated, folder, self.watcher)
+            work = replace(work, repeated=found)
+        self.watcher.stage("cleaning", plan.size)
+        try:
+            steps = stack.enter_context(closing(self._steps(finished, checkpoint)))
+            self._deliver(
+                in_order(steps, engine, work, "clean", lambda: self.watcher.advance(0)), checkpoint
+            )
+        finally:
+            if self._delivery:
+                self._delivery.discard()
+            self._list_failures(checkpoint)
+
+    def _engine(self) -> Engine:
+        settings = self.work.settings
+        if settings.chosen_judge() != "local":
+            llm = settings.llm
+            # Enough text for every call in flight and one more behind each, with its markup.
+            appetite = max(16 * llm.concurrency * llm.window_tokens, 4 * MB)
+            appetite = _BATCH_API_BYTES if llm.batch else min(appetite, _BATCH_API_BYTES)
+            return Waiting(self.judge, appetite)
+        if self.jobs == 1:
+            return Inline(self.judge)
+        from purify.pipelines.runner.pool import GrowingPool
+
+        return GrowingPool(Inline(self.judge), self.jobs, self.plan.size)
+
+    def _make_keys(self, lasting: bool) -> list[str]:
+        plan, work = self.plan, self.work
+        if not lasting:
+            return [str(number) for number in range(len(plan.targets))]
+
+        def facts(sources: list[Source]) -> list[object]:
+            # What can be read only once has no stamp, and never matches a past run.
+            return [
+                (each.name, each.error or each.stamp or os.urandom(8).hex()) for each in sources
+            ]
+
+        shared = key_of(
+            importlib.metadata.version("purify"),
+            self.judge.fingerprint,
+            plan.options.to_json(),
+            (work.report, work.diff),
+            self.drop_repeated and (self.drop_repeated, facts(plan.sources)),
+            None if work.settings.llm.cache else os.urandom(8).hex(),
+        )
+        return [key_of(shared, target.path, facts(target.sources)) for target in plan.targets]
+
+    def _is_finished(self, number: int, checkpoint: Checkpoint) -> bool:
+        path = self.plan.targets[number].path
+        record = checkpoint.finished(self._keys[number])
+        return bool(path and record and not self.work.diff and record[0] == output_stamp(path))
+
+    def _steps(
+        self, finished: set[int], checkpoint: Checkpoint
+    ) -> Generator[tuple[_Step, Part | None], None, None]:
+        for index, target in enumerate(self.plan.targets):
+            if index in finished:
+                yield _Step(index), None
+                continue
+            for at, source in enumerate(target.sources):
+                error = None
+                try:
+                    for number, part in enumerate(source.parts(self.plan.options)):
+                        stored = checkpoint.has_part(self._keys[index], at, number)
+                        step = _Step(index, at, number, part.position, stored=stored)
+                        yield step, None if stored else part
+                except InputError as problem:
+                    error = str(problem)
+                yield _Step(index, at, position=source.size or 0, error=error), None
+
+    def _deliver(self, steps: Iterator[tuple[_Step, bytes | None]], checkpoint: Checkpoint) -> None:
+        position = 0
+        for step, data in steps:
+            target, key = self.plan.targets[step.target], self._keys[step.target]
+            if step.source is None:
+                self._recall(step.target, checkpoint)
+                continue
+            delivery = self._delivery = self._delivery or Delivery(
+                target, key, self.plan.options, checkpoint, self.watcher
+            )
+            documents = 0
+            if step.number is not None:
+                data = data or checkpoint.part(key, step.source, step.number)
+                documents = delivery.add(step.source, step.number, data, stored=step.stored)
+                self.resumed_parts += step.stored
+            reached = max(position, min(step.position, target.sources[step.source].size or 1 << 62))
+            self.watcher.advance(reached - position, documents, earlier=step.stored)
+            position = reached
+            if step.number is None:
+                position = 0
+                delivery.end_source(step.source, step.error)
+                if step.source == len(target.sources) - 1:
+                    delivery.finish()
+                    self.tally.merge(delivery.tally)
+                    self._delivery, self._ended = None, step.target + 1
+            checkpoint.save()
+
+    def _recall(self, number: int, checkpoint: Checkpoint) -> None:
+        record = checkpoint.finished(self._keys[number])
+        assert record
+        tally = Tally.from_json(record[1])
+        self.tally.merge(tally)
+        if tally.totals["failed"]:
+            for line in checkpoint.failures(self._keys[number]):
+                self.watcher.failure(Failure.from_json_line(line).message)
+        sources = self.plan.targets[number].sources
+        size = sum(source.size or 0 for source in sources)
+        self.watcher.advance(size, tally.totals["documents_in"], earlier=True)
+        self.resumed_files += len(sources)
+        self._ended = number + 1
+
+    def _list_failures(self, checkpoint: Checkpoint) -> None:
+        if not (path := self.plan.failed_list):
+            return
+        if self.tally.totals["failed"]:
+            with closing(Output(path)) as output:
+                for key in self._keys[: self._ended]:
+                    output.stream.writelines(checkpoint.failures(key))
+                output.commit()
+        elif self._ended == len(self._keys):
+            remove(path)

@@ -1,0 +1,45 @@
+"""A process of the pool. It reads batches from its parent and writes back their results."""
+
+import asyncio
+import os
+import pickle
+import sys
+import threading
+import time
+
+from purify.pipelines.errors import PurifyError
+from purify.pipelines.judges import make_judge
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A library that prints must not spoil a reply.
+    threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
+    loop = asyncio.new_event_loop()
+    judge = None
+    reply: object = True
+    while True:
+        try:
+            pickle.dump(reply, replies)
+            replies.flush()
+            work, task, parts = pickle.load(sys.stdin.buffer)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            os._exit(0)
+        try:
+            judge = judge or make_judge(work.settings)
+            reply = loop.run_until_complete(getattr(work, task)(parts, judge))
+        except PurifyError as error:
+            reply = error
+        except MemoryError:
+            os._exit(1)
+
+
+def _die_with(parent: int) -> None:
+    """A closed pipe is noticed only between batches, and one may be long."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

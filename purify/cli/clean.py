@@ -1,0 +1,162 @@
+"""`purify clean`: files in, the same files with fewer lines out."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import time
+
+import click
+
+from purify.cli.corpus_options import corpus_options
+from purify.cli.judge_options import judge_options
+from purify.cli.progress import Progress
+from purify.cli.summary import counted, describe_run, describe_size
+from purify.pipelines.errors import Paused
+from purify.pipelines.formats.options import CorpusOptions
+from purify.pipelines.judges import make_judge
+from purify.pipelines.runner.dry_run import dry_run
+from purify.pipelines.runner.plan import Plan, make_plan
+from purify.pipelines.runner.report import check_report_path, write_report
+from purify.pipelines.runner.run import Run
+from purify.pipelines.runner.work import Work
+from purify.pipelines.settings import JudgeSettings
+from purify.pipelines.verdict import Judge
+
+
+@click.command("clean")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "-o", "--output", metavar="OUT", help="A file, folder or URL.  [default: standard output]"
+)
+@corpus_options
+@click.option(
+    "--drop-repeated",
+    type=click.IntRange(min=2),
+    metavar="N",
+    help="Also delete lines that occur in N or more documents of the input.",
+)
+@click.option("--diff", is_flag=True, help="Print the deleted lines in context, not the result.")
+@click.option("--report", metavar="FILE", help="Write what was removed to FILE.json or FILE.html.")
+@click.option(
+    "--failed", metavar="FILE", help="Where failed documents go.  [default: OUT.failed.jsonl]"
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Processes for the built-in judge.  [default: one a core]",
+)
+@click.option(
+    "--dry-run", "only_estimate", is_flag=True, help="Say what a run would cost, and stop."
+)
+@click.option("-q", "--quiet", is_flag=True, help="No progress and no summary.")
+@judge_options
+def command(
+    *,
+    inputs: tuple[str, ...],
+    output: str | None,
+    options: CorpusOptions,
+    drop_repeated: int | None,
+    diff: bool,
+    report: str | None,
+    failed: str | None,
+    jobs: int | None,
+    only_estimate: bool,
+    quiet: bool,
+    settings: JudgeSettings,
+) -> None:
+    """Delete the junk lines of files, folders, globs, URLs, or - for standard input.
+
+    The output has the input's format and folder shape. Run the same command again to resume.
+
+    Exit status: 0 all done; 1 some documents failed, and the rest are written; 2 a wrong call, or
+    no input could be read; 3 stopped at the budget.
+    """
+    started = time.monotonic()
+    # The work is spread over processes, and a thread a core in each would only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    settings.chosen_judge()
+    if report:
+        check_report_path(report)
+    if diff and output in (None, "-"):
+        output = os.devnull
+    plan = make_plan(inputs, output, options, failed_list=failed, report=report)
+    judge = make_judge(settings)
+    progress = Progress(
+        lambda: getattr(judge, "spent", None),
+        # A bar would break up text that goes to the same screen.
+        quiet=quiet or (not plan.output and not only_estimate and sys.stdout.isatty()),
+        all_failures=only_estimate or not plan.failed_list,
+    )
+    logging.getLogger("purify").addHandler(progress)
+    if only_estimate:
+        sys.exit(_estimate(plan, judge, settings, progress))
+    run = Run(
+        plan=plan,
+        work=Work(settings=settings, options=plan.options, report=bool(report), diff=diff),
+        judge=judge,
+        watcher=progress,
+        jobs=jobs or _cores(),
+        drop_repeated=drop_repeated,
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        run.execute()
+    except KeyboardInterrupt:
+        progress.say("interrupted" + (": run the same command to resume" if plan.output else ""))
+        sys.exit(130)
+    except Paused:
+        _summarise(run, progress, started, quiet)
+        raise
+    finally:
+        progress.finish()
+    totals = run.tally.totals
+    nothing_read = totals["unreadable_files"] == len(plan.sources)
+    if report and not nothing_read:
+        write_report(report, run.tally)
+    _summarise(run, progress, started, quiet or nothing_read)
+    sys.exit(2 if nothing_read else 1 if totals["failed"] else 0)
+
+
+def _summarise(run: Run, progress: Progress, started: float, quiet: bool) -> None:
+    progress.finish()
+    if quiet:
+        return
+    lines = describe_run(run.tally, time.monotonic() - started, getattr(run.judge, "spent", None))
+    if run.resumed_files or run.resumed_parts:
+        done = {"file": run.resumed_files, "part": run.resumed_parts}
+        amounts = " and ".join(counted(number, noun) for noun, number in done.items() if number)
+        lines.append(f"resumed    {amounts} done by an earlier run")
+    if run.tally.totals["failed"] and run.plan.failed_list:
+        lines.append(f"failures   listed in {run.plan.failed_list}")
+    click.echo("\n".join(lines), err=True)
+
+
+def _estimate(plan: Plan, judge: Judge, settings: JudgeSettings, progress: Progress) -> int:
+    try:
+        forecast = dry_run(plan, judge, progress)
+    finally:
+        progress.finish()
+        asyncio.run(judge.aclose())
+    if forecast.failed and not forecast.documents:
+        return 2
+    amounts = (counted(forecast.documents, "document"), counted(forecast.lines, "line"))
+    click.echo(f"{', '.join(amounts)}, {describe_size(forecast.size)} of text")
+    if forecast.estimate:
+        click.echo(forecast.estimate.describe(settings.llm))
+    else:
+        click.echo("The built-in judge calls no model, and costs nothing.")
+    return 1 if forecast.failed else 0
+
+
+def _cores() -> int:
+    """Those that this process may use, which in a container are fewer than the machine has."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    try:
+        with open("/sys/fs/cgroup/cpu.max") as limit:
+            quota, period = map(int, limit.read().split())
+    except (OSError, ValueError):
+        return cores
+    return min(cores, -(-quota // period))
