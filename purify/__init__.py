@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. The subpackages may change in any release.
 """
 
+from purify.client import Client
 from purify.pipelines.errors import (
     InputError,
     JudgeError,
@@ -15,6 +16,7 @@ from purify.pipelines.errors import (
 from purify.text import Result, aclean, clean
 
 __all__ = [
+    "Client",
     "InputError",
     "JudgeError",
     "ModelError",

@@ -37,10 +37,7 @@ async def aclean(
         judge=judge,
         criteria=criteria,
         student=None if student is None else os.fspath(student),
-        llm=LlmSettings(
-            model=model or os.environ.get("PURIFY_MODEL"),
-            base_url=base_url or os.environ.get("OPENAI_BASE_URL"),
-        ),
+        llm=LlmSettings.from_environment(model=model, base_url=base_url),
     )
     chosen = make_judge(settings)
     try:

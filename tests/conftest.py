@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("tests.support")
 # Each module of tests/support may define fixtures.
 pytest_plugins = [
     f"tests.support.{path.stem}" for path in sorted(Path(__file__).parent.glob("support/[!_]*.py"))
@@ -28,6 +29,7 @@ def no_outside_settings():
                 patch.delenv(name)
         patch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("PURIFY_TOKENIZER", "estimate")
         yield
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from celery import Celery
 
-PRIORITIES = (0, 1, 2)
-"""In Redis each is a list of its own, `QUEUE` or `QUEUE:N`, and the lowest is served first."""
+from purify.workers.wakeups import PRIORITIES
 
 
 def make_app(redis_url: str) -> Any:
@@ -34,6 +33,7 @@ def make_app(redis_url: str) -> Any:
             "sep": ":",
             "socket_connect_timeout": 2,
             "socket_keepalive": True,
+            "max_retries": 0,
         },
     )
     return app

@@ -1,6 +1,7 @@
 """The three things that every process of the service shares: Postgres, Redis and the store."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -13,13 +14,16 @@ from sqlalchemy.orm import Session, sessionmaker
 from purify.db.engine import make_engine
 from purify.db.store import Store
 from purify.pipelines.errors import SettingsError
+from purify.workers import wakeups
 from purify.workers.settings import ServiceSettings
 
 
 class Service:
     def __init__(self, settings: ServiceSettings) -> None:
         self.settings = settings
-        self.engine = make_engine(settings.database_url, idle_seconds=max(settings.lease_seconds, 5))
+        self.engine = make_engine(
+            settings.database_url, idle_seconds=max(settings.lease_seconds, 5)
+        )
         self._sessions = sessionmaker(self.engine, expire_on_commit=False)
         try:
             # Nothing in Redis is worth waiting for: whoever needs it has another way.
@@ -33,9 +37,16 @@ class Service:
             raise SettingsError("PURIFY_REDIS_URL must look like redis://:PASSWORD@HOST") from None
         self.store = Store(settings.storage_url)
 
-    def transaction(self) -> AbstractContextManager[Session]:
-        """Commits when the block ends. Never hold one over an LLM call or a large file."""
-        return self._sessions.begin()
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        """Commits when the block ends, and only then wakes the workers for the steps it added.
+
+        Never hold one over an LLM call or a large file.
+        """
+        with self._sessions.begin() as session:
+            yield session
+        if pending := wakeups.pending(session):
+            wakeups.send(self.celery, pending)
 
     @cached_property
     def celery(self) -> Any:
@@ -51,7 +62,9 @@ class Service:
         except OperationalError as error:
             raise unreachable_database(error) from None
         if not current:
-            raise SettingsError("the database is not at this release's schema: run `purify migrate`")
+            raise SettingsError(
+                "the database is not at this release's schema: run `purify migrate`"
+            )
 
     def close(self) -> None:
         if "celery" in self.__dict__:

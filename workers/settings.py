@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError
 
 from purify.pipelines.errors import SettingsError
+from purify.pipelines.formats.options import Limits
 from purify.pipelines.home import home, running_service
 from purify.pipelines.llm.settings import LlmSettings
 
@@ -19,9 +20,33 @@ def _split(value: Any) -> Any:
 CommaList = Annotated[tuple[str, ...], BeforeValidator(_split)]
 
 
-class ServiceSettings(BaseModel):
+class FromEnvironment(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
+    @classmethod
+    def variables(cls) -> dict[str, str]:
+        """By field. A field without a description is not a setting."""
+        fields = cls.model_fields.items()
+        return {name: f"PURIFY_{name.upper()}" for name, field in fields if field.description}
+
+    @classmethod
+    def read(cls, fallback: dict[str, Any] | None = None) -> Self:
+        variables = cls.variables()
+        values = {name: value for name, value in (fallback or {}).items() if name in variables}
+        for name, variable in variables.items():
+            if value := os.environ.get(variable):
+                values[name] = value
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            variable = variables[str(first["loc"][0])]
+            if first["type"] == "missing":
+                raise SettingsError(f"{variable} is not set: set it, or run `purify up`") from None
+            raise SettingsError(f"{variable}: {first['msg']}") from None
+
+
+class ServiceSettings(FromEnvironment):
     database_url: str = Field(repr=False)
     """Postgres, with pgvector."""
     redis_url: str = Field(repr=False)
@@ -34,6 +59,14 @@ class ServiceSettings(BaseModel):
     """Where the web pages link to Flower."""
     max_upload_size: ByteSize = Field(default=ByteSize(5 * 10**9), gt=0)
     """The largest upload, in bytes or as in `500MB`. Past it: 413."""
+    max_record_mb: int = Field(default=Limits.record_mb, gt=0)
+    """As `purify clean --max-record-mb`."""
+    max_line_mb: int = Field(default=Limits.line_mb, gt=0)
+    """As `purify clean --max-line-mb`."""
+    max_depth: int = Field(default=Limits.depth, gt=0)
+    """As `purify clean --max-depth`."""
+    max_expansion: int = Field(default=Limits.expansion, gt=0)
+    """As `purify clean --max-expansion`."""
     max_requests_per_minute: int = Field(default=30_000, gt=0)
     """For one key. Past it: 429."""
     max_queued_jobs: int = Field(default=100_000, gt=0)
@@ -49,21 +82,17 @@ class ServiceSettings(BaseModel):
 
     llm: LlmSettings = Field(default_factory=LlmSettings, repr=False)
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            record_mb=self.max_record_mb,
+            line_mb=self.max_line_mb,
+            depth=self.max_depth,
+            expansion=self.max_expansion,
+        )
+
     @classmethod
     def from_env(cls, llm: LlmSettings | None = None) -> Self:
         """With no database named, the servers are those of `purify up` in the home folder."""
-        names = [name for name in cls.model_fields if name != "llm"]
-        values: dict[str, Any] = {}
-        if not os.environ.get("PURIFY_DATABASE_URL"):
-            values = {name: value for name, value in running_service().items() if name in names}
-        for name in names:
-            if value := os.environ.get(f"PURIFY_{name.upper()}"):
-                values[name] = value
-        try:
-            return cls(**values).model_copy(update={"llm": llm or LlmSettings()})
-        except ValidationError as error:
-            first = error.errors()[0]
-            variable = f"PURIFY_{str(first['loc'][0]).upper()}"
-            if first["type"] == "missing":
-                raise SettingsError(f"{variable} is not set: set it, or run `purify up`") from None
-            raise SettingsError(f"{variable}: {first['msg']}") from None
+        local = {} if os.environ.get("PURIFY_DATABASE_URL") else running_service()
+        return cls.read(local).model_copy(update={"llm": llm or LlmSettings.from_environment()})

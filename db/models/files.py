@@ -1,8 +1,9 @@
 """What was uploaded."""
 
+from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from purify.db.models.base import Base, Now
@@ -54,8 +55,14 @@ class Student(Base):
 
 
 class Trash(Base):
-    """A folder of the store whose rows are gone. It is listed until it is gone too."""
+    """A folder of the store that no row refers to. It is listed until it is gone."""
 
     __tablename__ = "trash"
 
     folder: Mapped[str] = mapped_column(primary_key=True)
+    after: Mapped[datetime]
+    """When the sweeper may remove it."""
+
+    @staticmethod
+    def in_seconds(seconds: float) -> ColumnElement[datetime]:
+        return func.now() + timedelta(seconds=seconds)

@@ -57,7 +57,8 @@ class Step(Base):
     __table_args__ = (
         UniqueConstraint("job_id", "kind", "number"),
         Index(None, "job_id", "kind", "held", "number"),
-        Index("steps_released_idx", "queue", postgresql_where=text("NOT held")),
+        Index("steps_released_idx", "queue", "priority", postgresql_where=text("NOT held")),
+        Index("steps_leased_idx", "lease", postgresql_where=text("lease IS NOT NULL")),
     )
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True)
@@ -65,6 +66,7 @@ class Step(Base):
     kind: Mapped[StepKind] = mapped_column(Text)
     number: Mapped[int]
     queue: Mapped[str]
+    priority: Mapped[int]
     held: Mapped[bool]
     """Not to be run yet: its job is paused, or has enough steps out."""
     due_at: Mapped[Now]

@@ -14,14 +14,15 @@ class _OfJob:
         ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True, sort_order=-3
     )
     part: Mapped[int] = mapped_column(Integer, primary_key=True, sort_order=-2)
-    """From 0. A text that spans several parts is listed under its first."""
+    """From 0. A text that spans several pieces is listed under its first."""
 
 
 class _OfDocument(_OfJob):
-    position: Mapped[int] = mapped_column(Integer, primary_key=True, sort_order=-1)
-    """From 0, among the part's rows in this table."""
+    piece: Mapped[int] = mapped_column(Integer, primary_key=True, sort_order=-1)
+    """From 0, within the part."""
+    row: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    """Among the file's records, from 1; or 0 if the document is the whole file."""
     name: Mapped[str]
-    row: Mapped[int | None]
     document_id: Mapped[str | None]
 
 
@@ -30,9 +31,10 @@ class JudgedPart(_OfJob, Base):
 
     key: Mapped[str]
     """Where its cleaned form waits for the merge."""
-    first_line: Mapped[int | None]
-    """Set if the part is a section of a large text."""
+    sections: Mapped[list[Any]]
+    """`[piece, name, first line]` for each of its pieces that is a section of a large text."""
     counts: Mapped[dict[str, Any]]
+    has_failures: Mapped[bool]
     share: Mapped[float]
     """How much of the file it is, from 0 to 1."""
 

@@ -34,6 +34,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Work is spread over processes, so threads for numpy would only slow its import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli(prog_name="purify")
     except Paused as stop:

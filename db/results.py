@@ -1,0 +1,74 @@
+"""Stores what became of documents."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+import orjson
+from sqlalchemy import insert, text
+from sqlalchemy.orm import Session
+
+from purify.db.engine import storable
+from purify.db.models.results import FailedDocument
+from purify.pipelines.outcome import Failure, Outcome
+
+# One statement for all the rows: a COPY left open by a frozen worker would hold its locks for ever.
+_INSERT = text(
+    "INSERT INTO results SELECT * FROM json_populate_recordset(NULL::results, CAST(:rows AS json))"
+)
+_GUTTED = 0.05
+
+
+def count(results: Iterable[Outcome | Failure]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for result in results:
+        if isinstance(result, Failure):
+            counts["failed"] += 1
+            continue
+        counts["documents"] += 1
+        for name in ("emptied", "lines_in", "lines_out", "bytes_in", "bytes_out", "oversized"):
+            counts[name] += getattr(result, name)
+    return counts
+
+
+def store(
+    session: Session, job_id: UUID, part: int, results: Sequence[tuple[int, Outcome | Failure]]
+) -> None:
+    """Each result comes with the number of its piece."""
+    cleaned, failed = [], []
+    for piece, result in results:
+        place = {
+            "job_id": job_id,
+            "part": part,
+            "piece": piece,
+            "row": result.row or 0,
+            "name": storable(result.name),
+            "document_id": result.id and storable(result.id),
+        }
+        if isinstance(result, Outcome):
+            cleaned.append(place | _columns(result))
+        else:
+            record = None if result.record is None else result.record.encode(errors="surrogatepass")
+            failed.append(place | {"reason": storable(result.reason), "record": record})
+    if cleaned:
+        session.execute(_INSERT, {"rows": orjson.dumps(cleaned, default=tuple).decode()})
+    for start in range(0, len(failed), 1000):
+        session.execute(insert(FailedDocument).values(failed[start : start + 1000]))
+
+
+def _columns(outcome: Outcome) -> dict[str, Any]:
+    kept = outcome.bytes_out / outcome.bytes_in if outcome.bytes_in else 1
+    return {
+        "deleted": outcome.deletions,
+        "lines_in": outcome.lines_in,
+        "lines_out": outcome.lines_out,
+        "bytes_in": outcome.bytes_in,
+        "bytes_out": outcome.bytes_out,
+        "emptied": outcome.emptied,
+        "doubt": outcome.doubt,
+        # Emptied first, then gutted, then by the judge's doubt, and last by how much went.
+        "suspicion": 4 * outcome.emptied + 2 * (kept < _GUTTED) + outcome.doubt + (1 - kept) / 100,
+        "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
+        "dollars": outcome.usage.dollars,
+    }

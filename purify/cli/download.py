@@ -1,0 +1,56 @@
+"""`purify download`"""
+
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from purify.cli import following
+from purify.cli.client_options import with_client
+from purify.client import Client
+from purify.client.replies import Batch
+
+
+@click.command("download")
+@click.argument("some_id", metavar="ID")
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    help="A file, or a folder; a batch needs one.  [default: standard output]",
+)
+@click.option(
+    "--variant",
+    type=click.Choice(["purified", "original", "deletions"]),
+    default="purified",
+    show_default=True,
+)
+@with_client
+def command(client: Client, some_id: str, output: str | None, variant: str) -> None:
+    """Fetch the output of the job, file or batch with this ID."""
+    work = following.find(client, some_id)
+    if isinstance(work, Batch):
+        if output in (None, "-"):
+            raise click.UsageError("a batch comes back as a folder: name it with -o")
+        missing = client.download_batch(work.batch_id, str(output), variant)
+        for job in missing:
+            following.warn(f"{job.path} has no output: {job.error or f'its job is {job.status}'}")
+        click.echo(f"Saved {sum(work.jobs.values()) - len(missing):,} files in {output}", err=True)
+        if missing:
+            sys.exit(1)
+    elif output and output != "-":
+        if output.endswith("/"):
+            Path(output).mkdir(parents=True, exist_ok=True)
+        saved = client.download(work.file_id, output, variant, job_id=work.job_id)
+        click.echo(f"Saved {saved}", err=True)
+    else:
+        with TemporaryDirectory() as folder:
+            saved = client.download(work.file_id, folder, variant, job_id=work.job_id)
+            with saved.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+    if work.counts["failed"] and variant != "original":
+        failed = work.counts["failed"]
+        following.warn(f"{failed:,} failed and are left out: `purify jobs {some_id} --failures`")
+        sys.exit(1)

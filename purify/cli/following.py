@@ -1,0 +1,124 @@
+"""Shows jobs and batches in a terminal, and waits for them."""
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+
+import click
+
+from purify.client import Client
+from purify.client.client import Followed, follow
+from purify.client.replies import Batch, Job
+from purify.pipelines.errors import ServiceError
+
+
+def find(client: Client, some_id: str) -> Job | Batch:
+    """What the id names: a job, a batch, or a file's newest job."""
+    for look in (client.job, client.batch):
+        try:
+            return look(some_id)
+        except ServiceError as error:
+            if error.status == 422:
+                raise ServiceError(f"{some_id!r} is not an id: see `purify jobs`") from None
+            if error.status != 404:
+                raise
+    for job in client.jobs(file_id=some_id):
+        return job
+    raise ServiceError(f"no job, file or batch has the id {some_id}: see `purify jobs`")
+
+
+def wait_and_exit(client: Client, works: list[Job | Batch], *, as_json: bool) -> None:
+    ended = []
+    for work in works:
+        ended.append(last := _wait(client, work))
+        if as_json:
+            click.echo(json.dumps(asdict(last)))
+        click.echo(summary(last), err=True)
+        tell_troubles(client, last)
+    _exit_as(ended)
+
+
+def _wait(client: Client, work: Job | Batch) -> Job | Batch:
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with tqdm(total=1, desc=_name(work), bar_format=layout, disable=None, leave=False) as bar:
+
+        def shown(seen: Job | Batch) -> None:
+            bar.set_postfix_str(_tally(seen), refresh=False)
+            bar.update(seen.progress - bar.n)
+
+        if isinstance(work, Job):
+            return follow(_showing(lambda: client.job(work.job_id), shown))
+        return follow(_showing(lambda: client.batch(work.batch_id), shown))
+
+
+def _showing(
+    look: Callable[[], Followed], show: Callable[[Followed], None]
+) -> Callable[[], Followed]:
+    def look_and_show() -> Followed:
+        show(seen := look())
+        return seen
+
+    return look_and_show
+
+
+def summary(work: Job | Batch) -> str:
+    state = work.status if work.status != "running" else f"running, {work.progress:.0%}"
+    if isinstance(work, Batch):
+        state += f" (files: {', '.join(f'{n:,} {status}' for status, n in work.jobs.items())})"
+    return f"{_name(work)}: {state}; {_tally(work)}"
+
+
+def tell_troubles(client: Client, work: Job | Batch) -> None:
+    jobs = [work] if isinstance(work, Job) else client.jobs(batch_id=work.batch_id)
+    for job in jobs:
+        for failure in job.failures if job.status != "failed" else ():
+            row = f", row {failure['row']}" if failure["row"] else ""
+            warn(f"{failure['name']}{row}: {failure['reason']}")
+        if job.counts["failed"] > len(job.failures):
+            warn(f"`purify jobs {job.job_id} --failures` lists all {job.counts['failed']:,}")
+        if job.status == "paused":
+            warn(f"{job.error}. Go on with `purify jobs {job.job_id} --resume [--budget USD]`")
+            return
+        if job.error:
+            warn(job.error if job.error.startswith(job.path) else f"{job.path}: {job.error}")
+
+
+def _exit_as(ended: list[Job | Batch]) -> None:
+    """With the statuses of `purify clean`."""
+    statuses = {
+        s for work in ended for s in (work.jobs if isinstance(work, Batch) else [work.status])
+    }
+    if "paused" in statuses:
+        sys.exit(3)
+    if statuses - {"done"} or any(work.counts["failed"] for work in ended):
+        sys.exit(1)
+
+
+def plain(text: str) -> str:
+    """Text from a file, with nothing in it that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def _name(work: Job | Batch) -> str:
+    return work.path if isinstance(work, Job) else plain(work.name) or work.batch_id
+
+
+def _tally(work: Job | Batch) -> str:
+    counts, cost = work.counts, work.cost
+    told = [f"{counts['documents']:,} document{'' if counts['documents'] == 1 else 's'}"]
+    told.append(
+        f"{counts['lines_in'] - counts['lines_out']:,} of {counts['lines_in']:,} lines deleted"
+    )
+    told += (f"{counts[name]:,} {name}" for name in ("emptied", "failed") if counts[name])
+    if cost["requests"]:
+        told.append(f"{cost['prompt_tokens'] + cost['completion_tokens']:,} tokens")
+        told.append("price unknown" if cost["dollars"] is None else f"${cost['dollars']:.4f}")
+    return ", ".join(told)
+
+
+def warn(message: str) -> None:
+    click.echo(f"purify: {plain(message)}", err=True)

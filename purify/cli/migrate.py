@@ -1,0 +1,32 @@
+"""`purify migrate`"""
+
+import os
+
+import click
+
+from purify.cli.service_options import open_service
+
+
+@click.command("migrate")
+def command() -> None:
+    """Bring the database to this release's schema. PURIFY_API_KEY, if set, becomes a first key."""
+    from sqlalchemy import exc, select
+
+    from purify.db.keys import ensure_key
+    from purify.db.migrate import upgrade
+    from purify.db.models.access import ApiKey
+    from purify.pipelines.errors import SettingsError
+    from purify.workers.service import unreachable_database
+
+    with open_service() as service:
+        try:
+            upgrade(service.engine)
+        except exc.OperationalError as error:
+            raise unreachable_database(error) from None
+        except exc.DBAPIError as error:
+            raise SettingsError(f"cannot migrate, and nothing was changed: {error.orig}") from None
+        with service.transaction() as session:
+            secret = os.environ.get("PURIFY_API_KEY")
+            if secret and not session.scalar(select(ApiKey.id).limit(1)):
+                ensure_key(session, secret)
+    click.echo("The database is up to date.", err=True)

@@ -1,0 +1,23 @@
+"""`purify sweeper`"""
+
+import signal
+import threading
+
+import click
+
+from purify.cli.service_options import open_service
+
+
+@click.command("sweeper")
+def command() -> None:
+    """Send lost work again, and delete what has expired. Workers do this too."""
+    from purify.workers import logs
+    from purify.workers.sweeper import keep_sweeping
+
+    stop = threading.Event()
+    for ending in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(ending, lambda *_: stop.set())
+    with open_service() as service:
+        service.check_schema()
+        logs.set_up()
+        keep_sweeping(service, stop)

@@ -1,0 +1,5 @@
+"""The service's Python client."""
+
+from purify.client.client import Client
+
+__all__ = ["Client"]

@@ -1,0 +1,230 @@
+"""Uploads, follows jobs, downloads and searches."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+from uuid import uuid4
+
+from purify.client import saving
+from purify.client.connection import Connection
+from purify.client.folders import files_in
+from purify.client.replies import Batch, Hit, Job, Token, Upload
+from purify.pipelines.errors import InputError, ServiceError
+
+StrPath = str | os.PathLike[str]
+Followed = TypeVar("Followed", Job, Batch)
+
+_AT_ONCE = 4
+
+
+class Client:
+    """Without arguments it reads PURIFY_URL and PURIFY_API_KEY, or finds a running `purify up`.
+
+    `settings`, wherever it appears, are the fields of an upload: `judge`, `index`, `budget` and so
+    on. `student` is the path of a file made by `purify train`.
+    """
+
+    def __init__(self, url: str | None = None, api_key: str | None = None) -> None:
+        self._connection = Connection(url, api_key)
+
+    def upload_file(self, path: StrPath, criteria: str | None = None, **settings: Any) -> Upload:
+        return self._upload(Path(path), self._fields(criteria, settings))
+
+    def upload_folder(self, folder: StrPath, criteria: str | None = None, **settings: Any) -> Batch:
+        """Send a folder as one batch, or submit an `s3://` prefix for the service to fetch.
+
+        With `batch_id`, an earlier batch is filled up: the files that it has are not sent again.
+        """
+        batch_id, fields = settings.pop("batch_id", None), self._fields(criteria, settings)
+        if "://" in (source := os.fspath(folder)):
+            return Batch.from_json(self._post("/api/batches", fields | {"source": source}))
+        root = Path(folder)
+        sent = {job.path for job in self.jobs(batch_id=batch_id)} if batch_id else set()
+        paths = [path for path in files_in(root) if path not in sent]
+        name = _as_text(root.resolve().name)
+        batch_id = batch_id or self._post("/api/batches", {"name": name})["batch_id"]
+
+        def send(path: str) -> None:
+            try:
+                self._upload(root / path, fields | {"batch_id": batch_id, "path": _as_text(path)})
+            except (InputError, ServiceError) as error:
+                error.args = (f"{error}. The batch {batch_id} is incomplete",)
+                raise
+
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            list(threads.map(send, paths))
+        return self.batch(batch_id)
+
+    def job(self, job_id: str) -> Job:
+        return Job.from_json(self._connection.json("GET", f"/api/jobs/{_id(job_id)}"))
+
+    def batch(self, batch_id: str) -> Batch:
+        return Batch.from_json(self._connection.json("GET", f"/api/batches/{_id(batch_id)}"))
+
+    def jobs(
+        self, *, status: str | None = None, file_id: str | None = None, batch_id: str | None = None
+    ) -> Iterator[Job]:
+        """Newest first."""
+        query = _given({"status": status, "file_id": file_id, "batch_id": batch_id})
+        while True:
+            page = self._connection.json("GET", "/api/jobs", params=query)
+            yield from map(Job.from_json, page["jobs"])
+            if not page["next"]:
+                return
+            query["cursor"] = page["next"]
+
+    def wait(self, job_id: str, timeout: float | None = None) -> Job:
+        """The job once it has ended or paused: see its `status`. May raise TimeoutError."""
+        return follow(lambda: self.job(job_id), timeout)
+
+    def wait_batch(self, batch_id: str, timeout: float | None = None) -> Batch:
+        return follow(lambda: self.batch(batch_id), timeout)
+
+    def cancel(self, job_id: str) -> Job:
+        return Job.from_json(self._post(f"/api/jobs/{_id(job_id)}/cancel", {}))
+
+    def retry(self, job_id: str) -> Job:
+        return Job.from_json(self._post(f"/api/jobs/{_id(job_id)}/retry", {}))
+
+    def resume(self, job_id: str, budget: float | None = None) -> Job:
+        return Job.from_json(self._post(f"/api/jobs/{_id(job_id)}/resume", {"budget": budget}))
+
+    def purify_again(self, file_id: str, criteria: str | None = None, **settings: Any) -> Job:
+        fields = self._fields(criteria, settings)
+        return Job.from_json(self._post(f"/api/files/{_id(file_id)}/jobs", fields))
+
+    def delete(self, file_id: str) -> None:
+        self._connection.request("DELETE", f"/api/files/{_id(file_id)}")
+
+    def results(self, job_id: str) -> Iterator[dict[str, Any]]:
+        """Each cleaned document, with its text and its deleted ranges."""
+        return self._lines(f"/api/jobs/{_id(job_id)}/results")
+
+    def failures(self, job_id: str) -> Iterator[dict[str, Any]]:
+        """Each failed document, with the reason and its whole record."""
+        return self._lines(f"/api/jobs/{_id(job_id)}/failures")
+
+    def token(self, file_id: str, variant: str = "purified", **options: Any) -> Token:
+        """A link that needs no key. `options` are `expires_in`, `single_use` and `job_id`."""
+        body = options | {"variant": variant}
+        return Token.from_json(self._post(f"/api/files/{_id(file_id)}/token", body))
+
+    def download(
+        self, file_id: str, path: StrPath, variant: str = "purified", *, job_id: str | None = None
+    ) -> Path:
+        """Save the file at `path`; or in it, under its own name, if `path` is a folder."""
+        token, target = self.token(file_id, variant, job_id=job_id), Path(path)
+        if target.is_dir():
+            target = saving.inside(target, token.filename)
+        with saving.verified(target, token.sha256) as file:
+            saving.fetch(self._connection, token, file)
+        return target
+
+    def download_batch(
+        self, batch_id: str, folder: StrPath, variant: str = "purified"
+    ) -> list[Job]:
+        """Save the outputs in the shape of the upload. Returns the jobs that have none."""
+        self.batch(batch_id)
+        targets: dict[Path, Job] = {}
+        missing = []
+        for job in self.jobs(batch_id=batch_id):
+            if job.status != "done" and variant != "original":
+                missing.append(job)
+                continue
+            names = {"purified": job.output_path, "deletions": f"{job.path}.deletions.jsonl"}
+            target = saving.inside(Path(folder), names.get(variant, job.path))
+            if target in targets:
+                # page.html and page.txt both give page.txt. The converted one keeps its full name.
+                job, targets[target] = sorted((job, targets[target]), key=_kept_its_name)
+                target = saving.inside(Path(folder), job.path + Path(job.output_path).suffix)
+            targets[target] = job
+
+        def save(target: Path, job: Job) -> None:
+            self.download(job.file_id, target, variant, job_id=job.job_id)
+
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            list(threads.map(save, targets, targets.values()))
+        return missing
+
+    def search(self, query: str, top_k: int = 3) -> list[Hit]:
+        found = self._connection.json("GET", "/api/search", params={"q": query, "top_k": top_k})
+        return list(map(Hit.from_json, found["results"]))
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def _post(self, path: str, body: dict[str, Any]) -> Any:
+        return self._connection.json("POST", path, json=body)
+
+    def _fields(self, criteria: str | None, settings: dict[str, Any]) -> dict[str, Any]:
+        fields = _given(settings | {"criteria": criteria})
+        if student := fields.get("student"):
+            try:
+                content = Path(student).read_bytes()
+            except OSError as error:
+                raise InputError(f"{student}: {error.strerror}") from None
+            fields |= self._connection.json("POST", "/api/students", content=content)
+        return fields
+
+    def _upload(self, path: Path, fields: dict[str, Any]) -> Upload:
+        form = {name: str(value) for name, value in fields.items()}
+        # With a key, sending again after a lost answer cannot make a second job.
+        headers = {"Idempotency-Key": form.pop("idempotency_key", uuid4().hex)}
+        try:
+            with path.open("rb") as file:
+                files = {"file": (_as_text(path.name), file, "application/octet-stream")}
+                reply = self._connection.json(
+                    "POST", "/api/files/upload", data=form, files=files, headers=headers
+                )
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except ServiceError as error:
+            raise ServiceError(f"{path}: {error}", error.status) from None
+        return Upload.from_json(reply)
+
+    def _lines(self, path: str) -> Iterator[dict[str, Any]]:
+        query: dict[str, str] = {}
+        while True:
+            page = self._connection.request("GET", path, params=query)
+            yield from map(json.loads, page.content.splitlines())
+            if "x-next-cursor" not in page.headers:
+                return
+            query["cursor"] = page.headers["x-next-cursor"]
+
+
+def follow(look: Callable[[], Followed], timeout: float | None = None) -> Followed:
+    started = time.monotonic()
+    while (seen := look()).status in ("queued", "running"):
+        waited = time.monotonic() - started
+        if timeout is not None and waited >= timeout:
+            raise TimeoutError(f"still {seen.status} after {timeout:g} s")
+        time.sleep(min(0.05 + waited / 10, 1))
+    return seen
+
+
+def _kept_its_name(job: Job) -> bool:
+    return job.output_path == job.path
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _id(value: str) -> str:
+    return quote(str(value), safe="")
+
+
+def _as_text(name: str) -> str:
+    """A file name that is not UTF-8 comes from the disk with lone surrogates in it."""
+    return name.encode(errors="backslashreplace").decode()

@@ -1,0 +1,102 @@
+"""HTTP to the service, patient with restarts and full queues."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from purify.pipelines.errors import ServiceError, SettingsError
+from purify.pipelines.home import running_service
+
+if TYPE_CHECKING:
+    import httpx
+
+T = TypeVar("T")
+
+_PASSING = (429, 502, 503, 504, 507)
+_PATIENCE_SECONDS = 90
+
+
+class _Passing(ServiceError):
+    retry_after = 0.0
+
+
+class Connection:
+    def __init__(self, url: str | None, api_key: str | None) -> None:
+        import httpx
+
+        url = url or os.environ.get("PURIFY_URL")
+        api_key = api_key or os.environ.get("PURIFY_API_KEY")
+        local = {} if url and api_key else running_service()
+        self.url = (url or local.get("url") or "http://127.0.0.1:8080").rstrip("/")
+        # The key in the home folder is for that service alone.
+        own = self.url.replace("//localhost", "//127.0.0.1") == local.get("url")
+        self.api_key: str = api_key or (local.get("api_key", "") if own else "")
+        if not self.url.startswith(("http://", "https://")):
+            raise SettingsError(
+                f"the service's URL must start with http:// or https://: {self.url}"
+            )
+        if not (self.api_key.isascii() and self.api_key.isprintable()):
+            raise SettingsError("the API key holds characters that no key has")
+        try:
+            self.http = httpx.Client(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {self.api_key.strip()}"} if self.api_key else {},
+                timeout=httpx.Timeout(600, connect=10),
+            )
+        except httpx.InvalidURL as error:
+            raise SettingsError(f"{self.url} is not a valid URL: {error}") from None
+        self._has_answered = False
+
+    def request(self, method: str, path: str, **options: Any) -> "httpx.Response":
+        return self.patiently(lambda: self.check(self.http.request(method, path, **options)))
+
+    def json(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            return self.request(method, path, **options).json()
+        except ValueError:
+            raise ServiceError(f"{self.url} does not answer as a Purify service does") from None
+
+    def patiently(self, call: Callable[[], T]) -> T:
+        """Call again while the fault may pass. An address that never answered fails at once."""
+        import httpx
+
+        deadline, wait = None, 0.1
+        while True:
+            try:
+                return call()
+            except _Passing as busy:
+                error, pause = ServiceError(str(busy), busy.status), max(wait, busy.retry_after)
+            except httpx.TransportError as cause:
+                error, pause = self._unreachable(cause), wait
+                if not self._has_answered and isinstance(cause, httpx.ConnectError):
+                    raise error from None
+            deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
+            if time.monotonic() + pause > deadline:
+                raise error
+            time.sleep(pause)
+            wait = min(wait * 2, 2)
+
+    def check(self, response: "httpx.Response") -> "httpx.Response":
+        self._has_answered = True
+        if response.is_success:
+            return response
+        response.read()
+        try:
+            detail = str(response.json()["detail"])
+        except (ValueError, KeyError, TypeError):
+            detail = f"{self.url} answered {response.status_code} {response.reason_phrase}"
+        if response.status_code == 401 and not self.api_key:
+            detail = f"{self.url} needs an API key: set PURIFY_API_KEY"
+        if response.status_code not in _PASSING:
+            raise ServiceError(detail, response.status_code)
+        busy = _Passing(detail, response.status_code)
+        if (seconds := response.headers.get("retry-after", "")).isdecimal():
+            busy.retry_after = float(seconds)
+        raise busy
+
+    def _unreachable(self, cause: Exception) -> ServiceError:
+        return ServiceError(
+            f"cannot reach the service at {self.url} ({cause or type(cause).__name__}): "
+            "start it with `purify up`, or set PURIFY_URL"
+        )

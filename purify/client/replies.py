@@ -1,0 +1,67 @@
+"""What the client returns. Fields that a later service adds are ignored."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class _Reply:
+    @classmethod
+    def from_json(cls, body: dict[str, Any]) -> Self:
+        return cls(**{field.name: body[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class Upload(_Reply):
+    file_id: str
+    filename: str
+    job_id: str
+
+
+@dataclass(frozen=True)
+class Job(_Reply):
+    job_id: str
+    file_id: str
+    batch_id: str | None
+    path: str
+    output_path: str
+    status: str
+    progress: float
+    counts: dict[str, int]
+    cost: dict[str, Any]
+    error: str | None
+    failures: list[dict[str, Any]]
+    index: str
+    created_at: str
+
+
+@dataclass(frozen=True)
+class Batch(_Reply):
+    batch_id: str
+    name: str
+    status: str
+    progress: float
+    jobs: dict[str, int]
+    """How many of its jobs have each status."""
+    counts: dict[str, int]
+    cost: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Token(_Reply):
+    token_id: str
+    token: str
+    url: str
+    expires_at: str
+    filename: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Hit(_Reply):
+    file_id: str
+    filename: str
+    score: float
+    text: str
+    lines: list[int] | None

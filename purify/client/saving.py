@@ -1,0 +1,54 @@
+"""Puts a download on disk whole and verified, or not at all."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from purify.client.connection import Connection
+from purify.client.replies import Token
+from purify.pipelines.errors import InputError, ServiceError
+
+
+def inside(folder: Path, name: str) -> Path:
+    """`name` comes from the service, which must not be able to choose another folder."""
+    path = folder / name
+    if "\0" in name or folder.resolve() not in path.resolve().parents:
+        raise ServiceError(f"the name {name!r} leads outside {folder}")
+    return path
+
+
+@contextmanager
+def verified(path: Path, sha256: str) -> Iterator[BinaryIO]:
+    """A file to write, which becomes `path` if it has that digest at the end."""
+    unfinished = path.with_name(f".{uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = unfinished.open("w+b")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    try:
+        with file:
+            yield file
+            file.seek(0)
+            if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                raise ServiceError(f"{path}: the download does not match its checksum; try again")
+        unfinished.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def fetch(connection: Connection, token: Token, file: BinaryIO) -> None:
+    """Over HTTP. After a break it goes on from where it was."""
+
+    def rest() -> None:
+        headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
+        path = f"/api/files/download/{token.token}"
+        with connection.http.stream("GET", path, headers=headers) as response:
+            file.writelines(connection.check(response).iter_bytes())
+
+    connection.patiently(rest)

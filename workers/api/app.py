@@ -1,0 +1,79 @@
+"""Puts the routes together, and words each kind of error for HTTP."""
+
+import errno
+import importlib
+import logging
+import pkgutil
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy import exc
+from starlette.requests import ClientDisconnect
+
+from purify.db.engine import storable
+from purify.pipelines.errors import PurifyError, ServiceError
+from purify.workers.api import routes
+from purify.workers.api.envelope import Envelope
+from purify.workers.refusals import TooBusy, Unauthorized
+from purify.workers.service import Service
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def make_app(service: Service) -> FastAPI:
+    # FastAPI's own docs pages load scripts from another host.
+    app = FastAPI(title="Purify", version=version("purify"), docs_url=None, redoc_url=None)
+    app.state.service = service
+    problems: dict[int | str, dict[str, Any]] = {
+        "4XX": {"model": Problem, "description": "Refused"}
+    }
+    for module in pkgutil.iter_modules(routes.__path__):
+        router = importlib.import_module(f"{routes.__name__}.{module.name}").router
+        app.include_router(router, responses=problems)
+    app.add_middleware(Envelope)
+    app.add_exception_handler(PurifyError, _refused)
+    app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(ClientDisconnect, _cut_off)
+    for passing in (exc.OperationalError, exc.TimeoutError, exc.InternalError, OSError):
+        app.add_exception_handler(passing, _unavailable)
+    return app
+
+
+def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": storable(detail)}, status, headers)
+
+
+async def _refused(_request: Request, error: Exception) -> JSONResponse:
+    headers = {}
+    if isinstance(error, TooBusy):
+        headers["Retry-After"] = str(error.retry_after)
+    if isinstance(error, Unauthorized):
+        headers["WWW-Authenticate"] = "Bearer"
+    status = error.status if isinstance(error, ServiceError) else None
+    return _problem(status or 400, str(error), headers)
+
+
+async def _invalid(_request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    causes = (f"{'.'.join(map(str, cause['loc']))}: {cause['msg']}" for cause in error.errors())
+    return _problem(422, "; ".join(causes))
+
+
+async def _cut_off(_request: Request, _error: Exception) -> JSONResponse:
+    return _problem(400, "the request was cut off")
+
+
+async def _unavailable(_request: Request, error: Exception) -> JSONResponse:
+    log.error("a request could not be served", exc_info=error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return _problem(507, "the service's disk is full", {"Retry-After": "30"})
+    what = "file store" if isinstance(error, OSError) else "database"
+    return _problem(503, f"the service cannot reach its {what} now", {"Retry-After": "2"})

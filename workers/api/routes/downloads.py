@@ -1,0 +1,129 @@
+"""Routes that issue download tokens, and serve the bytes for them."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import BinaryIO
+from urllib.parse import quote
+from uuid import UUID
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from purify.workers import downloads
+from purify.workers.api.callers import Reader, TheService
+from purify.workers.downloads import Variant
+
+router = APIRouter(prefix="/api/files", tags=["downloads"])
+
+_CHUNK = 1 << 20
+
+
+class TokenRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    variant: Variant | None = None
+    """`purified` by default."""
+    job_id: UUID | None = None
+    """Whose output; by default that of the file's newest job."""
+    expires_in: int = Field(default=3600, ge=1, le=7 * 24 * 3600)
+    """In seconds."""
+    single_use: bool = False
+
+
+class TokenView(BaseModel):
+    token_id: UUID
+    token: str
+    url: str
+    expires_at: datetime
+    filename: str
+    size: int
+    sha256: str
+
+
+@router.post("/{file_id}/token")
+def issue_token(
+    request: Request,
+    service: TheService,
+    caller: Reader,
+    file_id: UUID,
+    variant: Variant = "purified",
+    body: TokenRequest | None = None,
+) -> TokenView:
+    """Make a link to one variant of the file that needs no API key."""
+    body = body or TokenRequest()
+    issued = downloads.issue(
+        service,
+        caller,
+        file_id,
+        body.variant or variant,
+        job_id=body.job_id,
+        seconds=body.expires_in,
+        single_use=body.single_use,
+    )
+    return TokenView(
+        token_id=issued.id,
+        token=issued.token,
+        url=(service.settings.public_url or str(request.base_url)).rstrip("/") + issued.path,
+        expires_at=issued.expires_at,
+        filename=issued.file.name,
+        size=issued.file.size,
+        sha256=issued.file.sha256,
+    )
+
+
+@router.delete("/{file_id}/token/{token_id}", status_code=204)
+def revoke_token(service: TheService, caller: Reader, file_id: UUID, token_id: UUID) -> None:
+    downloads.revoke(service, caller, file_id, token_id)
+
+
+@router.head("/download/{token}", include_in_schema=False)
+@router.get("/download/{token}", response_class=Response)
+def download(request: Request, service: TheService, token: str) -> Response:
+    """The bytes, with Range. The ETag is their SHA-256."""
+    file = downloads.redeem(service, token, use=request.method == "GET")
+    etag = f'"{file.sha256}"'
+    headers = {
+        "ETag": etag,
+        "Accept-Ranges": "bytes",
+        "Content-Disposition": _attachment(file.name),
+    }
+    if etag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    span = None
+    if request.headers.get("if-range", etag) == etag:
+        span = _span(request.headers.get("range", ""), file.size)
+    if span is not None and not span:
+        return Response(status_code=416, headers={"Content-Range": f"bytes */{file.size}"})
+    if span:
+        headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{file.size}"
+    wanted = span or range(file.size)
+    headers["Content-Length"] = str(len(wanted))
+    body = _chunks(service.store.open(file.key), wanted) if request.method == "GET" else iter(())
+    return StreamingResponse(body, 206 if span else 200, headers, "application/octet-stream")
+
+
+def _attachment(filename: str) -> str:
+    plain = re.sub(r"[^\w .()+,-]", "_", filename, flags=re.ASCII)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename, safe='')}"
+
+
+def _span(header: str, size: int) -> range | None:
+    """The bytes asked for. None means all: HTTP lets a server ignore a Range it does not take."""
+    asked = re.fullmatch(r"bytes=([0-9]{0,18})-([0-9]{0,18})", header.strip())
+    if not asked or not any(asked.groups()):
+        return None
+    first, last = asked.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    if last and int(last) < int(first):
+        return None
+    return range(int(first), min(int(last) + 1, size) if last else size)
+
+
+def _chunks(stream: BinaryIO, span: range) -> Iterator[bytes]:
+    with stream:
+        stream.seek(span.start)
+        for start in range(span.start, span.stop, _CHUNK):
+            yield stream.read(min(_CHUNK, span.stop - start))

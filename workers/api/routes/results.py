@@ -1,0 +1,102 @@
+"""Routes that stream a job's documents as pages of JSON Lines."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Annotated, Any, TypeVar
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+from sqlalchemy import select, tuple_
+from sqlalchemy.orm import Session
+
+from purify.db.models.jobs import Job
+from purify.db.models.results import FailedDocument, Result
+from purify.workers.access import owned
+from purify.workers.api.callers import Reader, TheService
+from purify.workers.api.paging import Limit
+from purify.workers.documents import Judged, read_piece
+from purify.workers.refusals import Conflict
+from purify.workers.service import Service
+from purify.workers.views import failure_view
+
+router = APIRouter(prefix="/api/jobs/{job_id}", tags=["results"])
+
+Row = TypeVar("Row", Result, FailedDocument)
+Cursor = Annotated[
+    str | None,
+    Query(
+        pattern=r"^[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,18}$",
+        description="The last page's `X-Next-Cursor` header, which the final page lacks.",
+    ),
+]
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+
+@router.get("/results", response_class=JsonLines)
+def results(
+    service: TheService, caller: Reader, job_id: UUID, cursor: Cursor = None, limit: Limit = 1000
+) -> JsonLines:
+    """A line a cleaned document, in order. `text` is null for a large text: download that."""
+    with service.transaction() as session:
+        job = owned(session, Job, caller, job_id)
+        if job.status != "done":
+            # Parts finish in any order, so a cursor could skip rows that are yet to come.
+            raise Conflict(f"the job is {job.status}, and results are listed once it is done")
+        rows, headers = _page(session, Result, job_id, cursor, limit)
+    return JsonLines(_with_texts(service, job, rows), headers=headers)
+
+
+@router.get("/failures", response_class=JsonLines)
+def failures(
+    service: TheService, caller: Reader, job_id: UUID, cursor: Cursor = None, limit: Limit = 100
+) -> JsonLines:
+    """A line a failed document, with the reason and the whole record."""
+    with service.transaction() as session:
+        owned(session, Job, caller, job_id)
+        rows, headers = _page(session, FailedDocument, job_id, cursor, limit)
+    lines = (
+        _line(
+            failure_view(row).model_dump()
+            | {"record": None if row.record is None else row.record.decode(errors="surrogatepass")}
+        )
+        for row in rows
+    )
+    return JsonLines(lines, headers=headers)
+
+
+def _page(
+    session: Session, table: type[Row], job_id: UUID, cursor: str | None, limit: int
+) -> tuple[Sequence[Row], dict[str, str]]:
+    order = (table.part, table.piece, table.row)
+    query = select(table).where(table.job_id == job_id).order_by(*order).limit(limit + 1)
+    if cursor:
+        query = query.where(tuple_(*order) > tuple(map(int, cursor.split("-"))))
+    rows = session.scalars(query).all()
+    if len(rows) <= limit:
+        return rows, {}
+    last = rows[limit - 1]
+    return rows[:limit], {"X-Next-Cursor": f"{last.part}-{last.piece}-{last.row}"}
+
+
+def _with_texts(service: Service, job: Job, rows: Sequence[Result]) -> Iterator[bytes]:
+    for (part, piece), together in groupby(rows, lambda row: (row.part, row.piece)):
+        documents = {doc.row or 0: doc for doc in read_piece(service, job, part, piece)}
+        yield b"".join(_result(Judged(documents[row.row], row)) for row in together)
+
+
+def _result(judged: Judged) -> bytes:
+    row = judged.result
+    text = None if judged.document.section else "".join(line for _, line in judged.kept)
+    fields = {"name": row.name, "row": row.row or None, "id": row.document_id, "text": text}
+    told = ("deleted", "lines_in", "lines_out", "emptied", "tokens", "dollars")
+    return _line(fields | {name: getattr(row, name) for name in told})
+
+
+def _line(fields: dict[str, Any]) -> bytes:
+    # A lone surrogate comes out as the JSON escape that it came in as.
+    return json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"

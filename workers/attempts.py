@@ -1,0 +1,94 @@
+"""One try at a step, and what follows from each way that it can go wrong."""
+
+import importlib
+import logging
+import time
+
+from sqlalchemy import delete, exc
+
+from purify.db.engine import storable
+from purify.db.models.jobs import Step
+from purify.pipelines.errors import NotYet, Paused, PurifyError
+from purify.workers import jobs, steps
+from purify.workers.faults import describe, is_passing
+from purify.workers.leases import Lease, LeaseLost
+from purify.workers.quarantine import SUSPECT_CRASHES, Trail
+
+log = logging.getLogger(__name__)
+
+_MOST_ERRORS = 120
+"""With waits that grow to 30 s, a fault of the surroundings gets about an hour to pass."""
+_WEIGHT_OF_A_BUG = _MOST_ERRORS // 3
+_MOST_DEATHS_ALONE = 3
+
+
+def attempt(lease: Lease) -> str:
+    try:
+        try:
+            return _run(lease)
+        except LeaseLost:
+            raise
+        except Exception as error:
+            return _record(lease, error)
+    except LeaseLost:
+        return "gave way: the step is no longer this worker's"
+
+
+def _run(lease: Lease) -> str:
+    step = lease.step
+    if step.crashes >= SUSPECT_CRASHES:
+        trail = Trail(lease)
+        if trail.deaths.get("start", 0) >= _MOST_DEATHS_ALONE:
+            return _give_up(lease, f"its worker died at each try of the {step.kind} step")
+        trail.go("start")
+    remark: str = importlib.import_module(f"purify.workers.tasks.{step.kind}").run(lease)
+    return remark
+
+
+def _record(lease: Lease, error: Exception) -> str:
+    """If Postgres is away, wait for it a while: a lease left to run out counts as a crash."""
+    deadline = time.monotonic() + lease.service.settings.lease_seconds
+    while True:
+        try:
+            return _handle(lease, error)
+        except (exc.OperationalError, exc.TimeoutError):
+            if time.monotonic() > deadline:
+                return "Postgres is away; the step will run again"
+            time.sleep(0.5)
+
+
+def _handle(lease: Lease, error: Exception) -> str:
+    if isinstance(error, NotYet):
+        with lease.put_back(error.seconds) as (session, job):
+            steps.release(lease.service, session, job, lease.step.kind)
+        return f"waiting {error.seconds:.0f} s for an answer"
+    if isinstance(error, Paused):
+        with lease.put_back() as (session, job):
+            if job.run == lease.job.run:
+                jobs.pause(session, job, str(error))
+        return "paused"
+    if isinstance(error, PurifyError):
+        return _give_up(lease, str(error))
+
+    passing = is_passing(error)
+    errors = lease.step.errors + (1 if passing else _WEIGHT_OF_A_BUG)
+    reason = f"the {lease.step.kind} step failed: {describe(error)}"
+    log.log(logging.WARNING if passing else logging.ERROR, reason, exc_info=error)
+    if errors >= _MOST_ERRORS:
+        return _give_up(lease, reason)
+    with lease.put_back(min(errors, 30) if passing else 1, errors=errors) as (_, job):
+        if job.status in ("queued", "running"):
+            job.error = f"{reason}; trying again"
+    return f"{reason}; trying again"
+
+
+def _give_up(lease: Lease, reason: str) -> str:
+    kind = lease.step.kind
+    with lease.finish() as (session, job):
+        if kind == "index":
+            job.index_error = storable(reason)
+            session.execute(delete(Step).where(Step.job_id == job.id, Step.kind == kind))
+        elif kind != "notify":
+            jobs.end(session, job, "failed", storable(reason))
+    # The reason may quote the file, so it is told to the file's owner alone.
+    return "failed: the job has the reason"

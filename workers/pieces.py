@@ -1,0 +1,40 @@
+"""A job's part is stored as a row of pieces, each of which can be read without the others.
+
+A piece is what a format's reader cuts (a `Part`), or its cleaned form. One is too little work to
+be worth a task. Each is stored as its length, 8 bytes little-endian, then a Zstandard frame.
+"""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+
+from purify.db.store import Store
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_LENGTH_BYTES = 8
+_QUICK_AND_CHECKED: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.checksum_flag: 1,
+}
+
+
+def pack(pieces: Iterable[bytes]) -> bytes:
+    streams = (zstd.compress(piece, options=_QUICK_AND_CHECKED) for piece in pieces)
+    return b"".join(len(stream).to_bytes(_LENGTH_BYTES, "little") + stream for stream in streams)
+
+
+def read_all(store: Store, key: str) -> Iterator[bytes]:
+    stream = io.BytesIO(store.get(key))
+    while length := stream.read(_LENGTH_BYTES):
+        yield zstd.decompress(stream.read(int.from_bytes(length, "little")))
+
+
+def read_one(store: Store, key: str, piece: int) -> bytes:
+    with store.open(key) as stream:
+        for _ in range(piece):
+            stream.seek(int.from_bytes(stream.read(_LENGTH_BYTES), "little"), io.SEEK_CUR)
+        return zstd.decompress(stream.read(int.from_bytes(stream.read(_LENGTH_BYTES), "little")))

@@ -1,0 +1,62 @@
+"""Calls a job's webhook, signed as the Standard Webhooks specification says."""
+
+import base64
+import binascii
+import hmac
+import logging
+import time
+
+import httpx
+import orjson
+
+from purify.workers.job_request import check_webhook_url
+from purify.workers.leases import Lease
+from purify.workers.views import job_views
+
+log = logging.getLogger(__name__)
+
+_WAITS = (1, 5, 30, 120, 600, 3600, 4 * 3600, 12 * 3600)
+
+
+def run(lease: Lease) -> str:
+    # A job that is being retried calls again when it ends.
+    problem = _call(lease) if lease.job.finished_at else None
+    tries = lease.step.notes.get("tries", 0)
+    if problem and tries < len(_WAITS):
+        with lease.put_back(_WAITS[tries], notes={"tries": tries + 1}):
+            return f"{problem}; trying again in {_WAITS[tries]} s"
+    if problem:
+        log.warning("the webhook was given up after %d tries: %s", tries + 1, problem)
+    with lease.finish():
+        return f"given up: {problem}" if problem else "delivered"
+
+
+def _call(lease: Lease) -> str | None:
+    url, secret = str(lease.request.webhook_url), str(lease.request.webhook_secret)
+    check_webhook_url(url, lease.service.settings)
+    with lease.service.transaction() as session:
+        (view,) = job_views(session, [lease.job])
+    body = orjson.dumps({"type": f"job.{view.status}", "data": view.model_dump(mode="json")})
+    message_id, now = f"{lease.job.id}-{lease.step.number}", str(int(time.time()))
+    signature = hmac.digest(_key(secret), f"{message_id}.{now}.".encode() + body, "sha256")
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": now,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    try:
+        # Redirects are not followed, as they could lead off the operator's list.
+        with httpx.stream("POST", url, content=body, headers=headers, timeout=10) as response:
+            return None if response.is_success else f"HTTP {response.status_code}"
+    except httpx.HTTPError as error:
+        return type(error).__name__
+
+
+def _key(secret: str) -> bytes:
+    if secret.startswith("whsec_"):
+        try:
+            return base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        except (binascii.Error, ValueError):
+            pass
+    return secret.encode()

@@ -1,0 +1,63 @@
+"""Judges one part, and stores its results. The last to finish starts the merge."""
+
+from collections import Counter
+from dataclasses import replace
+
+from purify.db import results, totals
+from purify.db.engine import storable
+from purify.db.models.results import JudgedPart
+from purify.pipelines.formats.parts import CleanedPart, Part
+from purify.pipelines.outcome import Failure, Outcome
+from purify.workers import jobs, layout, pieces, steps
+from purify.workers.judges import judges
+from purify.workers.leases import Lease
+from purify.workers.quarantine import Quarantine
+
+
+def run(lease: Lease) -> str:
+    service, step = lease.service, lease.step
+    stored = pieces.read_all(service.store, layout.part(step.job_id, step.number))
+    part = list(map(Part.from_bytes, stored))
+    cleaned = Quarantine(lease, lambda some: judges().clean(lease, some)).clean(part)
+
+    key = layout.cleaned(step.job_id, step.number, step.lease)
+    marked = (replace(done, header=done.header | {"piece": piece}) for piece, done in cleaned)
+    service.store.put(key, pieces.pack(done.to_bytes() for done in marked))
+
+    # A text that spans sections is counted by the merge, which sees all of it.
+    whole = [(piece, r) for piece, done in cleaned if not done.is_section for r in _results(done)]
+    counts = results.count(result for _, result in whole)
+    sections = [_section(part[piece], piece) for piece, done in cleaned if done.is_section]
+    failures = sum(len(done.failures) for _, done in cleaned)
+    with lease.finish() as (session, job):
+        results.store(session, job.id, step.number, whole)
+        judged = JudgedPart(
+            job_id=job.id,
+            part=step.number,
+            key=key,
+            sections=sections,
+            counts=dict(counts),
+            share=step.notes["share"],
+            has_failures=bool(failures),
+        )
+        session.add(judged)
+        job.parts_done += 1
+        job.progress += judged.share
+        job.counts = dict(Counter(job.counts) + counts)
+        if job.status != "paused":
+            job.status, job.error = "running", None
+        steps.release(service, session, job, "part")
+        jobs.merge_if_ready(session, job)
+        totals.add(session, job.id, {name: counts[name] for name in ("documents", "failed")})
+    return (
+        f"{job.parts_done} of {job.parts_planned}{'' if job.planned else '+'} parts done; "
+        f"{counts['documents']} documents and {len(sections)} sections here, {failures} failed"
+    )
+
+
+def _results(cleaned: CleanedPart) -> list[Outcome | Failure]:
+    return [*cleaned.outcomes, *cleaned.failures]
+
+
+def _section(piece: Part, number: int) -> tuple[int, str, int]:
+    return number, storable(piece.header["name"]), piece.header["section"]["first_line"]

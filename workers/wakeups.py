@@ -1,0 +1,80 @@
+"""The messages that tell workers of a step. Any of them may be lost or come twice."""
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import Any, cast
+from uuid import UUID
+
+from redis import Redis, RedisError
+from sqlalchemy.orm import Session
+
+from purify.db.models.jobs import StepKind
+
+log = logging.getLogger(__name__)
+
+QUEUES = ("purify", "index")
+PRIORITIES = (0, 1, 2)
+"""In Redis each is a list of its own, `QUEUE` or `QUEUE:N`, and the lowest is served first."""
+TASK_NAMES: dict[StepKind, str] = {
+    "plan": "purify.plan",
+    "part": "purify.judge_part",
+    "merge": "purify.merge",
+    "index": "purify.index",
+    "notify": "purify.notify",
+}
+
+
+@dataclass(frozen=True)
+class Wakeup:
+    step_id: int
+    kind: StepKind
+    number: int
+    queue: str
+    priority: int
+    job_id: UUID
+    filename: str
+
+
+def pending(session: Session) -> list[Wakeup]:
+    """What to send once the session's transaction has committed."""
+    return cast(list[Wakeup], session.info.setdefault("wakeups", []))
+
+
+def send(celery: Any, wakeups: list[Wakeup]) -> None:
+    try:
+        for wakeup in wakeups:
+            part = f", part {wakeup.number + 1}" if wakeup.kind in ("part", "index") else ""
+            celery.send_task(
+                TASK_NAMES[wakeup.kind],
+                args=[wakeup.step_id],
+                queue=wakeup.queue,
+                priority=wakeup.priority,
+                ignore_result=True,
+                # What Flower shows in place of the bare id.
+                argsrepr=f"{wakeup.filename!r}{part}",
+                kwargsrepr=f"job {wakeup.job_id}",
+            )
+    except Exception as error:  # Kombu has no common base for what a broken connection raises.
+        log.warning("Redis took no wake-up (%s); the sweeper will send it", type(error).__name__)
+
+
+def queue_length(redis: Redis, queue: str, priority: int | None = None) -> int:
+    priorities = PRIORITIES if priority is None else (priority,)
+    return sum(redis.llen(f"{queue}:{level}" if level else queue) for level in priorities)
+
+
+def announce_worker(redis: Redis, queue: str, name: str, seconds: float) -> None:
+    """Count `name` among the queue's live workers for the next `seconds`."""
+    key = f"purify:workers:{queue}"
+    redis.zadd(key, {name: time.time() + seconds})
+    redis.zremrangebyscore(key, "-inf", time.time())
+
+
+def live_workers(redis: Redis, queue: str) -> list[str]:
+    """Their names, as `QUEUE-PID@HOST`. None are known while Redis is away."""
+    try:
+        names: Any = redis.zrangebyscore(f"purify:workers:{queue}", time.time(), "+inf")
+    except RedisError:
+        return []
+    return [name.decode() for name in names]
