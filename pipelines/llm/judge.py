@@ -1,0 +1,137 @@
+"""The LLM judge: each window is asked about once, however many documents or callers hold it."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from purify.pipelines.document import Document
+from purify.pipelines.errors import SettingsError
+from purify.pipelines.llm.books import Books
+from purify.pipelines.llm.estimate import Estimate, Estimator
+from purify.pipelines.llm.ledger import Ledger, Note
+from purify.pipelines.llm.live import Live
+from purify.pipelines.llm.local_ledger import LocalLedger
+from purify.pipelines.llm.prices import dollars
+from purify.pipelines.llm.questions import Planner, Question
+from purify.pipelines.llm.server import Server
+from purify.pipelines.llm.settings import LlmSettings
+from purify.pipelines.verdict import NoVerdict, Usage, Verdict
+
+if TYPE_CHECKING:
+    from purify.pipelines.llm.batch import Batched
+
+_POLL_SECONDS = 0.2
+
+
+class LlmJudge:
+    """For one event loop. Calls that run at once share its concurrency and its limits."""
+
+    def __init__(
+        self, settings: LlmSettings, *, criteria: str | None = None, ledger: Ledger | None = None
+    ) -> None:
+        if not settings.model:
+            raise SettingsError("no model is named: give --model or set PURIFY_MODEL")
+        self._settings = settings
+        self._planner = Planner(settings, criteria)
+        if settings.budget is not None and dollars(settings, 1, 1) is None:
+            raise SettingsError(
+                f"the price of {settings.model} is unknown, so a budget cannot be kept: "
+                "give --price IN,OUT, in dollars for a million tokens"
+            )
+        self._ledger = ledger or LocalLedger(cache=settings.cache)
+        self._books = Books(self._ledger, settings)
+        self._server = Server(settings)
+        self._estimator = Estimator(self._planner, self._ledger)
+        self._asked: dict[str, asyncio.Future[Note]] = {}
+
+    @property
+    def fingerprint(self) -> str:
+        return f"llm:{self._planner.fingerprint}"
+
+    @property
+    def spent(self) -> Usage:
+        """All that was billed so far, also in calls that were stopped."""
+        return self._books.spent
+
+    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+        return await self.judge_lines(documents, None)
+
+    async def judge_lines(
+        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
+    ) -> list[Verdict | NoVerdict]:
+        """Judge only the `wanted` lines of each document."""
+        questions = await asyncio.to_thread(self._planner.questions, documents, wanted)
+        unsettled = [question for document in questions for question in document]
+        while unsettled:
+            await self._settle(unsettled)
+            if unsettled := [question for question in unsettled if not question.settled]:
+                await asyncio.sleep(_POLL_SECONDS)
+        return [_verdict(*pair) for pair in zip(documents, questions, strict=True)]
+
+    def estimate(
+        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
+    ) -> Estimate:
+        return self._estimator.estimate(self._planner.questions(documents, wanted))
+
+    async def aclose(self) -> None:
+        try:
+            if "_asker" in self.__dict__:
+                await self._asker.aclose()
+            await self._server.aclose()
+        finally:
+            await self._books.aclose()
+
+    @cached_property
+    def _asker(self) -> "Live | Batched":
+        if self._settings.batch:
+            from purify.pipelines.llm.batch import Batched
+
+            return Batched(self._planner, self._books, self._server)
+        return Live(self._planner, self._books, self._server)
+
+    async def _settle(self, questions: Sequence[Question]) -> None:
+        """Leaves unsettled only what another caller or process has taken on."""
+        own: dict[str, Question] = {}
+        followers = []
+        for question in questions:
+            if question.key in self._asked:
+                followers.append((question, self._asked[question.key]))
+            else:
+                self._asked[question.key] = asyncio.get_running_loop().create_future()
+                own[question.key] = question
+        try:
+            await self._ask(own)
+        finally:
+            for key, question in own.items():
+                self._asked.pop(key).set_result(question.note)
+        for question, answer in followers:
+            question.note = await asyncio.shield(answer)
+
+    async def _ask(self, questions: dict[str, Question]) -> None:
+        books, ledger = self._books, self._ledger
+        if not questions:
+            return
+        try:
+            # Claim first: what another process stores is there before it lets go.
+            claimed = await books.run(ledger.claim, list(questions))
+            notes = await books.run(ledger.recall, list(questions))
+            for key, question in questions.items():
+                question.note = notes.get(key, {})
+            if unknown := [questions[key] for key in claimed if not questions[key].settled]:
+                await self._asker.ask(unknown)
+        finally:
+            await books.run(ledger.release, list(questions))
+
+
+def _verdict(document: Document, questions: Sequence[Question]) -> Verdict | NoVerdict:
+    usage = sum((question.usage for question in questions), Usage())
+    deleted = {}
+    for question in questions:
+        owned = question.window.owned
+        if "failed" in question.note:
+            offset = document.section.first_line - 1 if document.section else 0
+            place = f"lines {owned[0].number + offset}-{owned[-1].number + offset}"
+            return NoVerdict(f"no verdict on {place}: {question.note['failed']}", usage)
+        deleted.update({owned[position - 1].number: "llm" for position in question.note["delete"]})
+    return Verdict(deleted, oversized=sum(question.clipped for question in questions), usage=usage)

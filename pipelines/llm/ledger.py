@@ -1,0 +1,72 @@
+"""What the processes of a run share: verdicts, the budget and the rate limits."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from purify.pipelines.verdict import Usage
+
+Note = dict[str, Any]
+"""What is known of a window: its verdict, that it was halved, or the batch that it is in."""
+
+Grant = Literal["granted", "later", "never"]
+
+CATCH_UP_SECONDS = 0.25
+"""A late turn may be made up for by this much, so that a busy machine still uses the whole limit."""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Money set aside for one request."""
+
+    id: str
+    most: float
+    likely: float
+    """What it counts as once it has run out, because the holder died with the request sent."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Bill:
+    usage: Usage
+    hold: str | None = None
+    """The hold that this ends."""
+    unseen: float = 0.0
+    """What a request that got no answer may have cost. It counts against the budget alone."""
+
+
+class Ledger(Protocol):
+    """Its methods block, and are called from several threads."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether to wait for a provider's batch, or else to raise NotYet."""
+
+    def recall(self, keys: Collection[str]) -> dict[str, Note]: ...
+
+    def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
+        """Store all of it or none."""
+
+    def claim(self, keys: Collection[str]) -> Collection[str]:
+        """Of these windows, those that no other live process is asking about. They become ours."""
+
+    def release(self, keys: Collection[str]) -> None: ...
+
+    def reserve(self, hold: Hold, budget: float) -> Grant:
+        """Set the money aside, in place of any hold with the same id."""
+
+    def turn(self, limit: str, seconds: float) -> float:
+        """Book the next `seconds` of a rate limit, and say how long it is until they begin."""
+
+    def close(self) -> None: ...
+
+
+def grant(hold: Hold, budget: float, *, spent: float, held: float) -> Grant:
+    if spent + hold.most > budget:
+        return "never"
+    return "later" if spent + held + hold.most > budget else "granted"
+
+
+def next_turn(free_at: float, now: float) -> float:
+    """When a turn begins. A turn days away is the work of a clock that was set back."""
+    return free_at if now - CATCH_UP_SECONDS < free_at < now + 3600 else now
