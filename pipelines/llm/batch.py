@@ -61,10 +61,11 @@ class Batched:
     async def _submit(self, questions: Sequence[Question]) -> None:
         alone = [[question] for question in questions if question.note.get("alone")]
         groups = alone + self._planner.groups(q for q in questions if not q.note.get("alone"))
-        entries = []
+        entries: list[Entry] = []
         for group in groups:
             rounds = max(question.note.get("rounds", 0) for question in group)
             request = Request(group, self._planner, self._dialect, rounds)
+            # The same on a second try, so that a crash before the batch is sent holds no money.
             name = hashlib.sha256("".join(q.key for q in group).encode()).hexdigest()[:32]
             hold = self._books.hold_for(request, _HOLD_SECONDS, name)
             try:
@@ -74,7 +75,7 @@ class Batched:
                 if entries:
                     break
                 raise
-            entries.append(Entry(name, request, hold))
+            entries.append(Entry(request, hold))
         if entries:
             await self._queue.submit(entries)
             # Their holds must be settled before any more can be afforded.
@@ -97,7 +98,7 @@ class Batched:
                 faults.append(answer)
             question.usage += usage
             question.note = self._next_note(question, answer, results)
-            bills.append(Bill(usage, place["row"]))
+            bills.append(Bill(usage, place["hold"]))
         await self._books.record(
             {q.key: {} if "failed" in q.note else q.note for q in questions}, *bills
         )
@@ -154,10 +155,6 @@ class Batched:
         known = await self._books.run(self._books.ledger.recall, [half.key for half in halves])
         for half in halves:
             half.note = known.get(half.key, {"alone": True})
-        # Equal halves are asked once, since a batch refuses an id that comes twice.
-        distinct = {half.key: half for half in halves}
-        await self.ask(list(distinct.values()))
-        for half in halves:
-            half.note = distinct[half.key].note
+        await self.ask(halves)
         question.join(halves)
         await self._books.record({question.key: {} if "failed" in question.note else question.note})

@@ -58,7 +58,7 @@ class BatchApi:
             return Results("lost")
         if batch.status not in _ENDED:
             return None
-        rows = {}
+        rows: dict[str, Completion | Fault] = {}
         for name in filter(None, [batch.error_file_id, batch.output_file_id]):
             try:
                 with faults():

@@ -24,7 +24,6 @@ _PASSING = ("throttled", "busy", "timeout", "dropped", "passing")
 
 @dataclass(frozen=True)
 class Entry:
-    name: str
     request: Request
     hold: Hold | None
 
@@ -78,9 +77,10 @@ class BatchQueue:
             entries, self._entries, self._next = self._entries, [], None
         try:
             while entries:
-                rows, size = [], 0
+                rows: list[bytes] = []
+                size = 0
                 for entry in entries[: self.most_rows]:
-                    row = self._api.row(entry.name, entry.request.body)
+                    row = self._api.row(f"request-{len(rows)}", entry.request.body)
                     if (size := size + len(row)) > MOST_BYTES and rows:
                         break
                     rows.append(row)
@@ -92,15 +92,20 @@ class BatchQueue:
 
     async def _submit(self, entries: list[Entry], rows: list[bytes]) -> None:
         file, notes = await self._api.upload(rows), {}
-        for entry in entries:
+        for number, entry in enumerate(entries):
             group, first = entry.request.group, 1
             for question, part in zip(group, fractions(group), strict=True):
-                notes[question.key] = question.note = question.note | {
-                    "batch": {
-                        **{"file": file, "rows": len(rows), "at": time.time(), "row": entry.name},
-                        **{"first": first, "part": part, "size": astuple(entry.request.size)},
-                    }
+                place = {
+                    "file": file,
+                    "rows": len(rows),
+                    "at": time.time(),
+                    "row": f"request-{number}",
+                    "size": astuple(entry.request.size),
+                    "hold": entry.hold and entry.hold.id,
+                    "first": first,
+                    "part": part,
                 }
+                notes[question.key] = question.note = question.note | {"batch": place}
                 first += len(question.window.owned)
         # Noted before the batch exists, so that no crash can leave one that nobody knows of.
         await self._books.record(notes)

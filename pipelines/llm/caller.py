@@ -67,7 +67,7 @@ class Caller:
 
     @contextlib.asynccontextmanager
     async def call(self, build: Callable[[], Request], attempts: int) -> AsyncIterator[Answer]:
-        """The block must record the bill. It keeps the slot, so a kill loses only what is in flight.
+        """The block records the bill within the slot, so a kill loses only those in flight.
 
         Raises Fault if this request cannot succeed.
         """

@@ -93,7 +93,7 @@ def share_of(named: set[int], first: int, window: Window) -> list[int]:
 
 
 def is_suspect(positions: Sequence[int], window: Window, named: set[int], size: Size) -> bool:
-    """Whether the verdict wipes out a document that shared its request, as a neighbour may order."""
+    """Whether it wipes out a document that shared its request, as a neighbour may have ordered."""
     if len(window.owned) == size.lines:
         return False
     if window.minor:

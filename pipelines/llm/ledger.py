@@ -12,7 +12,7 @@ Note = dict[str, Any]
 Grant = Literal["granted", "later", "never"]
 
 CATCH_UP_SECONDS = 0.25
-"""A late turn may be made up for by this much, so that a busy machine still uses the whole limit."""
+"""A late turn may be made up for by this much, so that a busy machine uses the whole limit."""
 
 
 @dataclass(frozen=True)

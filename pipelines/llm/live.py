@@ -74,9 +74,9 @@ class Live:
             await together(
                 self._ask(part, replies, calls) for part in (group[:middle], group[middle:])
             )
-        elif trouble.kind == "too long" and self._planner.halves(first):
-            await self._halve(first)
-        elif trouble.kind == "cut off" and len(first.window.owned) > 1:
+        elif (trouble.kind == "too long" and self._planner.halves(first)) or (
+            trouble.kind == "cut off" and len(first.window.owned) > 1
+        ):
             await self._halve(first)
         elif trouble.kind in ("unreadable", "cut off") and replies + 1 < REPLIES:
             await self._ask(group, replies + 1, calls)
@@ -181,7 +181,7 @@ class Live:
 
 
 async def together(work: Iterable[Awaitable[None]]) -> None:
-    """Like `gather`, but an error is raised only once all have ended, so nothing paid for is lost."""
+    """Like `gather`, but raises only once all have ended, so that nothing paid for is lost."""
     for result in await asyncio.gather(*work, return_exceptions=True):
         if isinstance(result, BaseException):
             raise result

@@ -74,9 +74,10 @@ class Planner:
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
     ) -> list[list[Question]]:
         """For each document, a question a window."""
+        choices: Sequence[Collection[int] | None] = wanted or [None] * len(documents)
         return [
             [self._question(window) for window in self.cutter.windows(document, lines)]
-            for document, lines in zip(documents, wanted or [None] * len(documents), strict=True)
+            for document, lines in zip(documents, choices, strict=True)
         ]
 
     def halves(self, question: Question) -> list[Question]:

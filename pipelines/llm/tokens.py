@@ -32,7 +32,7 @@ _loading = threading.Lock()
 
 class Tokenizer(Protocol):
     def count(self, rows: Sequence[str]) -> tuple[Sequence[int], Sequence[float]]:
-        """For each row, which must not be empty: the most tokens it takes, and the likely number."""
+        """For each row, none of them empty: the most tokens it takes, and the likely number."""
 
 
 class _Exact:

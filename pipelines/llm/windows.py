@@ -76,7 +76,7 @@ class Cutter:
         return [Window(span, minor) for span in self._spans(rows, 1)]
 
     def halves(self, window: Window) -> list[Window]:
-        """Smaller windows that own the same lines. A lone line loses its context, then its middle."""
+        """Smaller windows with the same lines. A lone line loses its context, then its middle."""
         owned = window.owned
         if len(owned) > 1:
             middle = window.rows.index(owned[len(owned) // 2])

@@ -1,0 +1,90 @@
+"""What jobs have paid, and the money that is set aside for their requests.
+
+These statements run for every request to a model, so they are written out, not built each time.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from uuid import UUID
+
+from sqlalchemy import select, text
+from sqlalchemy.orm import Session
+
+from purify.db import totals
+from purify.db.models.jobs import Job
+from purify.db.models.ledger import Spending
+from purify.pipelines.llm.ledger import Bill, Grant, Hold, grant
+from purify.pipelines.verdict import Usage
+
+_COUNTS = ("requests", "prompt_tokens", "completion_tokens")
+_NANO = 10**9
+
+_PAY = text("""
+    WITH paid AS (
+        INSERT INTO spending AS old (job_id, requests, prompt_tokens, completion_tokens, dollars)
+        SELECT id, :requests, :prompt_tokens, :completion_tokens, :dollars
+        FROM jobs WHERE id = :job
+        ON CONFLICT (job_id) DO UPDATE SET
+            requests = old.requests + excluded.requests,
+            prompt_tokens = old.prompt_tokens + excluded.prompt_tokens,
+            completion_tokens = old.completion_tokens + excluded.completion_tokens,
+            dollars = old.dollars + excluded.dollars
+    )
+    DELETE FROM holds WHERE owner = :owner AND id = ANY(:holds)
+""")
+_CHARGE = text("""
+    INSERT INTO purses VALUES (:purse, :dollars)
+    ON CONFLICT (id) DO UPDATE SET spent = purses.spent + excluded.spent RETURNING spent
+""")
+_HELD = text("""
+    SELECT coalesce(sum(likely) FILTER (WHERE until <= now()), 0),
+           coalesce(sum(most) FILTER (WHERE until > now()), 0)
+    FROM holds WHERE purse_id = :purse AND id <> :id
+""")
+_HOLD = text("""
+    INSERT INTO holds (owner, id, purse_id, most, likely, until)
+    VALUES (:owner, :id, :purse, :most, :likely, now() + make_interval(secs => :seconds))
+    ON CONFLICT (owner, id) DO UPDATE SET
+        purse_id = :purse, most = :most, likely = :likely, until = excluded.until
+""")
+
+
+def spent(session: Session, job_ids: Iterable[UUID]) -> dict[UUID, Usage]:
+    """Jobs that have paid nothing are left out."""
+    rows = session.scalars(select(Spending).where(Spending.job_id.in_(list(job_ids))))
+    return {
+        r.job_id: Usage(r.requests, r.prompt_tokens, r.completion_tokens, r.dollars) for r in rows
+    }
+
+
+def spent_in_all(session: Session) -> Usage:
+    """Deleted jobs included. The dollars are those of the models whose price is known."""
+    sums = totals.read(session)
+    requests, prompt, completion = (sums.get(f"llm_{name}", 0) for name in _COUNTS)
+    return Usage(requests, prompt, completion, sums.get("llm_nanodollars", 0) / _NANO)
+
+
+def pay(session: Session, job: Job, bills: Sequence[Bill]) -> None:
+    """The caller holds a lock that keeps the job from being deleted, unless it is gone already."""
+    usage = sum((bill.usage for bill in bills), Usage())
+    _charge(session, job, sum((bill.usage.dollars or 0) + bill.unseen for bill in bills))
+    holds = [bill.hold for bill in bills if bill.hold]
+    session.execute(_PAY, asdict(usage) | {"job": job.id, "owner": job.owner, "holds": holds})
+    amounts = {f"llm_{name}": getattr(usage, name) for name in _COUNTS}
+    totals.add(session, job.id, amounts | {"llm_nanodollars": round((usage.dollars or 0) * _NANO)})
+
+
+def reserve(session: Session, job: Job, hold: Hold, budget: float) -> Grant:
+    paid = _charge(session, job, 0)
+    values = asdict(hold) | {"purse": job.batch_id or job.id, "owner": job.owner}
+    lost, held = session.execute(_HELD, values).one()
+    answer = grant(hold, budget, spent=paid + lost, held=held)
+    if answer == "granted":
+        session.execute(_HOLD, values)
+    return answer
+
+
+def _charge(session: Session, job: Job, dollars: float) -> float:
+    """Locks the purse, and returns what it has spent."""
+    values = {"purse": job.batch_id or job.id, "dollars": dollars}
+    return float(session.execute(_CHARGE, values).scalar_one())
