@@ -123,7 +123,8 @@ class Tally:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Tally":
         counters = {name: Counter(fields[name]) for name in ("totals", "deleted_by", "lines")}
-        return cls(**fields | counters | {"usage": Usage(**fields["usage"])})
+        fields = fields | counters | {"usage": Usage(**fields["usage"])}
+        return cls(**fields)
 
     def _forget_rare_lines(self) -> None:
         if len(self.lines) > 4 * _HELD_LINES:

@@ -1,11 +1,12 @@
 """Unpacks and packs gzip, Zstandard, bzip2 and xz, and stops a bomb before it goes off."""
 
+import io
 import re
 import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from purify.pipelines.formats.feed import Feed, Unreadable
 from purify.pipelines.formats.options import MB, Limits
@@ -51,6 +52,34 @@ class Expansion:
                 yield held.popleft()
         while held:
             yield held.popleft()
+
+
+class Sink(io.RawIOBase):
+    """Compresses what passes, and lets a writer ask its position in a stream that cannot tell."""
+
+    def __init__(self, stream: IO[bytes], compression: str | None) -> None:
+        self.stream: IO[bytes] | None = stream
+        self._compression = compression
+        self._held = bytearray()
+        self._position = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def write(self, data: Any) -> int:
+        self._held += data
+        self._position += len(data)
+        if len(self._held) >= MB:
+            self.drain()
+        return len(data)
+
+    def drain(self) -> None:
+        if self.stream:
+            self.stream.write(compress(bytes(self._held), self._compression))
+        self._held.clear()
 
 
 def compression_of(head: bytes) -> str | None:

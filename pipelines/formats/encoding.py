@@ -101,22 +101,23 @@ class Codec:
     def quote(self, data: bytes) -> str:
         return data.decode(self.encoding, "backslashreplace")
 
-    def encode(self, text: str, original: bytes) -> bytes:
+    def encode(self, text: str, original: bytes, errors: str = "xmlcharrefreplace") -> bytes:
         """`text`, with each character spelt as it is in `original`.
 
         Big5 and Shift-JIS have two codes for some characters, and an encoder knows only one.
+        `errors` is for a character that `original` had as an escape or an entity.
         """
         encoding = self.encoding
         if encoding == "utf-8":
             return text.encode(encoding, "surrogatepass")
-        if original.decode(encoding).encode(encoding, "replace") == original:
-            return text.encode(encoding, "replace")
-        decoder = codecs.getincrementaldecoder(encoding)()
+        if original.decode(encoding, "replace").encode(encoding, "replace") == original:
+            return text.encode(encoding, errors)
+        decoder = codecs.getincrementaldecoder(encoding)("replace")
         spellings, start = {}, 0
         for end in range(1, len(original) + 1):
             if character := decoder.decode(original[end - 1 : end]):
                 spellings[character], start = original[start:end], end
-        return b"".join([spellings.get(c) or c.encode(encoding, "replace") for c in text])
+        return b"".join([spellings.get(c) or c.encode(encoding, errors) for c in text])
 
     def restore(self, data: bytes) -> bytes:
         """From the form that parts hold to the file's own."""

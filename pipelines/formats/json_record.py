@@ -19,8 +19,8 @@ from purify.pipelines.formats.rows import (
     to_json,
 )
 
-STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+([\[\]{}])' % STRING, re.DOTALL)
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+([\[\]{}])' % _STRING, re.DOTALL)
 _UNESCAPED_QUOTE = re.compile(rb'"(?<!\\")')
 _STRING_FOLLOWS = re.compile(rb'\s*:\s*(?=")')
 _GAP = re.compile(r"[ \t\r\n,:]*")
@@ -127,6 +127,18 @@ class JsonRecord:
         assert member
         self._start = len(_encode(source[: member.value_start]))
         self._end = len(self.data) - len(_encode(source[member.end :]))
+
+
+def on_one_line(data: bytes) -> bytes:
+    """Line breaks between values become spaces, and those that lie raw in strings are escaped."""
+    data = data.strip()
+    if b"\n" not in data and b"\r" not in data:
+        return data
+    return re.sub(
+        rb"(%b)|[\r\n]\s*" % _STRING,
+        lambda found: (found[1] or b" ").replace(b"\n", b"\\n").replace(b"\r", b"\\r"),
+        data,
+    )
 
 
 def _check_depth(data: bytes, options: CorpusOptions) -> None:

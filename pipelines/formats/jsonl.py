@@ -2,14 +2,25 @@
 
 import codecs
 import io
+import json
 
 from purify.pipelines.formats.encoding import Codec, Encoded
 from purify.pipelines.formats.feed import Feed, Unreadable
-from purify.pipelines.formats.json_record import JsonRecord
+from purify.pipelines.formats.json_record import JsonRecord, on_one_line
 from purify.pipelines.formats.options import MB, CorpusOptions
 from purify.pipelines.formats.part import PART_BYTES, Part
 from purify.pipelines.formats.rows import Entry, Kept, Pieces, Rows, is_html, note
 from purify.pipelines.merge import Purified
+
+_JSON_ESCAPES = "purify-json"
+
+
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_JSON_ESCAPES, _escape)
 
 
 def cut(feed: Feed, options: CorpusOptions) -> Pieces:
@@ -57,7 +68,7 @@ class JsonRows(Rows):
         return Entry(document, record.id)
 
     def is_document(self, index: int) -> bool:
-        return not self.items[index].isspace()
+        return bool(self.items[index].strip())
 
     def has_text(self, index: int) -> bool:
         data = self.items[index]
@@ -75,21 +86,20 @@ class JsonRows(Rows):
         return True
 
     def quote(self, index: int) -> str:
-        return self.codec.quote(self.items[index]).strip("\r\n")
+        return self.codec.quote(self.items[index]).strip()
 
     def as_json(self, index: int, purified: Purified) -> bytes:
-        return self._cleaned(index, purified).strip().replace(b"\n", b" ").replace(b"\r", b" ")
+        return on_one_line(self._cleaned(index, purified))
 
     def rewritten(self, kept: Kept) -> list[bytes]:
         items = self.items
         if self.codec.encoding == "utf-8":
             return [self._cleaned(i, purified) if purified else items[i] for i, purified in kept]
-        return [
-            self.codec.encode(self._cleaned(i, purified).decode(), items[i])
-            if purified
-            else items[i]
-            for i, purified in kept
-        ]
+        return [self._recoded(i, purified) if purified else items[i] for i, purified in kept]
+
+    def _recoded(self, index: int, purified: Purified) -> bytes:
+        text = self._cleaned(index, purified).decode()
+        return self.codec.encode(text, self.items[index], _JSON_ESCAPES)
 
     def _cleaned(self, index: int, purified: Purified) -> bytes:
         added = note(purified) if self.options.annotate else None

@@ -69,7 +69,8 @@ class CorpusOptions:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "CorpusOptions":
-        return cls(**fields | {"limits": Limits(**fields.get("limits", {}))})
+        fields = fields | {"limits": Limits(**fields.get("limits", {}))}
+        return cls(**fields)
 
 
 def _check(what: str, value: str | None, known: tuple[str, ...]) -> None:

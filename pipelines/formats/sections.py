@@ -29,7 +29,7 @@ def describe_seams(rows: Rows, purified: Purified | None) -> Header:
         seams["ends_blank"] = document.lines[kept[-1] - 1].isspace()
         if line.isspace() and number not in purified.verdict.pinned | code_lines(document):
             size = utf8_size(line)
-            width = rows.width(purified, number) if rows.header["native"] else size
+            width = rows.width(number) if rows.header["native"] else size
             seams["opening_blank"] = [seams["first_line"] + number - 1, size, width]
     return seams
 

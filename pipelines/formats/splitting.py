@@ -104,7 +104,7 @@ class _Splitter:
         if not native and to not in RECORD_OUTPUTS:
             raise Unreadable(f"{format} cannot be written as {to}: try .jsonl or a folder")
         common = place | {"format": format, "to": to, "native": native}
-        pieces = self._cut(feed, whole, format, options)
+        pieces = self._cut(feed, whole, format, replace(options, input_format=format))
         fields, payload = next(pieces)
         header = common | fields | {"first": True, "last": False}
         _require_text_field(Part(header, payload), options)
@@ -138,7 +138,7 @@ class _Splitter:
 
         def members() -> Iterator[archive.Member]:
             if kind == "tar":
-                yield from archive.tar_members(feed, self._expansion)
+                yield from archive.tar_members(feed)
             else:
                 with _seekable(feed, whole) as file:
                     yield from archive.zip_members(file, self._expansion)

@@ -1,6 +1,7 @@
 """Text and Markdown: one document a file, judged in sections if it is large."""
 
 import io
+from collections.abc import Container
 from typing import Any
 
 from purify.pipelines.code import fence_after
@@ -73,6 +74,7 @@ class TextRows(Rows):
         super().__init__(part, options)
         self._data = part.payload
         self._codec = Codec(part.header)
+        self._end: str | None = part.header.get("section", {}).get("line_end")
 
     def __len__(self) -> int:
         return 1
@@ -81,32 +83,33 @@ class TextRows(Rows):
         section = None
         if "section" in self.header:
             fields: dict[str, Any] = self.header["section"]
-            context = {side: tuple(fields[side]) for side in ("before", "after")}
-            section = Section(**fields | context)
+            fields = fields | {side: tuple(fields[side]) for side in ("before", "after")}
+            section = Section(**fields)
         return Entry(Document(self._codec.decode(self._data), self.name, section=section))
 
     def quote(self, index: int) -> None:
         return None
 
     def rewrite(self, kept: Kept) -> bytes:
-        data = b"".join(self._less(purified) for _, purified in kept if purified)
+        data = b"".join(
+            keep_lines(self._data, purified.deleted, self._end) for _, purified in kept if purified
+        )
         return (self._codec.mark if self.header["first"] else b"") + self._codec.restore(data)
 
     def as_json(self, index: int, purified: Purified) -> bytes:
         return self.dump({"id": self.name, "text": purified.text}, purified)
 
-    def width(self, purified: Purified, number: int) -> int:
+    def width(self, number: int) -> int:
         """How many bytes of the output line `number` takes."""
-        return len(self._codec.restore(self._lines(purified.document)[number - 1]))
+        return len(self._codec.restore(_lines(self._data, self._end)[number - 1]))
 
-    def _less(self, purified: Purified) -> bytes:
-        """The bytes are cut, because some codecs do not give back what they read."""
-        deleted = purified.deleted
-        lines = self._lines(purified.document)
-        return b"".join([line for number, line in enumerate(lines, 1) if number not in deleted])
 
-    def _lines(self, document: Document) -> list[bytes]:
-        section = document.section
-        if section.line_end == "\n" if section else b"\n" in self._data:
-            return io.BytesIO(self._data).readlines()
-        return self._data.splitlines(keepends=True)
+def keep_lines(data: bytes, deleted: Container[int], line_end: str | None = None) -> bytes:
+    """The bytes are cut, because some codecs do not give back what they read."""
+    return b"".join([line for n, line in enumerate(_lines(data, line_end), 1) if n not in deleted])
+
+
+def _lines(data: bytes, line_end: str | None) -> list[bytes]:
+    if line_end == "\n" or b"\n" in data:
+        return io.BytesIO(data).readlines()
+    return data.splitlines(keepends=True)

@@ -16,7 +16,13 @@ def _as_json(report: dict[str, Any]) -> str:
     return json.dumps(report, ensure_ascii=False, indent=2) + "\n"
 
 
-_FORMS: dict[str, Callable[[dict[str, Any]], str]] = {".json": _as_json}
+def _as_html(report: dict[str, Any]) -> str:
+    from purify.pipelines.report import render_report
+
+    return render_report(report)
+
+
+_FORMS: dict[str, Callable[[dict[str, Any]], str]] = {".json": _as_json, ".html": _as_html}
 
 
 def check_report_path(path: str) -> None:

@@ -110,7 +110,7 @@ class Progress(logging.Handler):
         width = os.get_terminal_size(2).columns if on_terminal else 0
         return tqdm.format_meter(
             min(self._done, self._total or self._done),
-            self._total,
+            self._total or 0,
             elapsed,
             ncols=(width or 101) - 1,
             prefix=self._name,

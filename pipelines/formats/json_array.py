@@ -1,0 +1,107 @@
+"""A JSON array of records, or records spread over several lines, read without loading it whole."""
+
+import re
+from itertools import pairwise
+
+from purify.pipelines.formats.encoding import Encoded
+from purify.pipelines.formats.feed import Feed, Unreadable
+from purify.pipelines.formats.jsonl import JsonRows
+from purify.pipelines.formats.options import MB, CorpusOptions
+from purify.pipelines.formats.part import PART_BYTES, Part
+from purify.pipelines.formats.rows import Kept, Pieces
+
+_SPACE = b" \t\r\n"
+
+
+def cut(feed: Feed, options: CorpusOptions) -> Pieces:
+    """A record keeps the white space before it, and in an array is followed by one byte, , or ]."""
+    source = Encoded(feed, options.encoding, records=True)
+    feed = source.feed
+    head = feed.peek(1 << 16)
+    is_array = head.lstrip(_SPACE).startswith(b"[")
+    opening = feed.read(head.index(b"[") + 1) if is_array else b""
+    row, data = 1, b""
+    while True:
+        data += (more := feed.read(max(PART_BYTES, len(data))))
+        header = source.describe(data) | {"row": row, "opening": opening.decode(), "closing": ""}
+        ends = _record_ends(data, str(header["encoding"]), is_array, row, options)
+        end = ends[-1] if ends else 0
+        closed = data[end - 1 : end] == b"]" if is_array else not more
+        if closed:
+            rest = data[end:] + feed.read(MB)
+            if rest.strip(_SPACE) or feed.peek(1):
+                problem = "has more after its array" if is_array else "is truncated"
+                raise Unreadable(f"the JSON {problem}, past row {row + len(ends) - 1}")
+            if is_array:
+                rest = data[len(data[: end - 1].rstrip(_SPACE)) : end] + rest
+            header["closing"] = rest.decode()
+        elif not more:
+            raise Unreadable(f"truncated: the JSON array stops in row {row + len(ends)}")
+        for number, (start, stop) in enumerate(pairwise([0, *ends, len(data)]), row):
+            if stop - start > options.limits.record_mb * MB:
+                raise Unreadable(f"row {number} is {options.limits.record_refusal()}")
+        if ends or closed:
+            yield header | {"ends": ends, "is_array": is_array}, data[:end]
+        if closed:
+            return
+        row, data = row + len(ends), data[end:]
+
+
+def _record_ends(
+    data: bytes, encoding: str, is_array: bool, row: int, options: CorpusOptions
+) -> list[int]:
+    inside, outside = _patterns(encoding)
+    ends: list[int] = []
+    depth = at = 0
+    while found := (inside if depth else outside).match(data, at):
+        at, mark = found.end(), found[1]
+        if mark in b"[{":
+            depth += 1
+            if depth > options.limits.depth:
+                raise Unreadable(f"row {row + len(ends)} is {options.limits.depth_refusal()}")
+        elif depth:
+            depth -= 1
+            if not depth and not is_array:
+                ends.append(at)
+        elif is_array and mark != b"}":
+            ends.append(at)
+            if mark == b"]":
+                break
+    return ends
+
+
+def _patterns(encoding: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    """Each runs to the next bracket that is not in a string; the second also stops at a comma."""
+    # In these encodings the second byte of a character can be that of a backslash.
+    pairs = rb"\\"
+    if encoding.startswith(("gb", "big5", "cp950")):
+        pairs += rb"\x81-\xfe"
+    elif encoding.startswith(("cp932", "shift_jis")):
+        pairs += rb"\x81-\x9f\xe0-\xfc"
+    string = rb'"[^"%b]*+(?:[%b].[^"%b]*+)*+"' % (pairs, pairs, pairs)
+    inside, outside = (
+        re.compile(rb'(?:[^"%b]++|%b)*+([%b])' % (marks, string, marks), re.DOTALL)
+        for marks in (rb"\[\]{}", rb"\[\]{},")
+    )
+    return inside, outside
+
+
+class JsonArrayRows(JsonRows):
+    def __init__(self, part: Part, options: CorpusOptions) -> None:
+        header, data = part.header, part.payload
+        items = [data[start:end] for start, end in pairwise([0, *header["ends"]])]
+        super().__init__(part, options, items)
+        if header["is_array"]:
+            self.items = [
+                item[:-1].rstrip(_SPACE) if item[-1:] == b"]" else item[:-1] for item in items
+            ]
+            self.separator = self.codec.restore(b",")
+
+    def rewrite(self, kept: Kept) -> bytes:
+        header = self.header
+        records = self.rewritten([row for row in kept if row[1]])
+        data = (b"," if header["is_array"] else b"").join(records)
+        opening = header["opening"].encode() if header["first"] else b""
+        closing = header["closing"].encode() if header["last"] else b""
+        mark = self.codec.mark if header["first"] else b""
+        return mark + self.codec.restore(opening + data + closing)

@@ -1,0 +1,204 @@
+"""Parquet. A part is a few rows in Arrow's own format, so every other column keeps its type."""
+
+import base64
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from purify.pipelines.formats.compression import Expansion
+from purify.pipelines.formats.feed import Unreadable
+from purify.pipelines.formats.options import MB, CorpusOptions
+from purify.pipelines.formats.part import PART_BYTES, Part
+from purify.pipelines.formats.rows import (
+    ID_FIELDS,
+    NOTE_FIELD,
+    Entry,
+    Kept,
+    Pieces,
+    Rows,
+    find_path,
+    is_html,
+    note,
+)
+from purify.pipelines.merge import Purified
+
+_RANGE = pa.struct([("first", pa.int64()), ("last", pa.int64()), ("by", pa.string())])
+_NOTE_TYPE = pa.struct([("deleted", pa.list_(_RANGE))])
+_CODECS = ("snappy", "gzip", "brotli", "zstd", "lz4")
+
+
+def cut_file(stream: IO[bytes], options: CorpusOptions, expansion: Expansion) -> Pieces:
+    try:
+        yield from _cut(stream, options, expansion)
+    except (pa.ArrowException, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise Unreadable(f"truncated, damaged or not Parquet: {cause}") from None
+
+
+def _cut(stream: IO[bytes], options: CorpusOptions, expansion: Expansion) -> Pieces:
+    file = pq.ParquetFile(stream, buffer_size=MB, pre_buffer=False)
+    path = find_path(_shape(file.schema_arrow), options.text_field)
+    empty = pa.RecordBatch.from_pylist([], schema=file.schema_arrow)
+    if not _holds_text(kind := _column(empty, path).type):
+        raise Unreadable(f"column {'.'.join(path)!r} holds {kind}, not text")
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    expansion.check_declared(sum(group.total_byte_size for group in groups), stream.seek(0, 2))
+    codec = groups[0].column(0).compression.lower() if groups else "snappy"
+    header = {"path": path, "codec": codec if codec in _CODECS else "none"}
+    row = 1
+    for index, group in enumerate(groups):
+        rows = PART_BYTES * group.num_rows // max(group.total_byte_size, 1)
+        for batch in file.iter_batches(min(max(rows, 1), 1024), [index], use_threads=False):
+            for piece in _slices(batch):
+                if piece.num_rows == 1 and piece.nbytes > options.limits.record_mb * MB:
+                    raise Unreadable(f"row {row} is {options.limits.record_refusal()}")
+                yield header | {"row": row}, to_arrow_bytes(piece)
+                row += piece.num_rows
+    if row == 1:
+        yield header | {"row": row}, to_arrow_bytes(empty)
+
+
+def _slices(batch: Any) -> Iterator[Any]:
+    if batch.num_rows > 1 and batch.nbytes > 4 * PART_BYTES and not _has_dictionary(batch):
+        yield from _slices(batch.slice(0, batch.num_rows // 2))
+        yield from _slices(batch.slice(batch.num_rows // 2))
+    else:
+        yield batch
+
+
+def _has_dictionary(batch: Any) -> bool:
+    """Its size would not halve with its rows."""
+    return any(pa.types.is_dictionary(field.type) for field in batch.schema)
+
+
+def to_arrow_bytes(batch: Any) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return bytes(sink.getvalue())
+
+
+def from_arrow_bytes(data: bytes) -> Any:
+    return pa.ipc.open_stream(data).read_next_batch()
+
+
+def _shape(fields: Any) -> dict[str, Any]:
+    return {f.name: _shape(f.type) if pa.types.is_struct(f.type) else None for f in fields}
+
+
+def _column(batch: Any, path: list[str]) -> Any:
+    column = batch.column(path[0])
+    for name in path[1:]:
+        column = column.flatten()[column.type.get_field_index(name)]
+    return column
+
+
+def _holds_text(kind: Any) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary", "null")
+
+
+def _replaced(fields: Any, arrays: Any, path: list[str], texts: list[str | None]) -> Any:
+    """The fields and arrays of a batch or a struct, with `texts` at `path`."""
+    fields, arrays = list(fields), list(arrays)
+    at = [field.name for field in fields].index(path[0])
+    field, old = fields[at], arrays[at]
+    if len(path) > 1:
+        children = [old.field(index) for index in range(old.type.num_fields)]
+        inner, children = _replaced(old.type, children, path[1:], texts)
+        arrays[at] = pa.StructArray.from_arrays(children, fields=inner, mask=old.is_null())
+        fields[at] = field.with_type(arrays[at].type)
+    elif is_html(path[0]):
+        arrays[at] = pa.array(texts, old.type if "string" in str(old.type) else pa.string())
+        fields[at] = field.with_name("text").with_type(arrays[at].type)
+        stale = [i for i, other in enumerate(fields) if other.name == "text" and i != at]
+        for index in stale:
+            del fields[index], arrays[index]
+    else:
+        arrays[at] = pa.array(texts, old.type)
+    return fields, arrays
+
+
+class ParquetRows(Rows):
+    def __init__(self, part: Part, options: CorpusOptions) -> None:
+        super().__init__(part, options)
+        self._batch = batch = from_arrow_bytes(part.payload)
+        self._path: list[str] = part.header["path"]
+        self._texts = _column(batch, self._path)
+        self._ids = next((batch.column(n) for n in ID_FIELDS if n in batch.schema.names), None)
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def read(self, index: int) -> Entry:
+        html = is_html(self._path[-1])
+        try:
+            text = self._texts[index].as_py() or ""
+            if isinstance(text, bytes) and html:
+                from purify.pipelines.formats.html import decode_page
+
+                text = decode_page(text, self.options.encoding)
+            elif isinstance(text, bytes):
+                text = text.decode()
+        except UnicodeDecodeError as error:
+            raise Unreadable(f"byte {error.start + 1} of its text is not utf-8") from None
+        id = self._ids[index] if self._ids is not None else None
+        has_id = id is not None and id.is_valid
+        return Entry(self.document(index, text, html=html), str(id) if has_id else None)
+
+    def quote(self, index: int) -> str:
+        return json.dumps(self._plain(index), ensure_ascii=False)
+
+    def rewrite(self, kept: Kept) -> bytes:
+        cleaned = [(index, purified) for index, purified in kept if purified]
+        batch = self._batch
+        if len(cleaned) < len(self):
+            # Joining slices works for every type, which `take` does not.
+            batch = pa.concat_batches([batch.slice(0, 0), *(batch.slice(i, 1) for i, _ in cleaned)])
+        texts = [each.text if self._texts[index].is_valid else None for index, each in cleaned]
+        fields, arrays = _replaced(batch.schema, batch.columns, self._path, texts)
+        metadata = batch.schema.metadata if fields == list(batch.schema) else None
+        batch = pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields, metadata))
+        if self.options.annotate:
+            notes = pa.array([note(each) for _, each in cleaned], _NOTE_TYPE)
+            stale = [name for name in batch.schema.names if name == NOTE_FIELD]
+            batch = batch.drop_columns(stale).append_column(NOTE_FIELD, notes)
+        return to_arrow_bytes(batch)
+
+    def as_json(self, index: int, purified: Purified) -> bytes:
+        record = holder = self._plain(index)
+        *above, name = self._path
+        if self._texts[index].is_valid:
+            for key in above:
+                holder = holder[key]
+            if is_html(name):
+                del holder[name]
+                name = "text"
+            holder[name] = purified.text
+        return self.dump(record, purified)
+
+    def _plain(self, index: int) -> dict[str, Any]:
+        batch = self._batch
+        return {name: _plain(batch.column(at)[index]) for at, name in enumerate(batch.schema.names)}
+
+
+def _plain(scalar: Any) -> Any:
+    """As JSON can hold it: bytes in base64, and times and decimals as Arrow spells them."""
+    if not scalar.is_valid:
+        return None
+    if isinstance(scalar, pa.StructScalar):
+        return {name: _plain(value) for name, value in scalar.items()}
+    if isinstance(scalar, pa.ListScalar):
+        return [_plain(value) for value in scalar.values]
+    if pa.types.is_temporal(scalar.type):
+        return scalar.cast(pa.string()).as_py()
+    try:
+        value = scalar.as_py()
+    except UnicodeDecodeError as error:
+        return error.object.decode("utf-8", "backslashreplace")
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value if isinstance(value, str | int | float) else str(value)
