@@ -68,12 +68,13 @@ class JobRequest(BaseModel):
         self, settings: ServiceSettings, *, student: str | None, model: str | None
     ) -> JudgeSettings:
         """`student` is where this machine has the student's file."""
+        budget = settings.llm.budget if self.budget is None else self.budget
         return JudgeSettings(
             judge=self.judge,
             criteria=self.criteria or None,
             student=student,
             threshold=self.threshold,
-            llm=dataclasses.replace(settings.llm, model=model, budget=self.budget),
+            llm=dataclasses.replace(settings.llm, model=model, budget=budget),
         )
 
     def corpus_options(self, limits: Limits | None = None) -> CorpusOptions:

@@ -39,8 +39,12 @@ class Worker:
         # At the default 5 ms, a thread that computes delays every round trip of the others.
         sys.setswitchinterval(0.001)
         app = self.service.celery
+
+        def run_step(step_id: int) -> str:
+            return self.run_step(step_id)
+
         for name in wakeups.TASK_NAMES.values():
-            app.task(name=name, shared=False)(lambda step_id: self.run_step(step_id))
+            app.task(name=name, shared=False)(run_step)
         signals.setup_logging.connect(_keep_our_logging)
         threading.Thread(target=self._keep_alive, name="leases", daemon=True).start()
         sweeping = (self.service, self._stop)

@@ -41,7 +41,7 @@ class JudgedPart(_OfJob, Base):
 
 class Result(_OfDocument, Base):
     __tablename__ = "results"
-    __table_args__ = (Index(None, "job_id", "suspicion"),)
+    __table_args__ = (Index(None, "job_id", "suspicion", "part", "piece", "row"),)
 
     deleted: Mapped[list[Any]]
     """`[first, last, who decided]` for each range, numbered from 1, both ends included."""

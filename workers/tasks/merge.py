@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO, cast
 
 import orjson
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from purify.db import results, totals
@@ -16,9 +16,10 @@ from purify.db.engine import storable
 from purify.db.models.files import Trash
 from purify.db.models.results import FailedDocument, JudgedPart, Result
 from purify.db.store import Stored
+from purify.pipelines.errors import InputError
 from purify.pipelines.formats.parts import Assembler, CleanedPart, output_name
 from purify.pipelines.outcome import Failure, Outcome
-from purify.workers import jobs, layout, pieces
+from purify.workers import jobs, layout, overviews, pieces
 from purify.workers.leases import Lease, LeaseLost
 from purify.workers.names import labelled
 
@@ -35,7 +36,7 @@ def run(lease: Lease) -> str:
         stack.callback(assembler.discard)
         for complete in _assemble(lease, assembler):
             counts += results.count(complete)
-            deletions.write(b"".join(_deletions(r) for r in complete if isinstance(r, Outcome)))
+            deletions.write(b"".join(deletions_line(r) for r in complete if isinstance(r, Outcome)))
             first_failure = first_failure or next(
                 (r for r in complete if isinstance(r, Failure)), None
             )
@@ -47,6 +48,9 @@ def run(lease: Lease) -> str:
             "purified": purified.publish(labelled(name, "purified")),
             "deletions": deletions.publish(f"{PurePosixPath(name).stem}_deletions.jsonl"),
         }
+    if not (lease.step.crashes or lease.step.errors):
+        # It can be made later, so a second try does not risk the job for it.
+        overviews.prepare(lease.service, lease.job)
     return _end(lease, counts, outputs, None)
 
 
@@ -59,7 +63,7 @@ def _assemble(lease: Lease, assembler: Assembler) -> Iterator[list[Outcome | Fai
     for part, key in enumerate(keys):
         if lease.lost.is_set():
             raise LeaseLost
-        for cleaned in map(CleanedPart.from_bytes, pieces.read_all(service.store, key)):
+        for cleaned in _cleaned(lease, key):
             complete = assembler.add(cleaned)
             if cleaned.is_section:
                 text_start = text_start or (part, cleaned.header["piece"])
@@ -68,6 +72,18 @@ def _assemble(lease: Lease, assembler: Assembler) -> Iterator[list[Outcome | Fai
                     text_start = None
             yield complete
     yield assembler.close()
+
+
+def _cleaned(lease: Lease, key: str) -> Iterator[CleanedPart]:
+    try:
+        yield from map(CleanedPart.from_bytes, pieces.read_all(lease.service.store, key))
+    except FileNotFoundError:
+        # As after a restore from a backup that was taken while the job ran.
+        with lease.advance() as (session, job):
+            session.execute(
+                update(JudgedPart).where(JudgedPart.job_id == job.id).values(has_failures=True)
+            )
+        raise InputError("the store has lost a cleaned part: retry the job") from None
 
 
 def _store_text(lease: Lease, part: int, piece: int, result: Outcome | Failure) -> None:
@@ -84,7 +100,7 @@ def _store_text(lease: Lease, part: int, piece: int, result: Outcome | Failure) 
             )
 
 
-def _deletions(outcome: Outcome) -> bytes:
+def deletions_line(outcome: Outcome) -> bytes:
     line = {
         "name": storable(outcome.name),
         "row": outcome.row,

@@ -201,7 +201,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_id", "part", "piece", "row", name=op.f("results_pkey")),
     )
     op.create_index(
-        op.f("results_job_id_suspicion_idx"), "results", ["job_id", "suspicion"], unique=False
+        op.f("results_job_id_suspicion_part_piece_row_idx"),
+        "results",
+        ["job_id", "suspicion", "part", "piece", "row"],
+        unique=False,
     )
     op.create_table(
         "steps",

@@ -1,0 +1,84 @@
+"""Only the holder of a lease can commit. These run the steps in this process."""
+
+import pytest
+
+from purify.workers import leases, sweeper, wakeups
+from purify.workers.attempts import attempt
+from purify.workers.uploads import Incoming
+from tests.support.corpora import jsonl
+from tests.support.service import Cluster
+
+
+@pytest.fixture
+def idle(database_url, redis_url, tmp_path):
+    with Cluster(database_url, redis_url, tmp_path) as cluster:
+        yield cluster
+
+
+def accept(cluster, content):
+    with Incoming(cluster.service, cluster.caller(), "c.jsonl") as incoming:
+        incoming.write(content)
+        return incoming.accept()
+
+
+def take(cluster, kind):
+    step = cluster.sql("SELECT min(id) FROM steps WHERE kind = :kind", kind=kind)[0][0]
+    return leases.take(cluster.service, step)
+
+
+@pytest.mark.parametrize("late", ["plan", "part", "merge"])
+def test_a_worker_that_wakes_after_its_lease_changes_nothing(idle, late):
+    accept(idle, jsonl(4))
+    for kind in ("plan", "part", "merge"):
+        lease = take(idle, kind)
+        assert take(idle, kind) is None
+        if kind == late:
+            idle.sql("UPDATE steps SET lease_until = now() - interval '1 second'")
+            sweeper.sweep(idle.service)
+            frozen, lease = lease, take(idle, kind)
+            assert attempt(frozen).startswith("gave way")
+        assert not attempt(lease).startswith("gave way")
+    before = idle.sql("SELECT status, parts_done, counts, outputs FROM jobs")
+    assert attempt(frozen).startswith("gave way")
+    assert idle.sql("SELECT status, parts_done, counts, outputs FROM jobs") == before
+    assert before[0][:2] == ("done", 1)
+    assert idle.sql("SELECT count(*) FROM results") == [(4,)]
+
+
+def test_the_sweeper_sends_what_redis_lost_and_nothing_that_is_only_waiting(idle):
+    for _ in range(3):
+        accept(idle, jsonl(1))
+    redis = idle.service.redis
+    idle.sql("UPDATE steps SET sent_at = now() - interval '1 hour'")
+    sweeper.sweep(idle.service)
+    assert wakeups.queue_length(redis, "purify") == 3
+    redis.flushdb()
+    sweeper.sweep(idle.service)
+    assert wakeups.queue_length(redis, "purify") == 3
+
+
+def test_a_huge_job_has_only_a_few_parts_out_and_messages_hold_no_text(idle):
+    accept(idle, jsonl(1, paragraphs=4000) * 8)
+    attempt(take(idle, "plan"))
+    assert idle.sql("SELECT held, count(*) FROM steps GROUP BY held ORDER BY held") == [
+        (False, 3),
+        (True, 5),
+    ]
+    assert max(map(len, idle.service.redis.lrange("purify", 0, -1))) < 1500
+
+
+def test_retention_deletes_only_files_whose_jobs_ended_long_ago(database_url, redis_url, tmp_path):
+    from purify.workers.housekeeping import tidy
+
+    with Cluster(database_url, redis_url, tmp_path, {"PURIFY_RETENTION_DAYS": "7"}) as cluster:
+        old, recent, unfinished = (accept(cluster, jsonl(1)) for _ in range(3))
+        cluster.sql("UPDATE files SET created_at = now() - interval '30 days'")
+        for sent, days in ((old, 8), (recent, 6)):
+            ended = "UPDATE jobs SET finished_at = now() - :days * interval '1 day' WHERE id = :id"
+            cluster.sql(ended, days=days, id=sent.job_id)
+        tidy(cluster.service)
+        cluster.sql("UPDATE trash SET after = now()")
+        tidy(cluster.service)
+        kept = {recent.file_id, unfinished.file_id}
+        assert {id for (id,) in cluster.sql("SELECT id FROM files")} == kept
+        assert {path.name for path in tmp_path.glob("storage/uploads/*")} == set(map(str, kept))
