@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
@@ -11,6 +11,7 @@ from sqlalchemy import Select, select, true
 
 from purify.db.models.files import File, Student, Trash
 from purify.db.models.jobs import Job, Step
+from purify.db.models.results import JudgedPart
 from purify.workers import layout
 from purify.workers.service import Service
 
@@ -41,14 +42,8 @@ class Audit:
         self.bytes = 0
 
     def problems(self) -> Iterator[Problem]:
-        for table, expected in ((File, _of_file), (Job, _of_job)):
-            for row in self._rows(table):
-                for item in expected(row):
-                    if problem := self._check(item):
-                        # It may have been deleted or replaced since its page was read.
-                        now = self._all(select(table).where(table.id == row.id))
-                        if now and item in expected(now[0]):
-                            yield problem
+        yield from self._check_table(File, _of_file)
+        yield from self._check_table(Job, self._of_job)
         for sha256 in self._all(select(Student.sha256).distinct()):
             student = _Expected(layout.student(sha256), "a student", sha256=sha256)
             if problem := self._check(student):
@@ -59,6 +54,26 @@ class Audit:
         for key in self._unclaimed(suspects):
             if self._service.store.exists(key):
                 yield Problem("orphan", key, "no file or job owns it")
+
+    def _check_table(
+        self, table: Any, expected: Callable[[Any], Iterator[_Expected]]
+    ) -> Iterator[Problem]:
+        for row in self._rows(table):
+            found = {item: problem for item in expected(row) if (problem := self._check(item))}
+            if found:
+                # The row may have been deleted or changed since its page was read.
+                for now in self._all(select(table).where(table.id == row.id)):
+                    yield from (found[item] for item in expected(now) if item in found)
+
+    def _of_job(self, job: Job) -> Iterator[_Expected]:
+        for variant, stored in job.outputs.items():
+            role = f"the {variant} output of job {job.id}"
+            yield _Expected(stored["key"], role, stored["size"], stored["sha256"])
+        for number in range(job.parts_planned):
+            yield _Expected(layout.part(job.id, number), f"part {number + 1} of job {job.id}")
+        if job.finished_at is None:
+            for key in self._all(select(JudgedPart.key).where(JudgedPart.job_id == job.id)):
+                yield _Expected(key, f"a cleaned part of the unfinished job {job.id}")
 
     def _check(self, item: _Expected) -> Problem | None:
         self.files += 1
@@ -119,14 +134,6 @@ class Audit:
 def _of_file(file: File) -> Iterator[_Expected]:
     if file.sha256:
         yield _Expected(file.key, f"the original of file {file.id}", file.size, file.sha256)
-
-
-def _of_job(job: Job) -> Iterator[_Expected]:
-    for variant, stored in job.outputs.items():
-        role = f"the {variant} output of job {job.id}"
-        yield _Expected(stored["key"], role, stored["size"], stored["sha256"])
-    for number in range(job.parts_planned):
-        yield _Expected(layout.part(job.id, number), f"part {number + 1} of job {job.id}")
 
 
 def _as_id(name: str) -> UUID | None:

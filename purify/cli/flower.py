@@ -19,10 +19,13 @@ def command(host: str, port: int) -> None:
     Log in as `purify`, with the password in PURIFY_FLOWER_PASSWORD. Flower needs only
     PURIFY_REDIS_URL. Its other options are read from its own FLOWER_* variables.
     """
+    redis_url, password = _setting("redis_url"), _setting("flower_password")
+    if not password.isascii():
+        raise SettingsError("PURIFY_FLOWER_PASSWORD must be ASCII: Flower can compare no other")
+
     from purify.workers.stack.flower import serve
 
-    redis_url = _setting("redis_url")
-    serve(redis_url, host=host, port=port, login=f"{USER}:{_setting('flower_password')}")
+    serve(redis_url, host=host, port=port, login=f"{USER}:{password}")
 
 
 def _setting(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -135,7 +136,7 @@ class Child:
         """Move a long log aside. It is copied and emptied, because the process holds it open."""
         with contextlib.suppress(OSError):
             if self.log.stat().st_size > _LOG_BYTES:
-                self.log.with_suffix(".log.1").write_bytes(self.log.read_bytes())
+                shutil.copyfile(self.log, f"{self.log}.1")
                 os.truncate(self.log, 0)
                 self._log_start = 0
 
