@@ -3,14 +3,18 @@
 import json
 import random
 
-_WORDS = ["the", "council", "harbour", "library", "river", "market", "evening", "teachers", "report", "winter", "bridge", "families", "opened", "agreed", "measured", "repaired", "visited", "because", "although", "after", "before", "while", "several", "older", "quiet", "northern", "public", "small", "new", "and", "of", "in", "with", "for", "a", "their"]
+_WORDS = """
+    the council harbour library river market evening teachers report winter bridge families opened
+    agreed measured repaired visited because although after before while several older quiet
+    northern public small new and of in with for a their
+"""
 
 
 def page(seed, paragraphs=5):
     pick = random.Random(seed)
 
     def sentence():
-        return " ".join(pick.choices(_WORDS, k=pick.randint(10, 20))).capitalize() + "."
+        return " ".join(pick.choices(_WORDS.split(), k=pick.randint(10, 20))).capitalize() + "."
 
     story = [" ".join(sentence() for _ in range(3)) for _ in range(paragraphs)]
     top = ["Skip to content", "Home", "News", "Sport", "Sign in", "Subscribe JUNK", ""]
