@@ -10,6 +10,9 @@ x-purify: &purify
   environment:
     PURIFY_DATABASE_URL: postgresql://purify:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres:5432/purify
     PURIFY_REDIS_URL: &redis-url redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis:6379/0
+    # Their ports are not published, so clients should go straight to HTTP.
+    PURIFY_NO_NPLT: ${PURIFY_NO_NPLT:-1}
+    PURIFY_NO_RDT: ${PURIFY_NO_RDT:-1}
     PURIFY_FLOWER_URL: ${PURIFY_FLOWER_URL:-http://127.0.0.1:5555}
   volumes:
     - storage:/var/lib/purify/storage

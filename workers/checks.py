@@ -23,6 +23,7 @@ from purify.pipelines.llm.settings import LlmSettings
 from purify.pipelines.settings import JudgeSettings
 from purify.pipelines.verdict import NoVerdict
 from purify.workers import wakeups
+from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 
 _LOW_DISK_BYTES = 10**9
@@ -172,6 +173,22 @@ def flower(service: Service) -> Finding:
     return Finding("ok", url)
 
 
+def embeddings(_service: Service) -> Finding:
+    from purify.workers.search.embedders import Loading, NoVectors, embedder
+
+    settings = SearchSettings.read()
+    if not settings.wants_vectors:
+        return Finding("skip", "PURIFY_EMBEDDING_MODEL is none, so search goes by name and keyword")
+    try:
+        embedder(settings, wait=15).embed(["The river froze in January."], urgent=True)
+    except Loading as error:
+        return Finding("warn", str(error), "The first use downloads it. Ask again in a while.")
+    except NoVectors as error:
+        advice = "Search goes by keyword alone. Check PURIFY_EMBEDDING_MODEL, and the network."
+        return Finding("warn", str(error), advice)
+    return Finding("ok", settings.embedding_model)
+
+
 def judge() -> Finding:
     _judge_a_line(JudgeSettings(judge="local"))
     return Finding("ok", "the built-in model loads")
@@ -198,10 +215,16 @@ def _judge_a_line(settings: JudgeSettings) -> None:
     asyncio.run(ask())
 
 
-def http_status(url: str, key: str | None = None) -> int | None:
+def http_get(url: str, key: str | None = None) -> httpx.Response:
+    # A plain address is on our own network: no proxy can reach it, and no certificates need load.
+    secure = not url.startswith("http://")
     headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx.get(url, headers=headers, timeout=10, trust_env=secure, verify=secure)
+
+
+def http_status(url: str, key: str | None = None) -> int | None:
     try:
-        return httpx.get(url, headers=headers, timeout=10).status_code
+        return http_get(url, key).status_code
     except (httpx.HTTPError, httpx.InvalidURL):
         return None
 

@@ -17,6 +17,7 @@ _OF_SERVICE: dict[str, tuple[Callable[[Service], Finding], str | None]] = {
     "workers": (checks.workers, "redis"),
     "own-worker": (checks.own_worker, "redis"),
     "flower": (checks.flower, None),
+    "embeddings": (checks.embeddings, None),
 }
 _OF_MACHINE: dict[str, Callable[[], Finding]] = {
     "api": checks.api,

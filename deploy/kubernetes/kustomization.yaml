@@ -26,3 +26,6 @@ configMapGenerator:
   - name: purify
     literals:
       - PURIFY_STORAGE_URL=s3://YOUR_BUCKET/purify
+      # No Service has their ports, so clients should go straight to HTTP.
+      - PURIFY_NO_NPLT=1
+      - PURIFY_NO_RDT=1

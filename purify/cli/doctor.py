@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _USUAL = (
     *("postgres", "pgvector", "schema", "backlog", "redis", "storage", "workers", "flower"),
-    *("api", "judge", "llm"),
+    *("embeddings", "api", "judge", "llm"),
 )
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red", "skip": None}
 
@@ -23,9 +23,10 @@ _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red", "skip": None}
 def command(names: tuple[str, ...]) -> None:
     """Check each thing that the service depends on, and say what to do.
 
-    The checks are postgres, pgvector, schema, backlog, redis, storage, workers, flower, api, judge
-    and llm, which sends one short document to the model. Name some to run only those. One more,
-    own-worker, is a container's health check. The exit status is 1 if any fails.
+    The checks are postgres, pgvector, schema, backlog, redis, storage, workers, flower,
+    embeddings, api, judge and llm, which sends one short document to the model. Name some to run
+    only those. One more, own-worker, is a container's health check. The exit status is 1 if any
+    fails.
     """
     from purify.workers.checks import Finding
     from purify.workers.doctor import examine, needs_service

@@ -115,12 +115,30 @@ def _say(message: str) -> None:
         click.echo(message, err=True)
 
 
+def _transports(addresses: "Addresses") -> dict[str, str]:
+    import httpx
+
+    from purify.workers.checks import http_get
+
+    try:
+        reply = http_get(f"{addresses.url}/api/transports", addresses.api_key)
+        listening = reply.raise_for_status().json()
+    except httpx.HTTPError:
+        return {}  # Two lines of the banner are not worth stopping a service for.
+    rows = {}
+    for name, protocol in (("nplt", "TCP"), ("rdt", "UDP")):
+        if at := listening[name]:
+            place = f"{protocol} port {at['port']} of {at['host'] or 'every address'}"
+            rows[name.upper()] = place + (", with TLS" if at["tls"] else "")
+    return rows
+
+
 def _banner(addresses: "Addresses", *, other_home: bool) -> str:
     rows = {
         "Sign in": f"{addresses.url}/signin#key={quote(addresses.api_key, safe='')}",
         "API": addresses.url,
         "Flower": f"{addresses.flower_url}  (user {USER}, password {addresses.flower_password})",
-        "NPLT, RDT": f"TCP port {addresses.nplt_port}, UDP port {addresses.rdt_port}",
+        **_transports(addresses),
         "Postgres": shown_url(addresses.database_url),
         "Redis": shown_url(addresses.redis_url),
         "Files": addresses.storage_url,

@@ -45,7 +45,7 @@ def test_each_broken_dependency_is_named_once_and_no_password_is_shown(tmp_path)
         "PURIFY_REDIS_URL": f"redis://:hunter2@127.0.0.1:{free_port()}",
         "PURIFY_STORAGE_URL": str(tmp_path / "file" / "storage"),
     }
-    levels, said = examine(env)
+    levels, said = examine(env | {"PURIFY_EMBEDDING_MODEL": "none"})
     failed = [name for name, level in levels.items() if level == "FAIL"]
     assert failed == ["postgres", "redis", "storage"]
     assert levels["schema"] == levels["backlog"] == levels["workers"] == "skip"
@@ -78,6 +78,12 @@ def test_a_worker_elsewhere_does_not_pass_for_this_host_s(idle):
     }
     announce_worker(idle.service.redis, "index", f"index-1@{socket.gethostname()}", 600)
     assert examine(idle.env, "workers", "own-worker")[0] == {"workers": "ok", "own-worker": "ok"}
+
+
+def test_an_embedding_server_that_is_away_is_a_warning(database_url, redis_url):
+    env = {"PURIFY_DATABASE_URL": database_url, "PURIFY_REDIS_URL": redis_url}
+    env["PURIFY_EMBEDDING_URL"] = f"http://127.0.0.1:{free_port()}/v1"
+    assert examine(env, "embeddings")[0] == {"embeddings": "warn"}
 
 
 def test_the_model_is_really_asked_each_time(model_server):

@@ -34,7 +34,7 @@ from purify.workers.stack.supervisor import Supervisor
 from purify.workers.wakeups import QUEUES, live_workers
 
 DEFAULT_PORT = 8080
-_FLOWER_PORT, _NPLT_PORT, _RDT_PORT = 5555, 9999, 9998
+_FLOWER_PORT = 5555
 _START_SECONDS = 300
 
 
@@ -43,6 +43,11 @@ class Layout:
     host: str = LOOPBACK
     port: int = DEFAULT_PORT
     workers: int = 1
+
+    @property
+    def is_usual(self) -> bool:
+        """A service on another port is a second one, which leaves the usual ports to the first."""
+        return self.port == DEFAULT_PORT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +62,6 @@ class Addresses:
     storage_url: str
     flower_url: str
     flower_password: str
-    nplt_port: int
-    rdt_port: int
 
 
 class LocalStack:
@@ -100,7 +103,7 @@ class LocalStack:
         for pid_file in (self._home / "run").glob("*.pid"):
             end_leftover(pid_file)
         host, port = self._layout.host, self._api_port()
-        flower_port = self._side_port(_FLOWER_PORT)
+        flower_port = free_port(_FLOWER_PORT if self._layout.is_usual else None)
         self._start_servers()
         settings = ServiceSettings.from_env()
         if not os.environ.get("PURIFY_STORAGE_URL"):
@@ -118,8 +121,6 @@ class LocalStack:
                 flower_password=os.environ.get("PURIFY_FLOWER_PASSWORD")
                 or kept.get("flower_password")
                 or secrets.token_hex(12),
-                nplt_port=self._side_port(_NPLT_PORT),
-                rdt_port=self._side_port(_RDT_PORT),
             )
             write_private(self._home / "service.json", json.dumps(asdict(addresses), indent=2))
             children = self._children(addresses, port, flower_port)
@@ -138,10 +139,6 @@ class LocalStack:
                 f"cannot listen on port {port} of {host} ({why}): choose another --port or --host"
             ) from None
         return port
-
-    def _side_port(self, usual: int) -> int:
-        """A service on another port is a second one, which leaves the usual ports to the first."""
-        return free_port(usual if self._layout.port == DEFAULT_PORT else None)
 
     def _start_servers(self) -> None:
         """Start those that the environment does not name, and name them there."""
@@ -173,7 +170,9 @@ class LocalStack:
             return {}
 
     def _first_key(self, service: Service, kept: str | None) -> str:
-        given = os.environ.get("PURIFY_API_KEY")
+        given = os.environ.get("PURIFY_API_KEY", "").strip()
+        if not (given.isascii() and given.isprintable()):
+            raise SettingsError("PURIFY_API_KEY must be printable ASCII, to fit in an HTTP header")
         secret = given or kept or keys.new_secret()
         with service.transaction() as session:
             if keys.ensure_key(session, secret).revoked_at is None:
@@ -189,7 +188,7 @@ class LocalStack:
         commands = {
             "api": [
                 *("api", f"--host={self._layout.host}", f"--port={port}"),
-                *(f"--nplt-port={addresses.nplt_port}", f"--rdt-port={addresses.rdt_port}"),
+                *(() if self._layout.is_usual else ("--nplt-port=0", "--rdt-port=0")),
             ],
             **{
                 f"worker-{number + 1}": ["worker", "--queue=purify"]
