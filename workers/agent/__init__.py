@@ -1,0 +1,1 @@
+"""The assistant: it finds, cleans and delivers files, through any door."""

@@ -1,0 +1,46 @@
+"""Routes that run the assistant's tools one at a time, for an assistant of the caller's own."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, StrictBool
+
+from purify.workers.agent import events, tools
+from purify.workers.agent.tools.base import Call, NeedsApproval, ToolResult
+from purify.workers.api.callers import Reader, TheService
+from purify.workers.refusals import NotFound
+
+router = APIRouter(prefix="/api/tools", tags=["assistant"])
+
+
+class ToolRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    arguments: dict[str, Any] = {}
+    approved: StrictBool = False
+    """The user has said yes to the question that this call raised before."""
+
+
+class Question(BaseModel):
+    question: str
+    arguments: dict[str, Any]
+
+
+class ToolReply(ToolResult):
+    download: events.Download | None = None
+    approval: Question | None = None
+    """Nothing was done. Ask the user, and on a yes send these arguments with `approved`."""
+
+
+@router.post("/{name}")
+async def run_tool(service: TheService, caller: Reader, name: str, body: ToolRequest) -> ToolReply:
+    """A tool's failure is a result, with status 200."""
+    if name not in (names := [tool.name for tool in tools.STANDALONE]):
+        raise NotFound(f"no such tool: there are {', '.join(names)}")
+    call = Call(service, caller, events.Door(), body.approved)
+    try:
+        result = await tools.run(name, body.arguments, call)
+    except NeedsApproval as need:
+        question = Question(question=need.question, arguments=need.arguments)
+        return ToolReply(**dict(ToolResult.failure("it needs approval")), approval=question)
+    return ToolReply(**dict(result), download=call.offer)
