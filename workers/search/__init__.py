@@ -1,0 +1,1 @@
+"""Finds passages by file name, keywords and meaning. Start at `uploads` or `system`."""

@@ -1,0 +1,123 @@
+"""Makes a part findable: by keyword in one step, and by meaning in a later one.
+
+The steps for vectors are numbered after the job's parts, so all of its keywords come first.
+"""
+
+import threading
+import time
+
+from sqlalchemy import ColumnElement, exists, func, select, tuple_
+from sqlalchemy.orm import Session
+
+from purify.db.models.jobs import Job, Step
+from purify.db.models.passages import Source
+from purify.workers import documents, steps
+from purify.workers.leases import Lease, LeaseLost, lock_job
+from purify.workers.search import sources, vectors
+from purify.workers.search.embedders import Busy, Loading, NoVectors, embedder
+from purify.workers.search.settings import SearchSettings
+from purify.workers.service import Service
+
+_TURN_SECONDS = 5
+_LONGEST_WAIT = 30
+_MOST_BUSY_TRIES = 6
+# A worker on both queues must keep its threads for cleaning.
+_seats = threading.Semaphore(2)
+
+
+def run(lease: Lease) -> str:
+    settings = SearchSettings.read()
+    if lease.step.number < lease.job.parts_planned:
+        return _add_keywords(lease, settings)
+    if not _seats.acquire(blocking=False):
+        return _wait(lease, "waits", "other parts are being embedded")
+    try:
+        return _add_vectors(lease, settings)
+    except Loading as reason:
+        return _wait(lease, "waits", str(reason))
+    except NoVectors as reason:
+        if isinstance(reason, Busy) and lease.step.notes.get("tries", 0) < _MOST_BUSY_TRIES:
+            return _wait(lease, "tries", str(reason))
+        _finish(lease)
+        return f"no vectors: {reason}"
+    finally:
+        _seats.release()
+
+
+def _add_keywords(lease: Lease, settings: SearchSettings) -> str:
+    part, shelf = lease.step.number, sources.shelf_of(lease.job.owner)
+    passages = [sources.name_draft(shelf, lease.job.file.path)] if part == 0 else []
+    for judged in documents.read_part(lease.service, lease.job, part):
+        if lease.lost.is_set():
+            raise LeaseLost
+        result = judged.result
+        place = sources.Place(result.name, result.part, result.piece, result.row)
+        passages += sources.drafts(shelf, place, judged.kept)
+    with lease.finish() as (session, job):
+        session.execute(select(func.pg_advisory_xact_lock(3, func.hashtext(str(job.file_id)))))
+        of_file = select(Source.id).join(Job).where(Job.file_id == job.file_id)
+        newer = tuple_(Job.created_at, Job.id) > (job.created_at, job.id)
+        superseded = session.scalar(of_file.where(newer).limit(1)) is not None
+        if not superseded:
+            replaced = (Source.part == part) | (Source.part >= job.parts_planned)
+            source = Source(shelf=shelf, job_id=job.id, part=part, stamp=str(job.run))
+            sources.store(session, source, passages, session.scalars(of_file.where(replaced)).all())
+            if settings.wants_vectors:
+                _add_vector_steps(session, job, Source.part == part)
+        steps.release(lease.service, session, job, "index")
+    return "a newer job of the file is indexed" if superseded else f"{len(passages)} passages"
+
+
+def _add_vectors(lease: Lease, settings: SearchSettings) -> str:
+    service, part = lease.service, lease.step.number - lease.job.parts_planned
+    with service.transaction() as session:
+        vectors.check_model(session, settings.embedding_model)
+        ours = select(Source.id).where(Source.job_id == lease.job.id, Source.part == part)
+        source_id = session.scalar(ours)
+    model = embedder(settings, wait=_TURN_SECONDS)
+    added, deadline = 0, time.monotonic() + _TURN_SECONDS
+    while source_id and (count := vectors.embed_batch(service, model, source_id)):
+        added += count
+        if lease.lost.is_set():
+            raise LeaseLost
+        if count == model.batch_size and time.monotonic() > deadline:
+            with lease.put_back(notes={}):
+                return f"{added} vectors; giving way"
+    with lease.finish() as (session, job):
+        # A retry may have stored the part anew in the meantime.
+        _add_vector_steps(session, job, Source.part == part)
+        steps.release(service, session, job, "index")
+    if added:
+        _catch_up(service)
+    return f"{added} vectors"
+
+
+def _add_vector_steps(session: Session, job: Job, *which: ColumnElement[bool]) -> None:
+    lacking = select(Source.part).where(Source.job_id == job.id, ~Source.embedded, *which)
+    numbers = (job.parts_planned + (part or 0) for part in session.scalars(lacking))
+    steps.add_held(session, job, "index", {number: {} for number in numbers})
+
+
+def _catch_up(service: Service) -> None:
+    """The model works, so take up jobs that were indexed while it did not. Each brings more."""
+    idle = ~exists().where(Step.job_id == Source.job_id)
+    behind = select(Source.job_id).where(~Source.embedded, Source.job_id.is_not(None), idle)
+    with service.transaction() as session:
+        job_ids = set(session.scalars(behind.limit(4)))
+    for job_id in filter(None, job_ids):
+        with service.transaction() as session:
+            if job := lock_job(session, job_id):
+                _add_vector_steps(session, job)
+                steps.release(service, session, job, "index")
+
+
+def _wait(lease: Lease, counter: str, reason: str) -> str:
+    count = lease.step.notes.get(counter, 0)
+    seconds = min(1.6 ** min(count, 10), _LONGEST_WAIT)
+    with lease.put_back(seconds, notes=lease.step.notes | {counter: count + 1}):
+        return f"waiting {seconds:.0f} s: {reason}"
+
+
+def _finish(lease: Lease) -> None:
+    with lease.finish() as (session, job):
+        steps.release(lease.service, session, job, "index")
