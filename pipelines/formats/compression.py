@@ -13,6 +13,7 @@ from purify.pipelines.formats.options import MB, Limits
 
 GRACE = 128 * MB
 """How far a file may expand beyond its limit. Small repetitive files are no danger."""
+_MOST_HELD = GRACE + 32 * MB
 _CHUNK = 1 << 18
 _MAGIC = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
@@ -30,8 +31,7 @@ class Expansion:
     def __init__(self, limits: Limits, consumed: Callable[[], int]) -> None:
         self._limits = limits
         self._consumed = consumed
-        self._credited = 0
-        self._debt = 0
+        self._credited = self._debt = self._since_reading = 0
 
     def check_declared(self, unpacked: int, packed: int) -> None:
         if unpacked > GRACE + self._limits.expansion * packed:
@@ -40,18 +40,29 @@ class Expansion:
     def guard(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Reads ahead through a suspect stretch, so that none of a bomb reaches the slow judge."""
         held: deque[bytes] = deque()
+        size = 0
         for chunk in chunks:
-            consumed = self._consumed()
-            paid = self._limits.expansion * (consumed - self._credited)
-            self._credited = consumed
-            self._debt = max(0, self._debt - paid) + len(chunk)
-            if self._debt > GRACE:
-                raise Bomb(self._limits.expansion_refusal())
+            suspect = self._charge(len(chunk))
             held.append(chunk)
-            while held and self._debt <= _CHUNK:
+            size += len(chunk)
+            while held and (not suspect or size > _MOST_HELD):
+                size -= len(held[0])
                 yield held.popleft()
         while held:
             yield held.popleft()
+
+    def _charge(self, size: int) -> bool:
+        """Returns whether the stream looks like a bomb so far."""
+        ratio, consumed = self._limits.expansion, self._consumed()
+        if consumed != self._credited:
+            # Credit is capped, or a bomb could hide behind gigabytes of honest data.
+            self._debt = max(self._debt - ratio * (consumed - self._credited), -ratio * _CHUNK)
+            self._credited, self._since_reading = consumed, 0
+        self._debt += size
+        self._since_reading += size
+        if self._debt > GRACE:
+            raise Bomb(self._limits.expansion_refusal())
+        return self._debt > 0 or self._since_reading > _CHUNK
 
 
 class Sink(io.RawIOBase):

@@ -70,6 +70,15 @@ class _Dialect:
     def quote(self, value: str) -> str:
         return '"' + value.replace('"', '""') + '"'
 
+    def replace(self, cell: str, value: str) -> str:
+        """`value`, written as `cell` was if it can be."""
+        if value == self.value(cell):
+            return cell
+        if self._quoted.fullmatch(cell):
+            return cell[: cell.index('"')] + self.quote(value)
+        # An empty cell is quoted too, or a row of one column would read as blank.
+        return self.quote(value) if re.search(r'[\r\n\t,;|"]|^$', value) else value
+
 
 _dialect = cache(_Dialect)
 
@@ -205,15 +214,7 @@ class DelimitedRows(Rows):
         item, dialect = self._items[index], self._dialect
         if purified:
             cells, end = self._cells[index]
-            old = cells[self._text]
-            if purified.text != dialect.value(old):
-                plain = old == dialect.value(old) and not re.search(
-                    r'[\r\n\t,;|]|^ *"', purified.text
-                )
-                alone = not purified.text and len(cells) == 1  # It would read as a blank row.
-                cells[self._text] = (
-                    purified.text if plain and not alone else dialect.quote(purified.text)
-                )
+            cells[self._text] = dialect.replace(cells[self._text], purified.text)
             added = (
                 dialect.quote(to_json(note(purified)).decode()) if self.options.annotate else None
             )

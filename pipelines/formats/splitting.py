@@ -179,7 +179,6 @@ def _seekable(feed: Feed, whole: Any) -> Iterator[IO[bytes]]:
     """Zip and Parquet have their index at the end."""
     if whole is not None:
         whole.seek(0)
-        whole.consumed = 0
         yield whole
         return
     with TemporaryFile() as copy:

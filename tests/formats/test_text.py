@@ -1,0 +1,125 @@
+import asyncio
+import codecs
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
+from purify import InputError
+from purify.pipelines.cleaning import purify
+from purify.pipelines.document import Document
+from purify.pipelines.formats import text as text_format
+from purify.pipelines.formats.parts import Limits
+from purify.pipelines.outcome import outcome_of
+from purify.pipelines.verdict import NoVerdict
+from tests.formats.trip import trip
+from tests.support.marker_judge import MarkerJudge
+
+SAMPLES = [
+    ("utf-8", "JUNK\r\nwindows\r\nunix\nno end"),
+    ("utf-8", "old\rJUNK\rMac\r"),
+    ("utf-8", "a\u2028b\x0cc\x85d\0e\nJUNK\n"),
+    ("utf-8", "```\nx\n\n\n\ny\n```\nJUNK\n"),
+    ("utf-8", ""),
+    ("utf-8-sig", "JUNK\nthe mark stays\n"),
+    ("utf-16", "\u0a0d\u010a 上\r\nJUNK\r\n😀\r\n"),
+    ("utf-16-le", "no mark\r\nJUNK\r\n"),
+    ("utf-16-be", "图书馆本周起延长开放时间\nJUNK\n"),
+    ("utf-32", "wide\nJUNK\n"),
+    ("cp1252", "Un thé coûte 2 € à l’hôtel.\nJUNK\n"),
+    ("cp1252", "naïve\nJUNK\n"),
+    ("cp1252", "It’s £5\nJUNK\n"),
+    ("gbk", "你好\nJUNK\n"),
+    ("gbk", "明天下午有雨，请带伞。\nJUNK 广告\n"),
+    ("big5", "明天下午有雨，請帶傘。\nJUNK\n"),
+    ("shift_jis", "明日は雨が降るでしょう。\nJUNK\n"),
+    ("euc_kr", "내일은 비가 오겠습니다.\nJUNK\n"),
+    ("cp1251", "Завтра в городе ожидается сильный дождь и ветер.\nJUNK\n"),
+]
+
+
+@pytest.mark.parametrize(("encoding", "text"), SAMPLES)
+def test_a_text_is_understood_and_keeps_its_bytes(encoding, text):
+    end = "\r" if "\n" not in text else "\n"
+    expected = "".join(line for line in re.findall(f"[^{end}]*{end}?", text) if "JUNK" not in line)
+    assert trip(text.encode(encoding), "a.txt").output == expected.encode(encoding)
+    as_record = trip(text.encode(encoding), "a.txt", output_format="jsonl").output
+    assert json.loads(as_record) == {"id": "a.txt", "text": expected}
+
+
+def test_a_character_with_two_codes_keeps_the_one_it_had():
+    twin = b"\xfa\x40"
+    assert twin.decode("cp932").encode("cp932") != twin
+    assert trip(twin + b"\nJUNK\n", "a.txt", encoding="cp932").output == twin + b"\n"
+    record = b'{"a":"%b","text":"%b\\nJUNK"}\n' % (twin, twin)
+    assert trip(record, "a.jsonl", encoding="cp932").output == record.replace(b"JUNK", b"")
+
+
+def test_an_ambiguous_encoding_is_asked_for():
+    data = "Привет мир\nJUNK\n".encode("cp1251")
+    with pytest.raises(InputError, match=r"a\.txt: it could be cp1251 or .* --encoding"):
+        trip(data, "a.txt")
+    assert trip(data, "a.txt", encoding="cp1251").output == data.removesuffix(b"JUNK\n")
+
+
+def test_damaged_utf8_is_not_taken_for_another_encoding():
+    with pytest.raises(InputError, match=r"a\.txt: byte 0xff in line 2 is not utf-8"):
+        trip("déjà vu\n".encode() + b"\xff\n", "a.txt")
+
+
+def test_half_a_utf16_character_is_an_error():
+    with pytest.raises(InputError, match="truncated"):
+        trip("text".encode("utf-16")[:-1], "a.txt")
+
+
+def test_the_encoding_is_learnt_even_far_into_a_file():
+    data = b"plain line\n" * 100_000 + "le dernier été\n".encode("cp1252")
+    assert trip(data + b"JUNK\n", "a.txt").output == data
+
+
+@hypothesis_settings(max_examples=150)
+@given(
+    st.lists(st.sampled_from(["a", "é中", "JUNK", "", " ", "```", "long line " * 3]), min_size=8),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-16"]),
+    st.integers(1, 30),
+)
+def test_sections_fold_into_what_the_whole_text_would_give(lines, end, encoding, size):
+    text = end.join(lines)
+    (whole,) = asyncio.run(purify([Document(text, "a.txt")], MarkerJudge()))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_format, "PART_BYTES", size)
+        patch.setattr(text_format, "_WHOLE_BYTES", size)
+        done = trip(text.encode(encoding), "a.txt")
+    assert done.output == whole.text.encode(encoding)
+    assert done.outcomes == [outcome_of(whole)]
+
+
+@pytest.mark.parametrize(("tail", "kept"), [(b"", 2), (b"\n", 0)])
+def test_a_line_feed_anywhere_means_that_carriage_returns_end_no_line(tail, kept):
+    line = b"x" * 400_000 + b"\r"
+    assert trip(line + b"JUNK\r" + line + tail, "a.txt").output == line * kept
+
+
+def test_one_failed_section_fails_the_whole_text():
+    class Judge(MarkerJudge):
+        async def judge(self, documents):
+            return (
+                [NoVerdict("no")] if "HARD" in documents[0].text else await super().judge(documents)
+            )
+
+    done = trip(
+        codecs.BOM_UTF8 + b"line\n" * 100_000 + b"HARD\n" * 9 + b"line\n" * 100_000,
+        "a.txt",
+        Judge(),
+    )
+    assert (done.output, done.outcomes) == (None, [])
+    assert [f.message for f in done.failures] == ["a.txt: in the section from line 52430: no"]
+
+
+def test_a_line_over_the_limit_names_the_setting():
+    with pytest.raises(InputError, match=r"line 2 is longer .* 1 MB .*--max-line-mb"):
+        trip(b"short\n" + b"x" * 2_000_000, "a.txt", limits=Limits(line_mb=1))
