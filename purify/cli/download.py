@@ -9,8 +9,10 @@ import click
 
 from purify.cli import following
 from purify.cli.client_options import with_client
+from purify.cli.transfer_bar import transfer_bar
 from purify.client import Client
-from purify.client.replies import Batch
+from purify.client.client import Transport
+from purify.client.replies import Batch, Job
 
 
 @click.command("download")
@@ -27,14 +29,23 @@ from purify.client.replies import Batch
     default="purified",
     show_default=True,
 )
+@click.option(
+    "--transport",
+    type=click.Choice(["http", "nplt", "rdt"]),
+    default="http",
+    show_default=True,
+    help="How the bytes travel. rdt is not encrypted, and falls back on nplt.",
+)
 @with_client
-def command(client: Client, some_id: str, output: str | None, variant: str) -> None:
+def command(
+    client: Client, some_id: str, output: str | None, variant: str, transport: Transport
+) -> None:
     """Fetch the output of the job, file or batch with this ID."""
     work = following.find(client, some_id)
     if isinstance(work, Batch):
         if output in (None, "-"):
             raise click.UsageError("a batch comes back as a folder: name it with -o")
-        missing = client.download_batch(work.batch_id, str(output), variant)
+        missing = client.download_batch(work.batch_id, str(output), variant, transport=transport)
         for job in missing:
             following.warn(f"{job.path} has no output: {job.error or f'its job is {job.status}'}")
         click.echo(f"Saved {sum(work.jobs.values()) - len(missing):,} files in {output}", err=True)
@@ -43,14 +54,21 @@ def command(client: Client, some_id: str, output: str | None, variant: str) -> N
     elif output and output != "-":
         if output.endswith("/"):
             Path(output).mkdir(parents=True, exist_ok=True)
-        saved = client.download(work.file_id, output, variant, job_id=work.job_id)
+        saved = _save(client, work, output, variant, transport)
         click.echo(f"Saved {saved}", err=True)
     else:
         with TemporaryDirectory() as folder:
-            saved = client.download(work.file_id, folder, variant, job_id=work.job_id)
+            saved = _save(client, work, folder, variant, transport)
             with saved.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
     if work.counts["failed"] and variant != "original":
         failed = work.counts["failed"]
         following.warn(f"{failed:,} failed and are left out: `purify jobs {some_id} --failures`")
         sys.exit(1)
+
+
+def _save(client: Client, job: Job, path: str, variant: str, transport: Transport) -> Path:
+    with transfer_bar(job.path) as progress:
+        return client.download(
+            job.file_id, path, variant, job_id=job.job_id, transport=transport, progress=progress
+        )

@@ -28,6 +28,13 @@ from purify.pipelines.errors import InputError
 @click.option("--annotate", is_flag=True, default=None, help="Add the deleted ranges as a field.")
 @click.option("--drop-empty", is_flag=True, default=None, help="Leave out emptied documents.")
 @click.option("--batch-id", metavar="ID", help="Send what an interrupted folder upload lacks.")
+@click.option(
+    "--transport",
+    type=click.Choice(["http", "nplt"]),
+    default="http",
+    show_default=True,
+    help="How the bytes travel.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each INPUT.")
 @with_client
 def command(

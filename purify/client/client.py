@@ -6,18 +6,21 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args
 from urllib.parse import quote
-from uuid import uuid4
 
 from purify.client import saving
 from purify.client.connection import Connection
+from purify.client.fetching import Offer, Progress, fetch
 from purify.client.folders import files_in
-from purify.client.replies import Batch, Hit, Job, Token, Upload
-from purify.pipelines.errors import InputError, ServiceError
+from purify.client.replies import Batch, Hit, Hits, Job, Token, Upload
+from purify.client.sending import as_text, send_file
+from purify.pipelines.errors import InputError, ServiceError, SettingsError
 
 StrPath = str | os.PathLike[str]
 Followed = TypeVar("Followed", Job, Batch)
+UploadTransport = Literal["http", "nplt"]
+Transport = Literal["http", "nplt", "rdt"]
 
 _AT_ONCE = 4
 
@@ -32,26 +35,43 @@ class Client:
     def __init__(self, url: str | None = None, api_key: str | None = None) -> None:
         self._connection = Connection(url, api_key)
 
-    def upload_file(self, path: StrPath, criteria: str | None = None, **settings: Any) -> Upload:
-        return self._upload(Path(path), self._fields(criteria, settings))
+    def upload_file(
+        self,
+        path: StrPath,
+        criteria: str | None = None,
+        *,
+        transport: UploadTransport = "http",
+        **settings: Any,
+    ) -> Upload:
+        _check(transport, UploadTransport, "an upload")
+        return send_file(self._connection, Path(path), self._fields(criteria, settings), transport)
 
-    def upload_folder(self, folder: StrPath, criteria: str | None = None, **settings: Any) -> Batch:
+    def upload_folder(
+        self,
+        folder: StrPath,
+        criteria: str | None = None,
+        *,
+        transport: UploadTransport = "http",
+        **settings: Any,
+    ) -> Batch:
         """Send a folder as one batch, or submit an `s3://` prefix for the service to fetch.
 
         With `batch_id`, an earlier batch is filled up: the files that it has are not sent again.
         """
+        _check(transport, UploadTransport, "an upload")
         batch_id, fields = settings.pop("batch_id", None), self._fields(criteria, settings)
         if "://" in (source := os.fspath(folder)):
             return Batch.from_json(self._post("/api/batches", fields | {"source": source}))
         root = Path(folder)
         sent = {job.path for job in self.jobs(batch_id=batch_id)} if batch_id else set()
         paths = [path for path in files_in(root) if path not in sent]
-        name = _as_text(root.resolve().name)
+        name = as_text(root.resolve().name)
         batch_id = batch_id or self._post("/api/batches", {"name": name})["batch_id"]
 
         def send(path: str) -> None:
+            place = {"batch_id": batch_id, "path": as_text(path)}
             try:
-                self._upload(root / path, fields | {"batch_id": batch_id, "path": _as_text(path)})
+                send_file(self._connection, root / path, fields | place, transport)
             except (InputError, ServiceError) as error:
                 error.args = (f"{error}. The batch {batch_id} is incomplete",)
                 raise
@@ -115,18 +135,34 @@ class Client:
         return Token.from_json(self._post(f"/api/files/{_id(file_id)}/token", body))
 
     def download(
-        self, file_id: str, path: StrPath, variant: str = "purified", *, job_id: str | None = None
+        self,
+        file_id: str,
+        path: StrPath,
+        variant: str = "purified",
+        *,
+        job_id: str | None = None,
+        transport: Transport = "http",
+        progress: Progress | None = None,
     ) -> Path:
-        """Save the file at `path`; or in it, under its own name, if `path` is a folder."""
+        """Save the file at `path`; or in it, under its own name, if `path` is a folder.
+
+        `rdt` falls back on `nplt`. `progress` is called with the bytes so far and the size.
+        """
+        _check(transport, Transport, "a download")
         token, target = self.token(file_id, variant, job_id=job_id), Path(path)
         if target.is_dir():
             target = saving.inside(target, token.filename)
-        with saving.verified(target, token.sha256) as file:
-            saving.fetch(self._connection, token, file)
+        offer = Offer(token.token, token.size, token.sha256)
+        fetch(self._connection, offer, target, transport, progress)
         return target
 
     def download_batch(
-        self, batch_id: str, folder: StrPath, variant: str = "purified"
+        self,
+        batch_id: str,
+        folder: StrPath,
+        variant: str = "purified",
+        *,
+        transport: Transport = "http",
     ) -> list[Job]:
         """Save the outputs in the shape of the upload. Returns the jobs that have none."""
         self.batch(batch_id)
@@ -145,15 +181,15 @@ class Client:
             targets[target] = job
 
         def save(target: Path, job: Job) -> None:
-            self.download(job.file_id, target, variant, job_id=job.job_id)
+            self.download(job.file_id, target, variant, job_id=job.job_id, transport=transport)
 
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             list(threads.map(save, targets, targets.values()))
         return missing
 
-    def search(self, query: str, top_k: int = 3) -> list[Hit]:
+    def search(self, query: str, top_k: int = 3) -> Hits:
         found = self._connection.json("GET", "/api/search", params={"q": query, "top_k": top_k})
-        return list(map(Hit.from_json, found["results"]))
+        return Hits(map(Hit.from_json, found["results"]), found.get("notice"))
 
     def close(self) -> None:
         self._connection.http.close()
@@ -177,22 +213,6 @@ class Client:
             fields |= self._connection.json("POST", "/api/students", content=content)
         return fields
 
-    def _upload(self, path: Path, fields: dict[str, Any]) -> Upload:
-        form = {name: str(value) for name, value in fields.items()}
-        # With a key, sending again after a lost answer cannot make a second job.
-        headers = {"Idempotency-Key": form.pop("idempotency_key", uuid4().hex)}
-        try:
-            with path.open("rb") as file:
-                files = {"file": (_as_text(path.name), file, "application/octet-stream")}
-                reply = self._connection.json(
-                    "POST", "/api/files/upload", data=form, files=files, headers=headers
-                )
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except ServiceError as error:
-            raise ServiceError(f"{path}: {error}", error.status) from None
-        return Upload.from_json(reply)
-
     def _lines(self, path: str) -> Iterator[dict[str, Any]]:
         query: dict[str, str] = {}
         while True:
@@ -213,6 +233,11 @@ def follow(look: Callable[[], Followed], timeout: float | None = None) -> Follow
     return seen
 
 
+def _check(transport: str, known: Any, what: str) -> None:
+    if transport not in (names := get_args(known)):
+        raise SettingsError(f"the transport of {what} is {' or '.join(names)}, not {transport!r}")
+
+
 def _kept_its_name(job: Job) -> bool:
     return job.output_path == job.path
 
@@ -223,8 +248,3 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def _id(value: str) -> str:
     return quote(str(value), safe="")
-
-
-def _as_text(name: str) -> str:
-    """A file name that is not UTF-8 comes from the disk with lone surrogates in it."""
-    return name.encode(errors="backslashreplace").decode()

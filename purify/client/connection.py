@@ -17,8 +17,18 @@ _PASSING = (429, 502, 503, 504, 507)
 _PATIENCE_SECONDS = 90
 
 
-class _Passing(ServiceError):
+class Passing(ServiceError):
+    """A fault that may be gone at the next try."""
+
     retry_after = 0.0
+
+
+def refusal(message: str, status: int | None, retry_after: float | None = None) -> ServiceError:
+    if status not in _PASSING:
+        return ServiceError(message, status)
+    busy = Passing(message, status)
+    busy.retry_after = retry_after or 0.0
+    return busy
 
 
 class Connection:
@@ -65,10 +75,10 @@ class Connection:
         while True:
             try:
                 return call()
-            except _Passing as busy:
+            except Passing as busy:
                 error, pause = ServiceError(str(busy), busy.status), max(wait, busy.retry_after)
             except httpx.TransportError as cause:
-                error, pause = self._unreachable(cause), wait
+                error, pause = self.unreachable(cause), wait
                 if not self._has_answered and isinstance(cause, httpx.ConnectError):
                     raise error from None
             deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
@@ -88,14 +98,10 @@ class Connection:
             detail = f"{self.url} answered {response.status_code} {response.reason_phrase}"
         if response.status_code == 401 and not self.api_key:
             detail = f"{self.url} needs an API key: set PURIFY_API_KEY"
-        if response.status_code not in _PASSING:
-            raise ServiceError(detail, response.status_code)
-        busy = _Passing(detail, response.status_code)
-        if (seconds := response.headers.get("retry-after", "")).isdecimal():
-            busy.retry_after = float(seconds)
-        raise busy
+        seconds = response.headers.get("retry-after", "")
+        raise refusal(detail, response.status_code, float(seconds) if seconds.isdecimal() else None)
 
-    def _unreachable(self, cause: Exception) -> ServiceError:
+    def unreachable(self, cause: Exception) -> ServiceError:
         return ServiceError(
             f"cannot reach the service at {self.url} ({cause or type(cause).__name__}): "
             "start it with `purify up`, or set PURIFY_URL"

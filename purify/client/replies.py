@@ -1,5 +1,6 @@
 """What the client returns. Fields that a later service adds are ignored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -65,3 +66,11 @@ class Hit(_Reply):
     score: float
     text: str
     lines: list[int] | None
+
+
+class Hits(list[Hit]):
+    """Best first. `notice` says what the search had to do without, such as its embedding model."""
+
+    def __init__(self, hits: Iterable[Hit] = (), notice: str | None = None) -> None:
+        super().__init__(hits)
+        self.notice = notice

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from purify.client.connection import Connection
-from purify.client.replies import Token
 from purify.pipelines.errors import InputError, ServiceError
 
 
@@ -21,7 +19,7 @@ def inside(folder: Path, name: str) -> Path:
 
 
 @contextmanager
-def verified(path: Path, sha256: str) -> Iterator[BinaryIO]:
+def verified(path: Path, sha256: str, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """A file to write, which becomes `path` if it has that digest at the end."""
     unfinished = path.with_name(f".{uuid4().hex}.part")
     try:
@@ -35,20 +33,10 @@ def verified(path: Path, sha256: str) -> Iterator[BinaryIO]:
             file.seek(0)
             if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
                 raise ServiceError(f"{path}: the download does not match its checksum; try again")
+        if not overwrite:
+            path.touch(exist_ok=False)  # Fails if a file has taken the name meanwhile.
         unfinished.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
     finally:
         unfinished.unlink(missing_ok=True)
-
-
-def fetch(connection: Connection, token: Token, file: BinaryIO) -> None:
-    """Over HTTP. After a break it goes on from where it was."""
-
-    def rest() -> None:
-        headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
-        path = f"/api/files/download/{token.token}"
-        with connection.http.stream("GET", path, headers=headers) as response:
-            file.writelines(connection.check(response).iter_bytes())
-
-    connection.patiently(rest)

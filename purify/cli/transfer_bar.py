@@ -1,0 +1,21 @@
+"""The progress bar of a download. It shows only on a terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from purify.cli.following import plain
+from purify.client.fetching import Progress
+
+
+@contextmanager
+def transfer_bar(name: str) -> Iterator[Progress]:
+    from tqdm import tqdm
+
+    with tqdm(desc=plain(name), unit="B", unit_scale=True, disable=None, leave=False) as bar:
+
+        def show(arrived: int, size: int) -> None:
+            if bar.total != size or arrived < bar.n:
+                bar.reset(size)
+            bar.update(arrived - bar.n)
+
+        yield show

@@ -1,0 +1,49 @@
+"""Sends one file by HTTP or NPLT."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+from purify.client.connection import Connection
+from purify.client.nplt import Nplt
+from purify.client.replies import Upload
+from purify.pipelines.errors import InputError, ServiceError
+
+
+def send_file(connection: Connection, path: Path, fields: dict[str, Any], transport: str) -> Upload:
+    # With a key, sending again after a lost answer cannot make a second job.
+    fields = {"idempotency_key": uuid4().hex} | fields
+    send = _by_nplt if transport == "nplt" else _by_http
+    try:
+        with path.open("rb") as file:
+            return send(connection, file, as_text(path.name), fields)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ServiceError as error:
+        raise ServiceError(f"{path}: {error}", error.status) from None
+
+
+def as_text(name: str) -> str:
+    """A file name that is not UTF-8 comes from the disk with lone surrogates in it."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def _by_http(connection: Connection, file: BinaryIO, name: str, fields: dict[str, Any]) -> Upload:
+    form = {field: str(value) for field, value in fields.items()}
+    headers = {"Idempotency-Key": form.pop("idempotency_key")}
+    files = {"file": (name, file, "application/octet-stream")}
+    return Upload.from_json(
+        connection.json("POST", "/api/files/upload", data=form, files=files, headers=headers)
+    )
+
+
+def _by_nplt(connection: Connection, file: BinaryIO, name: str, fields: dict[str, Any]) -> Upload:
+    if not file.seekable():
+        raise InputError(f"{file.name}: NPLT must know a file's size first, and a pipe has none")
+
+    def whole() -> Upload:
+        with closing(Nplt.to(connection)) as nplt:
+            return nplt.upload(file, name, fields)
+
+    return connection.patiently(whole)

@@ -1,0 +1,23 @@
+"""Words an error for a peer, with the status that HTTP would give it."""
+
+import errno
+import logging
+
+from sqlalchemy import exc
+
+from purify.pipelines.errors import PurifyError, ServiceError
+
+log = logging.getLogger(__name__)
+
+
+def reason(error: Exception) -> tuple[int, str]:
+    if isinstance(error, PurifyError):
+        return (isinstance(error, ServiceError) and error.status) or 400, str(error)
+    log.error("a request could not be served", exc_info=error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return 507, "the service's disk is full"
+    if isinstance(error, OSError):
+        return 503, "the service cannot reach its file store now"
+    if isinstance(error, exc.OperationalError | exc.TimeoutError | exc.InternalError):
+        return 503, "the service cannot reach its database now"
+    return 500, "the service failed; its log says where"
