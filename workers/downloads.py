@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from purify.db import corrections
 from purify.db.keys import Caller, digest, new_secret
 from purify.db.models.access import ApiKey, Token
 from purify.db.models.files import File
 from purify.db.models.jobs import Job
 from purify.db.store import Stored
-from purify.workers import jobs
+from purify.workers import jobs, replay
 from purify.workers.access import owned, require
 from purify.workers.refusals import Conflict, NotFound
 from purify.workers.service import Service
@@ -43,24 +44,39 @@ def issue(
     seconds: int = 3600,
     single_use: bool = False,
 ) -> Issued:
-    """The output is that of `job_id`, or else of the file's newest job."""
+    """The output is that of `job_id`, or else of the file's newest job, as corrected by now."""
     require(caller, "read")
     secret = new_secret("dl_")
     with service.transaction() as session:
         file = owned(session, File, caller, file_id)
         job = None if variant == "original" else _done_job(session, caller, file, job_id)
-        stored = _stored(file, job, variant)
         token = Token(
+            id=uuid4(),
             hash=digest(secret),
             key_id=caller.key_id,
             file_id=file.id,
             job_id=job.id if job else None,
             variant=variant,
             single_use=single_use,
-            expires_at=session.scalars(select(func.now())).one() + timedelta(seconds=seconds),
         )
-        session.add(token)
-    return Issued(token.id, secret, token.expires_at, stored)
+        marks = corrections.of_file(session, file.id) if job else {}
+        if job is None or not marks:
+            return _issued(session, token, secret, seconds, _stored(file, job, variant))
+    token.variant, stored = replay.corrected(service, job, variant, marks)
+    with service.transaction() as session:
+        owned(session, Job, caller, job.id)
+        return _issued(session, token, secret, seconds, stored)
+
+
+def output(service: Service, job: Job, variant: Variant = "purified") -> Stored:
+    """What a download from this finished job would hold now."""
+    if variant == "original":
+        return _stored(job.file, None, variant)
+    with service.transaction() as session:
+        marks = corrections.of_file(session, job.file_id)
+    if marks:
+        return replay.corrected(service, job, variant, marks)[1]
+    return _stored(job.file, job, variant)
 
 
 def redeem(service: Service, secret: str, *, use: bool = True) -> Stored:
@@ -89,6 +105,12 @@ def revoke(service: Service, caller: Caller, file_id: UUID, token_id: UUID) -> N
             raise NotFound(f"no such token: {token_id}")
 
 
+def _issued(session: Session, token: Token, secret: str, seconds: int, stored: Stored) -> Issued:
+    token.expires_at = session.scalars(select(func.now())).one() + timedelta(seconds=seconds)
+    session.add(token)
+    return Issued(token.id, secret, token.expires_at, stored)
+
+
 def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None) -> Job:
     job = owned(session, Job, caller, job_id) if job_id else jobs.latest(session, file.id)
     if job is None or job.file_id != file.id:
@@ -102,6 +124,8 @@ def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None)
 
 def _stored(file: File, job: Job | None, variant: str) -> Stored:
     if job is not None:
+        if variant not in job.outputs:
+            raise NotFound("the job has run again since this link was made: ask for a new one")
         return Stored(**job.outputs[variant])
     if file.sha256 is None:
         raise Conflict(f"{file.filename} has not been fetched from its source")

@@ -1,7 +1,7 @@
 """Routes that stream a job's documents as pages of JSON Lines."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
@@ -13,10 +13,12 @@ from sqlalchemy.orm import Session
 
 from purify.db.models.jobs import Job
 from purify.db.models.results import FailedDocument, Result
+from purify.pipelines.lines import to_deletions
+from purify.workers import documents, layout, pieces
 from purify.workers.access import owned
 from purify.workers.api.callers import Reader, TheService
 from purify.workers.api.paging import Limit
-from purify.workers.documents import Judged, read_piece
+from purify.workers.documents import Judged
 from purify.workers.refusals import Conflict
 from purify.workers.service import Service
 from purify.workers.views import failure_view
@@ -41,7 +43,7 @@ class JsonLines(StreamingResponse):
 def results(
     service: TheService, caller: Reader, job_id: UUID, cursor: Cursor = None, limit: Limit = 1000
 ) -> JsonLines:
-    """A line a cleaned document, in order. `text` is null for a large text: download that."""
+    """A line a document, in order, as corrected. A large text has a null `text`: download it."""
     with service.transaction() as session:
         job = owned(session, Job, caller, job_id)
         if job.status != "done":
@@ -84,17 +86,40 @@ def _page(
 
 
 def _with_texts(service: Service, job: Job, rows: Sequence[Result]) -> Iterator[bytes]:
-    for (part, piece), together in groupby(rows, lambda row: (row.part, row.piece)):
-        documents = {doc.row or 0: doc for doc in read_piece(service, job, part, piece)}
-        yield b"".join(_result(Judged(documents[row.row], row)) for row in together)
+    options = documents.options_of(service, job)
+    for part, of_part in groupby(rows, lambda row: row.part):
+        with service.transaction() as session:
+            verdicts = documents.Verdicts(session, job, part)
+        for piece, together in groupby(of_part, lambda row: row.piece):
+            stored = pieces.read_one(service.store, layout.part(job.id, part), piece)
+            found = {each.result.row: each for each in verdicts.read(piece, stored, options)}
+            yield b"".join(_result(service, job, found[row.row]) for row in together)
 
 
-def _result(judged: Judged) -> bytes:
-    row = judged.result
-    text = None if judged.document.section else "".join(line for _, line in judged.kept)
+def _result(service: Service, job: Job, judged: Judged) -> bytes:
+    row, is_large = judged.result, judged.document.section is not None
+    text = None if is_large else "".join(line for _, line in judged.kept)
     fields = {"name": row.name, "row": row.row or None, "id": row.document_id, "text": text}
     told = ("deleted", "lines_in", "lines_out", "emptied", "tokens", "dollars")
-    return _line(fields | {name: getattr(row, name) for name in told})
+    fields |= {name: getattr(row, name) for name in told}
+    if judged.marks:
+        fields |= _corrected(documents.read_document(service, job, row) if is_large else [judged])
+    return _line(fields)
+
+
+def _corrected(sections: Iterable[Judged]) -> dict[str, Any]:
+    deleted: dict[int, str] = {}
+    lines, had_text, has_text = 0, False, False
+    for section in sections:
+        deleted |= section.deleted
+        lines += len(section.numbers)
+        had_text |= bool(section.document.text.strip())
+        has_text |= any(line.strip() for _, line in section.kept)
+    return {
+        "deleted": to_deletions(deleted),
+        "lines_out": lines - len(deleted),
+        "emptied": had_text and not has_text,
+    }
 
 
 def _line(fields: dict[str, Any]) -> bytes:

@@ -1,0 +1,70 @@
+"""Stores and finds corrections."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import ARRAY, BigInteger, Uuid, any_, delete, func, literal, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from purify.db.models.corrections import Correction
+from purify.db.models.results import Result
+
+
+class Mark(NamedTuple):
+    keep: bool
+    fingerprint: int
+
+
+Marks = Mapping[int, Mark]
+"""The corrections of one document, by line number."""
+
+
+def document_key(result: Result) -> UUID:
+    """The same for one document in every job of its file."""
+    place = f"{result.row}:{result.name}".encode()
+    return UUID(bytes=hashlib.blake2b(place, digest_size=16).digest())
+
+
+def fingerprint(line: str) -> int:
+    data = line.encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "big", signed=True)
+
+
+def of_file(
+    session: Session, file_id: UUID, results: Iterable[Result] | None = None
+) -> dict[UUID, Marks]:
+    """By `document_key`: all of the file's, or those of `results`."""
+    table = Correction
+    query = select(table.document, table.line, table.keep, table.fingerprint)
+    query = query.where(table.file_id == file_id).order_by(table.document, table.line)
+    if results is not None:
+        if not session.scalar(select(query.exists())):
+            return {}
+        keys = literal(list(map(document_key, results)), ARRAY(Uuid))
+        query = query.where(table.document == any_(keys))
+    found: dict[UUID, dict[int, Mark]] = {}
+    for document, line, keep, mark in session.execute(query):
+        found.setdefault(document, {})[line] = Mark(keep, mark)
+    return dict(found)
+
+
+def count(session: Session, file_id: UUID) -> int:
+    return session.scalar(select(func.count()).where(Correction.file_id == file_id)) or 0
+
+
+def change(
+    session: Session, file_id: UUID, result: Result, marks: Marks, forget: Collection[int]
+) -> None:
+    document = document_key(result)
+    # Two people at one document would otherwise lock its lines in different orders.
+    session.execute(select(func.pg_advisory_xact_lock(5, func.hashtext(f"{file_id}{document}"))))
+    lines = literal([*marks, *forget], ARRAY(BigInteger))
+    same = (Correction.file_id == file_id, Correction.document == document)
+    session.execute(delete(Correction).where(*same, Correction.line == any_(lines)))
+    place = {"file_id": file_id, "document": document, "name": result.name, "row": result.row}
+    if marks:
+        rows = [place | {"line": line} | mark._asdict() for line, mark in marks.items()]
+        session.execute(insert(Correction), rows)

@@ -1,0 +1,1 @@
+"""The templates and styles that the report shares with the web pages."""

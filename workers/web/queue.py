@@ -1,0 +1,123 @@
+"""The review queue: the documents of a job or a batch, the likeliest to be wrong first."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import REAL, Exists, cast, exists, select, true, tuple_
+from sqlalchemy.orm import Session, aliased, defer
+
+from purify.db.corrections import document_key
+from purify.db.models.corrections import Checked, Correction
+from purify.db.models.jobs import Job
+from purify.db.models.results import Result
+
+_GUTTED = 2
+"""The suspicion of a document that kept next to nothing."""
+_UNSURE = 0.25
+
+
+@dataclass(frozen=True)
+class Entry:
+    result: Result
+    in_batch: bool
+    checked: bool = False
+    corrected: bool = False
+
+    @property
+    def address(self) -> str:
+        result = self.result
+        return f"/jobs/{result.job_id}/review/{result.part}-{result.piece}-{result.row}"
+
+    @property
+    def link(self) -> str:
+        return self.address + ("?batch=1" if self.in_batch else "")
+
+    @property
+    def share(self) -> float:
+        result = self.result
+        removed = result.bytes_in - result.bytes_out
+        return 1 if result.emptied else removed / max(result.bytes_in, 1)
+
+    @property
+    def flag(self) -> str:
+        if self.checked or self.corrected:
+            return "Checked" if self.checked else "Corrected"
+        if self.result.suspicion >= _GUTTED:
+            return "Emptied" if self.result.emptied else "Gutted"
+        return "Unsure" if self.result.doubt >= _UNSURE else ""
+
+
+@dataclass(frozen=True)
+class Queue:
+    session: Session
+    id: UUID
+    is_batch: bool = False
+
+    def first(self, count: int, *, unchecked: bool = False) -> list[Entry]:
+        return self._take(count, unchecked=unchecked)
+
+    def around(self, current: Result, before: int, after: int) -> list[Entry]:
+        earlier = self._take(before, current, backwards=True)
+        return [*reversed(earlier), self.entry(current), *self._take(after, current)]
+
+    def entry(self, result: Result) -> Entry:
+        file_id = self.session.get_one(Job, result.job_id).file_id
+        place = (result.job_id, result.part, result.piece, result.row)
+        return self._entries([(result, file_id, bool(self.session.get(Checked, place)))])[0]
+
+    def _take(
+        self,
+        count: int,
+        start: Result | None = None,
+        *,
+        backwards: bool = False,
+        unchecked: bool = False,
+    ) -> list[Entry]:
+        """Reads no more than `count` rows of each job, by the index on suspicion."""
+
+        def ordered(query: Any, columns: tuple[Any, ...], most: int) -> Any:
+            return query.order_by(*(c if backwards else c.desc() for c in columns)).limit(most)
+
+        of_job = select(Result).where(Result.job_id == Job.id)
+        if unchecked:
+            of_job = of_job.where(~_is_checked(Result))
+        if start:
+            mark = (cast(start.suspicion, REAL), start.part, start.piece, start.row)
+            rank = tuple_(*_rank(Result))
+            of_job = of_job.where(rank >= tuple_(*mark) if backwards else rank <= tuple_(*mark))
+        near = aliased(Result, ordered(of_job, _rank(Result), count + 1).lateral())
+        query = (
+            select(near, Job.file_id, _is_checked(near))
+            .select_from(Job)
+            .join(near, true())
+            .where((Job.batch_id if self.is_batch else Job.id) == self.id, Job.status == "done")
+            .options(defer(near.deleted))
+        )
+        if start:
+            rank, bound = tuple_(*_rank(near), near.job_id), tuple_(*mark, start.job_id)
+            query = query.where(rank > bound if backwards else rank < bound)
+        rows = self.session.execute(ordered(query, (*_rank(near), near.job_id), count))
+        return self._entries([tuple(row) for row in rows])
+
+    def _entries(self, rows: list[tuple[Any, ...]]) -> list[Entry]:
+        keys = [(file_id, document_key(result)) for result, file_id, _ in rows]
+        table = Correction
+        found = select(table.file_id, table.document).where(
+            table.file_id.in_({file_id for file_id, _ in keys}),
+            table.document.in_({document for _, document in keys}),
+        )
+        corrected = set(map(tuple, self.session.execute(found.distinct())))
+        return [
+            Entry(result, self.is_batch, checked, key in corrected)
+            for (result, _, checked), key in zip(rows, keys, strict=True)
+        ]
+
+
+def _rank(table: type[Result]) -> tuple[Any, ...]:
+    return table.suspicion, table.part, table.piece, table.row
+
+
+def _is_checked(table: type[Result]) -> Exists:
+    names = ("job_id", "part", "piece", "row")
+    return exists().where(*(getattr(Checked, name) == getattr(table, name) for name in names))

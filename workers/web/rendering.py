@@ -1,0 +1,45 @@
+"""Turns templates into responses."""
+
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment
+
+from purify.pipelines.report.templating import counted, make_environment, to_text
+from purify.workers.web.markdown import markdown
+
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+@cache
+def environment() -> Environment:
+    made = make_environment("purify.workers.web.templates")
+    made.filters.update(ago=_ago, span=_span, markdown=markdown, sentence=_sentence)
+    return made
+
+
+def page(template: str, **values: Any) -> HTMLResponse:
+    return HTMLResponse(to_text(environment().get_template(template).render(values)))
+
+
+def piece(template: str, macro: str, *arguments: Any) -> str:
+    return to_text(str(getattr(environment().get_template(template).module, macro)(*arguments)))
+
+
+def _span(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= 1.5 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(round(seconds), 1), "second")
+
+
+def _ago(time: datetime) -> str:
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    return "just now" if seconds < 90 else f"{_span(seconds)} ago"
+
+
+def _sentence(reason: str) -> str:
+    """Reasons are written to follow a colon. One that opens with a file's name keeps its case."""
+    return reason[:1].upper() + reason[1:] if reason.partition(" ")[0].isalpha() else reason

@@ -1,0 +1,14 @@
+"""The routes of the web pages.
+
+A page's own address gives an empty frame. Its script then fetches the same address under `/ui`,
+with the session. Nothing under `/ui` is a public interface.
+"""
+
+from fastapi import APIRouter
+
+from purify.workers.web.routes import batches, chat, frame, jobs, review, search, signin, upload
+
+router = APIRouter(include_in_schema=False)
+router.include_router(frame.router)
+for _module in (signin, upload, jobs, batches, review, search, chat):
+    router.include_router(_module.router, prefix="/ui")

@@ -1,0 +1,82 @@
+"""The upload page, and its trial on a sample."""
+
+from typing import BinaryIO, cast
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from starlette.datastructures import UploadFile
+
+from purify.workers import batches, samples
+from purify.workers.api.callers import TheService
+from purify.workers.api.envelope import lift_body_limit
+from purify.workers.api.routes import uploads
+from purify.workers.job_request import JobRequest, Text
+from purify.workers.names import safe_filename
+from purify.workers.refusals import Refusal, TooLarge
+from purify.workers.uploads import Accepted
+from purify.workers.web import folding
+from purify.workers.web.rendering import page
+from purify.workers.web.sessions import Reader, Writer
+
+router = APIRouter()
+
+_MOST_SAMPLE_BYTES = 100 << 20
+
+
+class NewBatch(BaseModel):
+    name: Text = Field(max_length=1000)
+
+
+class Plan(BaseModel):
+    settings: JobRequest
+    sizes: list[NonNegativeInt]
+    """Of the whole files whose starts are sent."""
+    total_size: NonNegativeInt
+
+
+@router.get("/upload")
+def upload_page(service: TheService, caller: Reader) -> Response:
+    return page(
+        "upload.html",
+        caller=caller,
+        settings=service.settings,
+        most_sample_bytes=_MOST_SAMPLE_BYTES - (1 << 20),
+    )
+
+
+@router.post("/upload")
+async def upload(request: Request, service: TheService, caller: Writer) -> Accepted:
+    return await uploads.upload(request, service, caller)
+
+
+@router.post("/batches")
+def create_batch(service: TheService, caller: Writer, body: NewBatch) -> dict[str, str]:
+    return {"batch_id": str(batches.create(service, caller, body.name))}
+
+
+@router.post("/sample")
+async def sample(request: Request, service: TheService, caller: Writer) -> Response:
+    if not 0 < int(request.headers.get("content-length", 0)) <= _MOST_SAMPLE_BYTES:
+        raise TooLarge(f"a sample may hold at most {_MOST_SAMPLE_BYTES:,} bytes")
+    lift_body_limit(request.scope)
+    async with request.form(max_files=50, max_fields=1) as form:
+        try:
+            plan = Plan.model_validate_json(str(form.get("plan")))
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+        sent = [each for each in form.getlist("file") if isinstance(each, UploadFile)]
+        if not sent or len(sent) != len(plan.sizes):
+            raise Refusal("choose a file to try")
+        starts = [
+            samples.Start(
+                safe_filename(f.filename or ""), cast(BinaryIO, f.file), f.size or 0, size
+            )
+            for f, size in zip(sent, plan.sizes, strict=True)
+        ]
+        trial = await run_in_threadpool(
+            samples.try_out, service, caller, starts, plan.total_size, plan.settings
+        )
+    tried = [(each, list(folding.fold(folding.lines_tried(each)))) for each in trial.tried]
+    return page("sample.html", trial=trial, tried=tried, llm=service.settings.llm)

@@ -1,0 +1,1 @@
+"""The pages' scripts and styles, served as they are."""

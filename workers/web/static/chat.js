@@ -1,0 +1,89 @@
+import { complain } from "./pages.js";
+import { element, parse } from "./screen.js";
+import { events, post, request } from "./server.js";
+
+export function chat(page, left) {
+  const [thread, form] = [".thread", ".composer"].map((selector) => page.querySelector(selector));
+  const [send, stop] = ["[data-send]", "[data-stop]"].map((selector) => form.querySelector(selector));
+  const { message, model } = form.elements;
+  let { id } = page.dataset;
+  let turn = null;
+
+  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  const clear = (selector) => thread.querySelectorAll(selector).forEach((node) => node.remove());
+
+  function show({ type, html }, previous) {
+    const node = parse(html).firstElementChild;
+    const isAtEnd = innerHeight + scrollY > document.documentElement.scrollHeight - 80;
+    if (type === "meter") return form.querySelector(".meter").replaceWith(node);
+    clear(".working");
+    if (type === "text" && previous === "text") thread.lastElementChild.replaceWith(node);
+    else if (node) thread.append(node);
+    if (type === "approval") node.focus();
+    if (isAtEnd) toEnd();
+  }
+
+  // `begun` runs once the service has taken the turn, so that a refusal loses nothing.
+  async function run(path, body, begun) {
+    if (turn) return;
+    turn = new AbortController();
+    [send.hidden, stop.hidden, thread.ariaBusy] = [true, false, "true"];
+    try {
+      id ||= (await post("/chat", { model: model?.value })).id;
+      history.replaceState(null, "", `/chat/${id}`);
+      const signal = AbortSignal.any([turn.signal, left]);
+      const response = await request(`/chat/${id}/${path}`, { body, signal });
+      clear(".empty, .approval");
+      begun();
+      toEnd();
+      let previous;
+      for await (const event of events(response)) {
+        show(event, previous);
+        previous = event.type;
+      }
+      if (previous !== "end") throw new Error("The answer was cut off. Ask again.");
+      await listConversations();
+    } catch (error) {
+      complain(error);
+    } finally {
+      clear(".working");
+      [turn, send.hidden, stop.hidden, thread.ariaBusy] = [null, false, true, null];
+    }
+  }
+
+  async function listConversations() {
+    const fresh = parse(await (await request(`/chat/${id}`, { signal: left })).text());
+    page.querySelector("aside").replaceWith(fresh.querySelector("aside"));
+  }
+
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const text = message.value.trim();
+    if (!text) return;
+    run("messages", { message: text }, () => {
+      thread.append(Object.assign(element("div", "said", text), { dir: "auto" }));
+      if (message.value.trim() === text) message.value = "";
+    });
+  };
+  message.onkeydown = (event) => {
+    // With an input method, as for Chinese, Enter chooses a word.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    event.preventDefault();
+    form.requestSubmit();
+  };
+  thread.onclick = ({ target }) => {
+    if ("idea" in target.dataset) {
+      message.value = target.textContent;
+      form.requestSubmit();
+    } else if (target.dataset.approved) {
+      const approved = target.dataset.approved === "true";
+      run(`approvals/${target.closest(".approval").dataset.id}`, { approved }, () => message.focus());
+    }
+  };
+  stop.onclick = () => {
+    turn?.abort();
+    message.focus();
+  };
+  model?.addEventListener("change", () => id && post(`/chat/${id}/model`, { model: model.value }).catch(complain));
+  toEnd();
+}
