@@ -1,0 +1,35 @@
+"""What a search gives back."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Hit(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    file_id: UUID | None = None
+    filename: str
+    score: float
+    """Above 1 if the file's name or age answers the query; else up to 1, for its text."""
+    text: str = ""
+    """Empty for a file that has no passages, or none yet."""
+    lines: tuple[int, int] | None = None
+    """The first and the last, from 1, in the original; in a corpus, in the record's text."""
+    name: str
+    """The document's path, in its batch or archive if it has one."""
+    job_id: UUID | None = None
+    part: int | None = None
+    piece: int | None = None
+    row: int | None = None
+    """The record, from 1, or 0 for a whole file. With job, part and piece: the key of a result."""
+    uploaded_at: datetime | None = None
+
+
+class Found(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    results: list[Hit]
+    notice: str | None = None
+    """What the search had to do without, and why."""

@@ -1,0 +1,52 @@
+"""What a query says of a file's name, and of its age."""
+
+import re
+
+from purify.workers.search.terms import UNSPACED, terms
+
+_RECENT = re.compile(
+    r"""\b(just|recently|last)\ (uploaded|sent|added)\b
+    | \b(uploaded|sent|added)\ (just\ now|last\b(?!\ (week|month|year))|(most\ )?recently
+        |an?\ (moment|minute)\ ago)
+    | \b(last|latest|newest|(most\ )?recent)\ (upload|file)s?\b
+    | [刚剛][刚剛才]?我?(上[传傳]|[传傳]|[发發]的)
+    | (最近|最新|最[后後])(一[次个個])?(上[传傳]|的?(文件|檔案))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SPACED = rf"[^\W{UNSPACED}]"
+
+EXACT, CASELESS, PATH_MENTIONED, MENTIONED, STEM, WORDS = 6, 5, 4, 3, 2, 1
+
+
+def bare(query: str) -> str:
+    return query.strip().strip("\"'`“”‘’「」《》").removeprefix("./")
+
+
+def strength(query: str, path: str) -> int:
+    """How surely the query names this file: one of the levels above, or 0."""
+    filename = path.rpartition("/")[2]
+    if {query, bare(query)} & {filename, path}:
+        return EXACT
+    query, path, filename = bare(query).lower(), path.lower(), filename.lower()
+    if query in (filename, path):
+        return CASELESS
+    if "/" in path and _mentions(query, path):
+        return PATH_MENTIONED
+    # Without a dot, a name such as `notes` is just a word.
+    if "." in filename and _mentions(query, filename):
+        return MENTIONED
+    if query == filename.partition(".")[0]:
+        return STEM
+    wanted = set(terms(query))
+    return WORDS if wanted and wanted <= set(terms(filename)) else 0
+
+
+def without_recency(query: str) -> str | None:
+    """The rest of a query that asks for what was just uploaded. None for any other query."""
+    rest, count = _RECENT.subn(" ", query)
+    return rest if count else None
+
+
+def _mentions(query: str, name: str) -> bool:
+    alone = rf"(?<!{_SPACED})(?<![.-]){re.escape(name)}(?![.-]?{_SPACED})"
+    return name in query and bool(re.search(alone, query))

@@ -1,0 +1,106 @@
+"""Searches one owner's uploads."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, and_, false, func, or_, select
+from sqlalchemy.orm import Session
+
+from purify.db.models.files import File
+from purify.db.models.jobs import Job
+from purify.db.models.passages import Source
+from purify.workers.search import names
+from purify.workers.search.hits import Found, Hit
+from purify.workers.search.shelves import Shelf
+from purify.workers.search.sources import shelf_of
+from purify.workers.search.terms import terms
+from purify.workers.service import Service
+
+_MOST_NAMESAKES = 500
+_MOST_RECENT = 20
+_ONE_SITTING = timedelta(hours=1)
+
+
+def search_uploads(
+    service: Service, owner: str, query: str, top_k: int = 3, *, around: int = 0
+) -> Found:
+    """`around` widens each hit by that many passages on either side."""
+    return _Uploads(service, owner).search(query, top_k, around)
+
+
+class _Uploads(Shelf):
+    def __init__(self, service: Service, owner: str) -> None:
+        super().__init__(service, shelf_of(owner))
+        self._files = select(File).where(File.owner == owner)
+
+    def named(self, session: Session, query: str, count: int) -> list[Hit]:
+        scores = {
+            file: 1.4 + strength / 10
+            for file in self._namesakes(session, query)
+            if (strength := names.strength(query, file.path))
+        }
+        if (rest := names.without_recency(query)) is not None:
+            for file, score in self._just_uploaded(session, rest):
+                scores.setdefault(file, score)
+        best = sorted(scores, key=lambda file: (scores[file], file.created_at), reverse=True)
+        return [_hit(file, scores[file]) for file in best[:count]]
+
+    def sources_of(self, file: Hit) -> ColumnElement[bool]:
+        return Source.job_id.in_(select(Job.id).where(Job.file_id == file.file_id))
+
+    def file_of(self, session: Session, passage: Row[Any]) -> Hit | None:
+        file = session.scalar(self._files.join(Job).where(Job.id == passage.job_id))
+        return _hit(file, 0) if file else None
+
+    def _namesakes(self, session: Session, query: str) -> list[File]:
+        """A rough choice, for `names.strength` to judge."""
+        bare, filename = names.bare(query), func.lower(File.filename)
+        words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", bare)[:20]]
+        held = [func.strpos(filename, func.lower(word)) > 0 for word in words]
+        mentioned = func.strpos(func.lower(query), filename) > 0
+        surest = (
+            File.path.in_([query, bare]) | File.filename.in_([query, bare]),
+            func.strpos(func.lower(query), func.lower(File.path)) > 0,
+            mentioned,
+            func.starts_with(filename, func.lower(f"{bare}.")),
+            File.created_at,
+        )
+        rough = self._files.where(or_(mentioned, and_(*held) if held else false()))
+        ordered = rough.order_by(*(each.desc() for each in surest))
+        return list(session.scalars(ordered.limit(_MOST_NAMESAKES)))
+
+    def _just_uploaded(self, session: Session, rest: str) -> list[tuple[File, float]]:
+        """The last sitting's files. "The log I just uploaded" puts app.log before a later one."""
+        newest = self._files.order_by(File.created_at.desc()).limit(_MOST_RECENT)
+        files = session.scalars(newest).all()
+        wanted = set(terms(rest)) - _FILLER
+        for chinese, english in _KINDS.items():
+            if chinese in rest:
+                wanted.update(terms(english))
+        return [
+            (file, 1.3 if wanted & set(terms(file.filename)) else 1.1)
+            for file in files
+            if file.created_at > files[0].created_at - _ONE_SITTING
+        ]
+
+
+_FILLER = set(terms("a an and the i me my of to that file upload 的 我 把 文件"))
+_KINDS = {
+    "日志": "log",
+    "日誌": "log",
+    "配置": "config settings yaml yml toml ini conf",
+    "表格": "csv tsv",
+    "网页": "html htm",
+}
+"""Files mostly have English names, whatever language they are asked for in."""
+
+
+def _hit(file: File, score: float) -> Hit:
+    return Hit(
+        file_id=file.id,
+        filename=file.filename,
+        name=file.path,
+        score=round(score, 4),
+        uploaded_at=file.created_at,
+    )
