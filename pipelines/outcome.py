@@ -39,7 +39,7 @@ class Failure:
     reason: str
     """The cause alone; `message` adds the place."""
     record: str | None = None
-    """The record whole, as it was read. None for a whole file, which is still at `name`."""
+    """The record whole, as it was read. None if it is too large or could not be read at all."""
     usage: Usage = field(default_factory=Usage)
 
     @property

@@ -73,8 +73,8 @@ class HtmlRows(Rows):
             self.document(index, decode_page(self._data, self.options.encoding), html=True)
         )
 
-    def quote(self, index: int) -> None:
-        return None
+    def quote(self, index: int) -> str:
+        return self._data.decode("utf-8", "backslashreplace")
 
     def rewrite(self, kept: Kept) -> bytes:
         return b"".join(

@@ -87,8 +87,8 @@ class TextRows(Rows):
             section = Section(**fields)
         return Entry(Document(self._codec.decode(self._data), self.name, section=section))
 
-    def quote(self, index: int) -> None:
-        return None
+    def quote(self, index: int) -> str | None:
+        return None if "section" in self.header else self._codec.quote(self._data)
 
     def rewrite(self, kept: Kept) -> bytes:
         data = b"".join(

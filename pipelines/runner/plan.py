@@ -52,12 +52,14 @@ def make_plan(
     if output == "":
         raise SettingsError("the output's name is empty")
     output = None if output in (None, "-", "/dev/stdout") else str(output).removeprefix("file://")
+    # A file in an input folder is an input, even if a past run wrote it, and so is never replaced.
+    ours = [output] if output and not os.path.isfile(output) and _is_folder(output, True) else []
     if output and not failed_list and not is_device(output):
-        failed_list = _beside(output)
+        ours.append(failed_list := _beside(output))
     own = [path for path in (output, failed_list, report) if path]
     if len({real(path) for path in own}) < len(own):
         raise SettingsError("the output, the report and the list of failures need a name each")
-    listings = [list_input(each, frozenset(map(real, own))) for each in dict.fromkeys(inputs)]
+    listings = [list_input(each, frozenset(map(real, ours))) for each in dict.fromkeys(inputs)]
     sources = _placed(listings)
     many = len(sources) > 1 or any(listing.root is not None for listing in listings)
     if output and _is_folder(output, many):

@@ -195,7 +195,7 @@ class Run:
         self._ended = number + 1
 
     def _list_failures(self, checkpoint: Checkpoint) -> None:
-        if not (path := self.plan.failed_list):
+        if not (path := self.plan.failed_list) or all(each.error for each in self.plan.sources):
             return
         if self.tally.totals["failed"]:
             with closing(Output(path)) as output:

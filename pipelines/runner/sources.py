@@ -64,7 +64,7 @@ class Listing:
 
 
 def list_input(argument: str, leave_out: frozenset[str] = frozenset()) -> Listing:
-    """`leave_out` holds the real paths of this run's own outputs."""
+    """`leave_out` holds the real paths of this run's own output folder and list of failures."""
     argument = argument.removeprefix("file://")
     if argument == STDIN:
         return Listing([Source("standard input", STDIN, "stdin")])
@@ -75,7 +75,7 @@ def list_input(argument: str, leave_out: frozenset[str] = frozenset()) -> Listin
         _walk(argument, "", listing, leave_out, (os.path.realpath(argument),))
     elif glob.has_magic(argument) and not os.path.lexists(argument):
         listing = Listing(root=(root := _fixed_part(argument)))
-        inside = tuple(path + "/" for path in leave_out)
+        inside = _below(os.path.realpath(root), leave_out)
         for path in sorted(glob.glob(argument, recursive=True)):
             if (os.path.realpath(path) + "/").startswith(inside):
                 continue
@@ -137,7 +137,7 @@ def _list_url(url: str, leave_out: frozenset[str]) -> Listing:
         reason = str(error).removeprefix(f"{url}: ")
         return Listing([Source(url, url, url.rpartition("/")[2], error=reason)])
     listing = Listing(root=root, is_folder=root == url)
-    inside = tuple(path + "/" for path in leave_out)
+    inside = _below(root or url, leave_out)
     for file in files:
         if root and (file.url + "/").startswith(inside):
             continue
@@ -147,6 +147,10 @@ def _list_url(url: str, leave_out: frozenset[str]) -> Listing:
             name = remote.without_secrets(file.url)
             listing.sources.append(Source(name, file.url, file.relative, file.size, file.stamp))
     return _or_error(listing, url)
+
+
+def _below(root: str, paths: frozenset[str]) -> tuple[str, ...]:
+    return tuple(path + "/" for path in paths if path.startswith(root.rstrip("/") + "/"))
 
 
 def _fixed_part(pattern: str) -> str:

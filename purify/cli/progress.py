@@ -107,7 +107,7 @@ class Progress(logging.Handler):
             )
         else:
             layout = f"{{desc}} {describe_size(self._done)}, {speed}{{postfix}}"
-        width = os.get_terminal_size(2).columns if on_terminal else 0
+        width = os.get_terminal_size(sys.stderr.fileno()).columns if on_terminal else 0
         return tqdm.format_meter(
             min(self._done, self._total or self._done),
             self._total or 0,

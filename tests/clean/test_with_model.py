@@ -67,7 +67,7 @@ def test_a_document_with_no_verdict_is_listed_and_tried_again_next_time(ask, mod
     with open("out.failed.jsonl") as failures:
         assert [json.loads(line)["record"] for line in failures] == [
             '{"text": "hard\\nJUNK"}',
-            None,
+            "hard too\n",
         ]
     model_server.rule = junk_lines
     assert ask("--no-share").returncode == 0
