@@ -9,7 +9,7 @@ from purify.pipelines.local.arrays import Floats
 from purify.pipelines.local.blas import one_thread
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.guards import apply_guards
-from purify.pipelines.local.model import load_model
+from purify.pipelines.local.model import Model, load_model
 from purify.pipelines.local.sheets import measure, oversized
 from purify.pipelines.settings import THRESHOLD
 from purify.pipelines.verdict import NoVerdict, Verdict
@@ -24,8 +24,8 @@ _SURE = 0.2
 class LocalJudge:
     """Holds no state, so threads may share one."""
 
-    def __init__(self, student: str | None = None, threshold: float | None = None) -> None:
-        self.model = load_model(student)
+    def __init__(self, student: str | Model | None = None, threshold: float | None = None) -> None:
+        self.model = student if isinstance(student, Model) else load_model(student)
         default = 0.5 if self.model.taught else THRESHOLD
         self.threshold = default if threshold is None else threshold
 
@@ -44,8 +44,9 @@ class LocalJudge:
                 places = features.places + stretch.origin
                 own = (places >= stretch.start) & (places < stretch.end)
                 found[stretch.document][places[own]] = self._of_sheet(features)[own]
-        for document, chances in zip(documents, found, strict=True):
-            apply_guards(document, chances)
+        if self.model.guarded:
+            for document, chances in zip(documents, found, strict=True):
+                apply_guards(document, chances)
         return found
 
     def decide(self, document: Document, chances: Floats) -> Verdict:

@@ -42,6 +42,8 @@ class Model:
     keeping: Ints = field(default_factory=_none)
     criteria: str | None = None
     taught: bool = False
+    guarded: bool = True
+    """Whether code, logs and tables are kept without asking the network."""
     digest: str = ""
 
     @cached_property
@@ -74,6 +76,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT, "criteria": self.criteria, "taught": self.taught}
+        header["guarded"] = self.guarded
         arrays = {f"weights/{name}": a.astype(np.float16) for name, a in self.weights.items()}
         arrays |= {name: getattr(self, name).astype(np.int32) for name in _LISTS}
         arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)  # type: ignore[assignment]
@@ -143,5 +146,6 @@ def _parse(data: bytes) -> Model:
         *(arrays[name] for name in _LISTS),  # type: ignore[arg-type]
         criteria=None if header["criteria"] is None else str(header["criteria"]),
         taught=bool(header["taught"]),
+        guarded=bool(header.get("guarded", True)),
         digest=hashlib.sha256(data).hexdigest()[:16],
     )

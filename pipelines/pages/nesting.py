@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+import numpy as np
+
 MAX_OPEN = 10_000
 """Elements open at once. The parser searches them all at each tag."""
 MAX_REOPENED = 2_000_000
@@ -17,6 +19,11 @@ _NEVER_NESTED = frozenset(
 )
 _RAW_END = {name: re.compile(b"</" + name, re.I) for name in (b"script", b"style", b"textarea")}
 _ATTRIBUTE = re.compile(rb"""[^\s=/"']+(?:\s*=\s*(?:"[^"]*"|'[^']*'|\S*))?""")
+
+_FORMATS = np.zeros((256, 256), bool)
+"""Whether a tag that starts with these two bytes may be a formatting tag."""
+for _name in _FORMATTING:
+    _FORMATS[_name[0], _name[1] if len(_name) > 1 else slice(ord("a"))] = True
 
 
 def too_tangled(html: bytes) -> str | None:
@@ -70,26 +77,22 @@ def _suspect(html: bytes) -> bool:
     """A quick look that clears nearly every real page, so that few are read tag by tag."""
     if len(html) < 10_000:
         return False
-    import numpy as np
-
     data = np.frombuffer(html, np.uint8)
     starts = np.flatnonzero(data[:-4] == ord("<"))
     if len(starts) > 2 * MAX_OPEN:
         return True
-    closes = data[starts + 1] == ord("/")
-    first, second, third = (data[starts + closes + n] | 32 for n in (1, 2, 3))
-    formats = np.zeros(len(starts), bool)
-    for name in _FORMATTING:
-        if len(name) == 1:
-            formats |= (first == name[0]) & (second < ord("a"))
-        else:
-            formats |= (first == name[0]) & (second == name[1])
-    formats &= (third != ord("l")) & ((first != ord("f")) | (third == ord("n")))  # style, form
-    level = np.cumsum(np.where(closes[formats], -1, 1))
+    closes = data.take(starts + 1) == ord("/")
+    names = starts + closes
+    formats = _FORMATS[data.take(names + 1) | 32, data.take(names + 2) | 32]
+    level = np.cumsum(1 - 2 * closes[formats])
     if len(level) and (level - np.minimum.accumulate(level)).max() * len(starts) > MAX_REOPENED:
         return True
     edges = np.append(starts, len(html))
-    return any(
-        html.find(b">", edges[n], edges[n] + 2 * MAX_ATTRIBUTES) < 0
-        for n in np.flatnonzero(np.diff(edges) > 2 * MAX_ATTRIBUTES)
-    )
+    for n in np.flatnonzero(np.diff(edges) > 2 * MAX_ATTRIBUTES):
+        end = html.find(b">", edges[n], edges[n + 1])
+        if (
+            np.count_nonzero(data[edges[n] : edges[n + 1] if end < 0 else end] <= 39)
+            > MAX_ATTRIBUTES
+        ):
+            return True
+    return False

@@ -1,6 +1,7 @@
 """One walk over a parsed page."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -10,7 +11,7 @@ from purify.pipelines.errors import InputError
 from purify.pipelines.pages.nesting import too_tangled
 
 # What a tag does to the text. From BLOCK on, it starts and ends a line.
-TEXT, UNSEEN, BREAK, NOSCRIPT, INLINE, LINK, BUTTON, BLOCK, PRE, CELL, ROW = range(11)
+UNSEEN, BREAK, INLINE, LINK, BUTTON, BLOCK, NOSCRIPT, PRE, CELL, ROW = range(10)
 _KINDS = {
     UNSEEN: "script style template head title svg img picture input select textarea iframe object"
     " embed video audio canvas datalist noframes noembed annotation annotation-xml rp",
@@ -38,15 +39,18 @@ _TAGS = {
     tag: (kind, next((sight for sight, tags in _SIGHTS.items() if tag in tags.split()), 0))
     for kind, names in _KINDS.items()
     for tag in names.split()
-} | {"-text": (TEXT, 0), "-comment": (UNSEEN, 0)}
+} | {"-comment": (UNSEEN, 0)}
+_TEXT_ID = LexborHTMLParser("text").css("body")[0].first_child.tag_id  # type: ignore[union-attr]
+_NAMING = frozenset({"id", "role", "itemprop", "aria-hidden"})
+_LINK_SIGHTS = {"#": markup.ANCHOR, "j": markup.ANCHOR, "h": markup.OUTWARD}
 _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FALLBACK_CHARS = 500
 """A `noscript` this long is the page itself, as served to readers without scripts."""
 _SHELL_CHARS, _PAGE_CHARS = 500, 3000
 """A page that shows under the first and holds over the second is waiting for its script."""
 _PANEL = re.compile(r"tab-?pane|accordion|collaps|toggle", re.I)
-_ROW_CHARS = 1000
-"""A row with several blocks in a cell, and more text than this, is layout and not data."""
+_CELL_LINES, _ROW_CHARS = 4, 1000
+"""A row is layout, not data, if a cell has more blocks than this, or several and this much text."""
 
 
 def read_page(html: str, *, name: str = "", row: int | None = None) -> Document:
@@ -79,14 +83,16 @@ def _title(tree: LexborHTMLParser) -> str:
 
 
 def _hidden(attributes: dict[str, str | None]) -> bool:
-    # A closed tab or accordion is there to be read, like a closed `details`.
-    if _PANEL.search(f"{attributes.get('role')} {attributes.get('class')}"):
-        return False
     if "hidden" in attributes:
         # React streams content in hidden boxes named S:n, and shows them as they arrive.
-        streamed = (attributes.get("id") or "").startswith("S:")
-        return not streamed and attributes["hidden"] != "until-found"
-    return bool(_HIDING.search(attributes["style"] or ""))
+        if (attributes.get("id") or "").startswith("S:") or attributes["hidden"] == "until-found":
+            return False
+    else:
+        style = (attributes["style"] or "").lower()
+        if ("none" not in style and "hidden" not in style) or not _HIDING.search(style):
+            return False
+    # A closed tab or accordion is there to be read, like a closed `details`.
+    return not _PANEL.search(f"{attributes.get('role')} {attributes.get('class')}")
 
 
 class _Walk:
@@ -113,10 +119,12 @@ class _Walk:
     def _walk(self, body: LexborNode) -> None:
         # This loop is most of the time spent on a page, so it keeps its state in locals.
         lines, facts, labels, parents = self.lines, self.facts, self.labels, self.parents
-        kind_of, inline = _TAGS.get, (INLINE, 0)
+        tags: dict[int, tuple[str, int, int]] = {}
+        text_id = _TEXT_ID
         stack: list[tuple[LexborNode, int, int, int]] = []
         parts: list[str] = []
-        element = owner = longest = linked = pieces = sights = in_link = in_pre = cells = 0
+        element = owner = longest = linked = pieces = sights = in_link = in_pre = 0
+        cells: list[int] = []  # How many lines each cell of the open rows gave.
         last_with_text = last_row_end = 0
 
         def end_line() -> None:
@@ -136,22 +144,25 @@ class _Walk:
                     break
                 node, kind, first_line, first_cell = stack.pop()
                 if kind >= BLOCK:
-                    if in_pre > (kind == PRE):
+                    if in_pre and in_pre > (kind == PRE):
                         if parts and not parts[-1].endswith("\n"):
                             parts.append("\n")
                     elif pieces:
                         end_line()
-                    if kind == PRE:
+                    if kind == BLOCK:
+                        pass
+                    elif kind == PRE:
                         in_pre -= 1
                         if not in_pre:
                             parts.clear()
                     elif kind == CELL:
-                        cells += len(lines) > first_line
+                        cells.append(len(lines) - first_line)
                     elif kind == ROW:
                         # A row that holds a table is layout.
                         if len(lines) > first_line + 1 and last_row_end <= first_line:
-                            self._join_row(element, first_line, cells - first_cell)
+                            self._join_row(element, first_line, cells[first_cell:])
                         last_row_end = len(lines)
+                        del cells[first_cell:]
                 elif kind != INLINE:
                     in_link -= 1
                     if kind == BUTTON and pieces:
@@ -161,13 +172,11 @@ class _Walk:
                     del labels[closed:], parents[closed:]
                 node = node.next
                 continue
-            tag = node.tag
-            kind, sight = kind_of(tag, inline)  # type: ignore[arg-type]
-            if kind == TEXT:
-                text = node.text_content
-                if text and not text.isspace():
+            tag_id = node.tag_id
+            if tag_id == text_id:
+                text = node.text_content or ""
+                if size := len(text.strip()):
                     parts.append(text)
-                    size = len(text.strip())
                     pieces += 1
                     if size > longest:
                         longest, owner = size, element
@@ -175,9 +184,12 @@ class _Walk:
                         linked += size
                     if element > last_with_text:
                         last_with_text = element
-                elif text and (pieces or in_pre):
+                elif pieces or in_pre:
                     parts.append(text)
-            elif kind <= BREAK:
+                node = node.next
+                continue
+            label, kind, sight = tags.get(tag_id) or _learn(tags, node)
+            if kind <= BREAK:
                 if kind == BREAK:
                     if in_pre:
                         parts.append("\n")
@@ -185,40 +197,40 @@ class _Walk:
                         end_line()
                 sights |= sight
             elif (child := node.first_child) is None:
-                if kind >= BLOCK and pieces and not in_pre:
+                if kind == CELL:
+                    cells.append(0)
+                elif kind >= BLOCK and pieces and not in_pre:
                     end_line()
-            else:
-                if kind == NOSCRIPT:
-                    kind = BLOCK if _is_fallback(node) else UNSEEN
-                label = tag or ""
-                if attributes := node.attributes:
-                    if ("style" in attributes or "hidden" in attributes) and _hidden(attributes):
-                        kind = kind if self.show_hidden else UNSEEN
-                    if value := attributes.get("class"):
-                        label = f"{label} {value[:100]}"
-                    if value := attributes.get("id"):
-                        label = f"{label} {value[:40]}"
-                    if value := attributes.get("role") or attributes.get("itemprop"):
-                        label = f"{label} {value[:40]}"
-                    if "aria-hidden" in attributes:
-                        label += " ariahidden"
-                if kind != UNSEEN:
-                    if kind >= BLOCK:
-                        if pieces and not in_pre:
-                            end_line()
-                        in_pre += kind == PRE
-                    elif kind == LINK and "href" not in attributes:
-                        kind = INLINE
-                    elif kind != INLINE:
+            elif kind != NOSCRIPT or _is_fallback(node):
+                attributes = node.attributes
+                if attributes:
+                    may_hide = "style" in attributes or "hidden" in attributes
+                    if may_hide and not self.show_hidden and _hidden(attributes):
+                        node = node.next
+                        continue
+                    if "class" in attributes:
+                        label = f"{label} {attributes['class']}"
+                    if not _NAMING.isdisjoint(attributes):
+                        label = _longer_label(label, attributes)
+                if kind >= BLOCK:
+                    if pieces and not in_pre:
+                        end_line()
+                    if kind == PRE:
+                        in_pre += 1
+                elif kind == BUTTON:
+                    in_link += 1
+                elif kind == LINK:
+                    if "href" in attributes:
                         in_link += 1
-                        if target := attributes.get("href"):
-                            sights |= _LINK_SIGHTS.get(target[0], 0)
-                    stack.append((node, kind, len(lines), cells))
-                    parents.append(element)
-                    element = len(labels)
-                    labels.append(label)
-                    node = child
-                    continue
+                        sights |= _LINK_SIGHTS.get((attributes["href"] or "/")[0], 0)
+                    else:
+                        kind = INLINE
+                stack.append((node, kind, len(lines), len(cells)))
+                parents.append(element)
+                element = len(labels)
+                labels.append(label)
+                node = child
+                continue
             node = node.next
         if pieces:
             end_line()
@@ -232,14 +244,17 @@ class _Walk:
         owner, linked, pieces, sights = facts
         self.facts.extend([(owner, linked // count, pieces // count, sights)] * count)
 
-    def _join_row(self, element: int, first: int, cells: int) -> None:
+    def _join_row(self, element: int, first: int, cells: list[int]) -> None:
         """Make one line of a table's row, unless the table only lays out the page."""
         count = len(self.lines) - first
-        if cells < 2 or count > 3 * cells or (self.code and self.code[-1] > first):
+        if len(cells) < 2 or max(cells) > _CELL_LINES or sum(cells) != count:
             return
-        line = "\t".join(self.lines[first:])
+        if self.code and self.code[-1] > first:
+            return
+        remaining = iter(self.lines[first:])
+        line = "\t".join([" ".join(islice(remaining, size)) for size in cells]).rstrip("\t")
         _, linked, pieces, sights = zip(*self.facts[first:], strict=True)
-        if count > cells and len(line) > _ROW_CHARS:
+        if max(cells) > 1 and len(line) > _ROW_CHARS:
             return
         seen = markup.ROW
         for sight in sights:
@@ -248,7 +263,17 @@ class _Walk:
         self.facts[first:] = [(element, sum(linked), sum(pieces), seen)]
 
 
-_LINK_SIGHTS = {"#": markup.ANCHOR, "j": markup.ANCHOR, "h": markup.OUTWARD}
+def _learn(tags: dict[int, tuple[str, int, int]], node: LexborNode) -> tuple[str, int, int]:
+    """A number is quicker to get than a name, but for unknown tags it holds in one page only."""
+    name = node.tag or ""
+    tags[node.tag_id] = found = (name, *_TAGS.get(name, (INLINE, 0)))
+    return found
+
+
+def _longer_label(label: str, attributes: dict[str, str | None]) -> str:
+    role = attributes.get("role") or attributes.get("itemprop") or ""
+    unspoken = " ariahidden" if attributes.get("aria-hidden") == "true" else ""
+    return f"{label[:50]} {role}{unspoken} {attributes.get('id') or ''}"
 
 
 def _is_fallback(noscript: LexborNode) -> bool:

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from random import Random
+
+import numpy as np
 
 from purify.pipelines.training.clean_texts import CleanTexts
 from purify.pipelines.training.clutter import Clutter
@@ -14,6 +17,7 @@ from purify.pipelines.training.renderings import Pairs, as_markdown, respaced
 SHEETS_A_PAGE = 4
 """Each draw of a page gives its HTML, its text, and two made-up or clean documents."""
 _MOST_LINES = 1500
+_OF_LINES = ("owners", "linked", "pieces", "sights")
 
 
 class Curriculum:
@@ -37,14 +41,42 @@ class Curriculum:
             ]
             self.random.shuffle(drawn)
             for page in drawn:
-                if _coverage(page.html, page.reference) > 0.3:
-                    yield from self.measured(page.html)
-                made = [self._short(page), self._whole(page)]
+                made = [self._short(page), self._whole(page)] if self.clean else []
+                views = [page.html] if _coverage(page.html, page.reference) > 0.3 else []
                 if self.random.random() < 0.55:
-                    yield from self.measured(page.text)
+                    views.append(page.text)
                 else:
                     made.append(self._rendered(page))
+                for view in views:
+                    if self.random.random() < self.cut:
+                        made.append(self._cut_about(view))
+                    else:
+                        yield from self.measured(view)
                 yield from to_examples(made)
+
+    clean, cut = True, 0.0
+
+    def _cut_about(self, text: Labelled) -> Labelled:
+        """With some runs of lines taken out, which makes another page of it."""
+        count = min(len(text.lines), _MOST_LINES)
+        kept = np.ones(count, bool)
+        sizes = np.array([len(line) for line in text.lines[:count]]) * (1 - text.junk[:count])
+        for _ in range(self.random.randint(1, 6)):
+            start = self.random.randrange(-count // 10, count)
+            run = slice(max(0, start), max(0, start + round(count * self.random.uniform(0, 0.3))))
+            if (sizes * kept).sum() - (sizes * kept)[run].sum() > 0.25 * sizes.sum():
+                kept[run] = False
+        markup = text.markup
+        if markup:
+            numbers = kept.cumsum()
+            markup = replace(
+                markup,
+                code=frozenset(
+                    int(numbers[n - 1]) for n in markup.code if n <= count and kept[n - 1]
+                ),
+                **{name: list(compress(getattr(markup, name), kept)) for name in _OF_LINES},  # type: ignore[arg-type]
+            )
+        return Labelled(list(compress(text.lines, kept)), text.junk[:count][kept], markup)
 
     def measured(self, text: Labelled) -> list[Example]:
         if id(text) not in self._measured:

@@ -37,6 +37,9 @@ class Schedule:
     wordless: float = 0.1
     """The share of sheets seen without their words, as a page in another language would be."""
     overlap: float = 0.0
+    mislabelled: float = 0.0
+    """The share of labels taken to be wrong, so that the most surprising are not learnt by heart."""
+    jitter: float = 0.0
 
 
 def row_weights(words: Ints, junk: Floats) -> Floats:
@@ -67,8 +70,8 @@ def fit(
         for step in range(steps):
             for example in islice(stream, schedule.batch):
                 trace = noise.trace()
-                odds = logits(weights, start.row_of, example.features, trace)
-                slopes = _slopes((1 + np.tanh(odds / 2)) / 2, example, schedule.overlap)
+                odds = logits(weights, start.row_of, noise.shaken(example.features), trace)
+                slopes = _slopes((1 + np.tanh(odds / 2)) / 2, example, schedule)
                 add_gradients(descent.totals, weights, example.features, trace, slopes, noise.gain)
                 for rows in trace.rows.values():
                     descent.touched[rows] = True
@@ -76,10 +79,14 @@ def fit(
     return replace(start, weights=weights)
 
 
-def _slopes(chances: Floats, example: Example, overlap: float) -> Floats:
+def _slopes(chances: Floats, example: Example, schedule: Schedule) -> Floats:
     """Of cross-entropy, and of the page's expected F1 with the weight `overlap`."""
     slopes = (chances - example.junk) * example.weights
-    if overlap:
+    if wrong := schedule.mislabelled:
+        seen = wrong + (1 - 2 * wrong) * chances
+        slopes = (seen - example.junk) * example.weights
+        slopes *= (chances * (1 - chances) + wrong / 20) / (seen * (1 - seen))
+    if overlap := schedule.overlap:
         words = example.features.words * (example.weights > 0)
         kept, wanted = (1 - chances) * words, (1 - example.junk) * words
         size = kept.sum() + wanted.sum() + 5
@@ -104,16 +111,30 @@ class _Noise:
         start = self.random.integers(len(source) - size)
         return source[start : start + size].reshape(shape)
 
+    def shaken(self, sheet: Features) -> Features:
+        """With some measures left out."""
+        if not (share := self.schedule.jitter):
+            return sheet
+
+        def thinned(table: Floats) -> Floats:
+            kept = self._cut(self.draws, (table.shape[1],)) >= share
+            return table * (kept / np.float32(1 - share))
+
+        page = sheet.structure
+        if page:
+            page = replace(page, lines=thinned(page.lines), elements=thinned(page.elements))
+        return replace(sheet, measures=thinned(sheet.measures), structure=page)
+
     def trace(self) -> Trace:
         wordless = self.random.random() < self.schedule.wordless
         # A different share each time, so that whole text is among what the network has met.
         share = self.random.uniform(0, 2 * self.schedule.word_dropout)
 
         def thin_rows(rows: Ints) -> Ints:
-            of_text = rows.ndim == 2
-            return rows * (
-                self._cut(self.draws, rows.shape) >= (1 if wordless and of_text else share)
-            )
+            if wordless and rows.ndim == 2:
+                return rows * 0
+            # A word goes from the whole sheet, or its other uses would give the page away.
+            return rows * (self._cut(self.draws, (1 << 16,)).take(rows) >= share)
 
         def thin_units(units: Floats) -> None:
             units *= self._cut(self.masks, units.shape)

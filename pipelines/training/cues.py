@@ -1,0 +1,90 @@
+"""Finds the words that decide a line on their own, such as the `$` of "delete prices".
+
+The network averages a line's words, so one word in a long paragraph is lost on it. A cue is not.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from purify.pipelines.local.arrays import Floats, Ints
+from purify.pipelines.local.tokens import BUCKET_BITS, buckets, tokenise
+from purify.pipelines.training.fitting import Example
+
+_PRECISION = 0.88
+_LEAST_CHANCE = 0.02
+_MOST_CUES = 200
+_NEARBY = 4
+
+
+@dataclass(frozen=True)
+class Cues:
+    certain: Ints
+    suspected: Ints
+    """Never yet wrong, but seen too seldom. Lines with these are worth asking about."""
+
+
+def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: bool) -> Cues:
+    """The buckets that explain why lines were deleted (or kept) against the `expected` chances."""
+    number = buckets(tokenise(["0"]).hashes)[0]
+    family_of = np.zeros(1 << BUCKET_BITS, np.uint8)
+    keys, surprises, agrees, unforeseen, sheets = [], [], [], [], []
+    base = 0
+    for index, (example, chances) in enumerate(zip(examples, expected, strict=True)):
+        sheet, known = example.features, example.weights > 0
+        agree = (example.junk > 0.5) == junk
+        chances = chances if junk else 1 - chances
+        open_rows = known & (chances < 0.5)
+        surprises.append(_surprises(chances, agree, open_rows))
+        agrees.append(agree)
+        unforeseen.append(open_rows)
+        sheets.append(np.full(len(agree), index))
+        rows = np.arange(len(agree)).repeat(np.diff(sheet.starts, append=len(sheet.grams)))
+        keys.append(np.unique((sheet.grams << 32 | (base + rows)[:, None])[known[rows]]))
+        numbers = sheet.grams[:, 0] == number
+        family_of[sheet.grams[:, 1]] |= (1 + 2 * (numbers | np.roll(numbers, -1))).astype(np.uint8)
+        base += len(agree)
+    ordered = np.sort(np.concatenate(keys))
+    surprise, agree, is_open, sheet_of = map(
+        np.concatenate, (surprises, agrees, unforeseen, sheets)
+    )
+    grams, rows = ordered >> 32, ordered & 0xFFFFFFFF
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(grams, values[rows], 1 << BUCKET_BITS)  # type: ignore[return-value]
+
+    right, wrong = total(agree & is_open), total(~agree)
+    pure = (right > 0) & (right >= _PRECISION * (right + wrong))
+    # Among n candidates, luck alone gives the best a surprise of log n. Words, pairs, and pairs with
+    # a number are counted apart, as there are far more of some than of others.
+    candidates = np.bincount(family_of[right + wrong > 1], minlength=4)
+    bar = np.log(candidates + 20.0)[family_of] + 1.5 * wrong
+    chosen = pure[grams] & (surprise[rows] > 0)
+    grams, rows = grams[chosen], rows[chosen]
+    certain: list[int] = []
+    if not len(grams):
+        return Cues(np.array(certain, np.int32), np.array(certain, np.int32))
+    # A document is one witness, however many of its lines agree.
+    starts = np.flatnonzero(np.diff(grams << 32 | sheet_of[rows], prepend=-1))
+    names, name_of = np.unique(grams[starts], return_inverse=True)
+    while True:
+        evidence = np.bincount(name_of, np.maximum.reduceat(surprise[rows], starts))
+        best = (evidence - bar[names]).argmax()
+        if evidence[best] <= bar[names[best]] or len(certain) == _MOST_CUES:
+            suspected = names[(evidence > 0.35 * bar[names]) & (wrong[names] == 0)]
+            return Cues(np.array(certain, np.int32), suspected)
+        certain.append(names[best])
+        surprise[rows[grams == names[best]]] = 0
+
+
+def _surprises(chances: Floats, agree: Floats, open_rows: Floats) -> Floats:
+    """How unlikely each row's label was. One that its neighbours share is no word's doing."""
+    found = np.zeros(len(chances), np.float32)
+    rows = np.flatnonzero(open_rows)
+    if len(rows):
+        hits = agree[rows].astype(np.float32)
+        sums = np.convolve(hits, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] - hits
+        nearby = sums / min(2 * _NEARBY, max(1, len(rows) - 1))
+        found[rows] = -hits * np.log(np.maximum(np.maximum(chances[rows], nearby), _LEAST_CHANCE))
+    return found

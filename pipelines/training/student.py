@@ -1,0 +1,123 @@
+"""Trains a student: the built-in model, adjusted to a teacher's verdicts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+import numpy as np
+
+from purify.pipelines.document import Document
+from purify.pipelines.local.arrays import Floats, Ints
+from purify.pipelines.local.blas import one_thread
+from purify.pipelines.local.guards import apply_guards
+from purify.pipelines.local.judge import LocalJudge
+from purify.pipelines.local.model import MAX_WORDS, Model, load_model
+from purify.pipelines.local.sheets import measure
+from purify.pipelines.scoring import words
+from purify.pipelines.training.clean_texts import CleanTexts
+from purify.pipelines.training.cues import find_cues
+from purify.pipelines.training.fitting import Example, Schedule, fit
+from purify.pipelines.training.labelled import from_pairs, to_examples
+from purify.pipelines.training.vocabulary import common_buckets, common_scripts
+
+_LEAST_SHEETS, _MOST_SHEETS = 300, 40_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    document: Document
+    junk: frozenset[int]
+    asked: frozenset[int] | None = None
+    """The lines that the teacher judged, if not all."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    documents: int
+    words: float
+    """The share of words that both keep or both delete."""
+    lines: float
+
+
+def train_student(
+    lessons: Sequence[Lesson], criteria: str | None, passes: int = 8
+) -> tuple[Model, Ints]:
+    """The student, and the buckets that may be cues but need more evidence."""
+    base = load_model()
+    examples = list(_examples(lessons))
+    sheets = [example.features for example in examples]
+    with one_thread():
+        expected = [base.chances(sheet) for sheet in sheets]
+    dropping, keeping = (find_cues(examples, expected, junk=junk) for junk in (True, False))
+    known = np.isin(
+        met := common_buckets([[sheet] for sheet in sheets], 3, MAX_WORDS), base.vocabulary
+    )
+    new = met[~known][: MAX_WORDS - len(base.vocabulary)]
+    start = Model(
+        {**base.weights, "embeddings": np.pad(base.weights["embeddings"], ((0, len(new)), (0, 0)))},
+        np.concatenate([base.vocabulary, new]),
+        np.union1d(base.scripts, common_scripts(sheets, min(3, len(sheets)))),
+        dropping.certain,
+        keeping.certain,
+        criteria=criteria,
+        taught=True,
+        guarded=_respects_guards(lessons),
+    )
+    # What a cue explains, the network need not.
+    examples = [replace(e, weights=e.weights * (start.cues(e.features) == 0)) for e in examples]
+    examples += _rehearsal(lessons, len(examples) // 3 + 1)
+    random = np.random.default_rng(0)
+    count = min(max(passes * len(examples), _LEAST_SHEETS), _MOST_SHEETS)
+    stream = (examples[n] for _ in range(count) for n in random.permutation(len(examples)))
+    schedule = Schedule(count, batch=4, rate=1e-3, word_rate=0.05, word_dropout=0.2, wordless=0.03)
+    return fit(start, stream, schedule, random), np.union1d(dropping.suspected, keeping.suspected)
+
+
+def agreement(judge: LocalJudge, lessons: Sequence[Lesson]) -> Agreement:
+    sizes, same = [], []
+    for lesson, chances in zip(
+        lessons, judge.chances([one.document for one in lessons]), strict=True
+    ):
+        for number, line in enumerate(lesson.document.lines, 1):
+            if not line.isspace():
+                sizes.append(len(words(line)))
+                same.append((chances[number - 1] > judge.threshold) == (number in lesson.junk))
+    return Agreement(
+        len(lessons), float(np.dot(sizes, same) / max(1, sum(sizes))), sum(same) / max(1, len(same))
+    )
+
+
+def _examples(lessons: Sequence[Lesson]) -> Iterator[Example]:
+    for stretch, features in measure(lesson.document for lesson in lessons):
+        lesson, numbers = lessons[stretch.document], features.places + stretch.origin + 1
+        known = (numbers > stretch.start) & (numbers <= stretch.end)
+        sizes = (features.words + 1.0) ** 0.7 * known
+        weights = sizes / max(1, sizes.sum()) * 1.5
+        if lesson.asked is not None:
+            weights *= np.isin(numbers, list(lesson.asked))
+        junk = np.isin(numbers, list(lesson.junk))
+        yield Example(features, junk.astype(np.float32), weights.astype(np.float32))
+
+
+def _rehearsal(lessons: Sequence[Lesson], count: int) -> list[Example]:
+    """Clean documents made of what the teacher kept, so that the student still does no harm."""
+    random, made = Random(0), []
+    for lesson in random.choices([one for one in lessons if one.asked is None], k=count):
+        kept = [line for n, line in enumerate(lesson.document.lines, 1) if n not in lesson.junk]
+        lines = CleanTexts("".join(kept), random).any()
+        made.append(from_pairs([(line, 0.0) for line in lines], 0.15))
+    return to_examples(made)
+
+
+def _respects_guards(lessons: Sequence[Lesson]) -> bool:
+    """False if the teacher deletes inside code, logs or tables, which the student must then too."""
+    guarded = deleted = 0
+    for lesson in lessons:
+        chances: Floats = np.ones(len(lesson.document.lines), np.float32)
+        apply_guards(lesson.document, chances)
+        numbers = {
+            n + 1 for n in np.flatnonzero(chances == 0).tolist() if lesson.document.lines[n].strip()
+        }
+        guarded += len(numbers if lesson.asked is None else numbers & lesson.asked)
+        deleted += len(numbers & lesson.junk)
+    return deleted <= guarded / 20
