@@ -23,7 +23,8 @@ _WRITE = text("""
 
 
 def read(session: Session, owner: str, keys: Collection[str]) -> dict[str, dict[str, Any]]:
-    return {key: note for key, note in session.execute(_READ, {"owner": owner, "keys": list(keys)})}
+    rows = session.execute(_READ, {"owner": owner, "keys": list(keys)})
+    return {row.key: row.note for row in rows}
 
 
 def write(session: Session, job: Job, notes: Mapping[str, dict[str, Any]]) -> None:

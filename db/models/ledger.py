@@ -44,7 +44,7 @@ class Purse(Base):
 
 
 class HeldMoney(Base):
-    """Set aside for a request in flight. After `until`, its worker is dead and `likely` is spent."""
+    """Set aside for a request. After `until`, its worker is dead and `likely` counts as spent."""
 
     __tablename__ = "holds"
 

@@ -13,6 +13,7 @@ from purify.pipelines.llm.exchange import (
     Request,
     Size,
     Trouble,
+    halving_helps,
     is_suspect,
     portion,
     read_verdict,
@@ -38,6 +39,9 @@ class Batched:
         self._planner, self._books, self._server = planner, books, server
         self._dialect = Dialect(planner.settings)
         self._queue = BatchQueue(server, books)
+
+    async def wait_for_room(self) -> None:
+        """The more a batch holds, the better."""
 
     async def ask(self, questions: Sequence[Question]) -> None:
         while questions := [question for question in questions if not question.settled]:
@@ -137,13 +141,10 @@ class Batched:
                 suspect = is_suspect(positions, window, named, size)
                 return before | {"alone": True} if suspect else {"delete": positions}
             trouble = named
-        if trouble.kind in ("too long", "cut off"):
-            if shared:
-                return before | {"alone": True}
-            if len(window.owned) > 1 or (
-                trouble.kind == "too long" and self._planner.halves(question)
-            ):
-                return {"halved": True}
+        if shared and trouble.kind in ("too long", "cut off"):
+            return before | {"alone": True}
+        if halving_helps(trouble, question, self._planner):
+            return {"halved": True}
         rounds = before.get("rounds", 0) + 1
         if rounds >= ROUNDS:
             return {"failed": trouble.reason}

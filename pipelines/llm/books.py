@@ -38,7 +38,8 @@ class Books:
         self._notes.update(notes)
         self._bills += bills
         self.spent = sum((bill.usage for bill in bills), self.spent)
-        self._next_commit = self._next_commit or asyncio.create_task(self._commit())
+        if self._next_commit is None or self._next_commit.done():
+            self._next_commit = asyncio.create_task(self._commit())
         await asyncio.shield(self._next_commit)
 
     async def _commit(self) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from purify.pipelines.llm.client import is_azure, server_url
+from purify.pipelines.llm.context import Context
 from purify.pipelines.llm.settings import LlmSettings
 
 _PATTERN = r"none|[1-9][0-9]*(-[1-9][0-9]*)?(,[1-9][0-9]*(-[1-9][0-9]*)?)*"
@@ -41,6 +42,7 @@ class Dialect:
         # A server that dislikes the old name says so. One that lacks the new name ignores it.
         self._cap = _CAPS[openai or strict]
         self._refused = {"temperature"} if strict else set()
+        self.context = Context()
         self._shape = settings.reply_shape
         if self._shape == "auto" and openai:
             self._shape = "free" if model.startswith("ft:") else "schema"

@@ -55,7 +55,9 @@ class Request:
 
 
 def read_verdict(completion: Completion, size: Size, dialect: Dialect) -> set[int] | Trouble:
-    if _was_truncated(completion.prompt_tokens, size):
+    if dialect.context.was_exceeded(
+        completion.prompt_tokens, size.likely_tokens, size.fewest_tokens
+    ):
         return Trouble(
             "too long",
             f"the server read only {completion.prompt_tokens} tokens "
@@ -79,12 +81,10 @@ def read_verdict(completion: Completion, size: Size, dialect: Dialect) -> set[in
     return named
 
 
-def _was_truncated(read: int | None, size: Size) -> bool:
-    if read is None:
-        return False
-    # A small loss shows only because contexts come in powers of two.
-    at_a_context = read > 1000 and any(0 <= (1 << power) - read <= 4 for power in range(10, 18))
-    return read < size.fewest_tokens or (at_a_context and read < 0.85 * size.likely_tokens)
+def halving_helps(trouble: Trouble, question: Question, planner: Planner) -> bool:
+    if trouble.kind == "cut off":
+        return len(question.window.owned) > 1
+    return trouble.kind == "too long" and bool(planner.halves(question))
 
 
 def share_of(named: set[int], first: int, window: Window) -> list[int]:

@@ -13,6 +13,9 @@ class Gate:
         self._successes = 1
         self._inside = 0
         self._queue: deque[asyncio.Future[None]] = deque()
+        self.short_queue = asyncio.Event()
+        """Set while too few are waiting to fill every slot once more."""
+        self.short_queue.set()
 
     @property
     def limit(self) -> int:
@@ -58,3 +61,7 @@ class Gate:
             if not turn.done():
                 self._inside += 1
                 turn.set_result(None)
+        if len(self._queue) < self._most:
+            self.short_queue.set()
+        else:
+            self.short_queue.clear()

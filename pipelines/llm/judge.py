@@ -43,6 +43,8 @@ class LlmJudge:
         self._books = Books(self._ledger, settings)
         self._server = Server(settings)
         self._estimator = Estimator(self._planner, self._ledger)
+        self._cutting = asyncio.Lock()
+        self._calls: set[asyncio.Task[None]] = set()
         self._asked: dict[str, asyncio.Future[Note]] = {}
 
     @property
@@ -61,12 +63,14 @@ class LlmJudge:
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
     ) -> list[Verdict | NoVerdict]:
         """Judge only the `wanted` lines of each document."""
-        questions = await asyncio.to_thread(self._planner.questions, documents, wanted)
-        unsettled = [question for document in questions for question in document]
-        while unsettled:
-            await self._settle(unsettled)
-            if unsettled := [question for question in unsettled if not question.settled]:
-                await asyncio.sleep(_POLL_SECONDS)
+        # One call at a time, and no earlier than needed: cutting holds up the requests under way.
+        async with self._cutting:
+            await self._asker.wait_for_room()
+            questions = await asyncio.to_thread(self._planner.questions, documents, wanted)
+        call = asyncio.create_task(self._settle_all([q for each in questions for q in each]))
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+        await call
         return [_verdict(*pair) for pair in zip(documents, questions, strict=True)]
 
     def estimate(
@@ -75,6 +79,11 @@ class LlmJudge:
         return self._estimator.estimate(self._planner.questions(documents, wanted))
 
     async def aclose(self) -> None:
+        # Calls that were cancelled still have money and claims to give back.
+        for call in self._calls:
+            if not call.cancelling():
+                call.cancel()
+        await asyncio.gather(*self._calls, return_exceptions=True)
         try:
             if "_asker" in self.__dict__:
                 await self._asker.aclose()
@@ -89,6 +98,12 @@ class LlmJudge:
 
             return Batched(self._planner, self._books, self._server)
         return Live(self._planner, self._books, self._server)
+
+    async def _settle_all(self, questions: Sequence[Question]) -> None:
+        await self._settle(questions)
+        while questions := [question for question in questions if not question.settled]:
+            await asyncio.sleep(_POLL_SECONDS)
+            await self._settle(questions)
 
     async def _settle(self, questions: Sequence[Question]) -> None:
         """Leaves unsettled only what another caller or process has taken on."""

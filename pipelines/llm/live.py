@@ -14,6 +14,7 @@ from purify.pipelines.llm.exchange import (
     Request,
     Trouble,
     fractions,
+    halving_helps,
     is_suspect,
     portion,
     read_verdict,
@@ -40,6 +41,9 @@ class Live:
         self._too_long = self._too_dear = math.inf
         self._calls = self._counted = self._billed = 0
         self._trial: asyncio.Lock = asyncio.Lock()
+
+    async def wait_for_room(self) -> None:
+        await self._caller.gate.short_queue.wait()
 
     async def ask(self, questions: Sequence[Question]) -> None:
         """Settle each question, or raise what stops the run."""
@@ -74,9 +78,7 @@ class Live:
             await together(
                 self._ask(part, replies, calls) for part in (group[:middle], group[middle:])
             )
-        elif (trouble.kind == "too long" and self._planner.halves(first)) or (
-            trouble.kind == "cut off" and len(first.window.owned) > 1
-        ):
+        elif halving_helps(trouble, first, self._planner):
             await self._halve(first)
         elif trouble.kind in ("unreadable", "cut off") and replies + 1 < REPLIES:
             await self._ask(group, replies + 1, calls)

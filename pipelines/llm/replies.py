@@ -8,7 +8,7 @@ _NOTHING = re.compile(
     r"(none|nothing|no lines?)( (to (delete|remove)|(should|needs? to) be (deleted|removed)))?"
     r"|无|無|没有|\[\s*\]"
 )
-_ITEM = re.compile(r"([0-9]{1,15})(?: *(?:[-‐‑‒–—−~〜至到]|\.\.|to) *([0-9]{1,15}))?")
+_ITEM = re.compile(r"(?<![0-9])([0-9]{1,15})(?: *(?:[-‐‑‒–—−~〜至到]|\.\.|to) *([0-9]{1,15}))?")
 _BETWEEN = re.compile(r"(?:[\s,;、和]|and)*")
 _DELETE = re.compile(r"delet|remov|junk|drop|删|刪")
 _NEUTRAL = re.compile(

@@ -2,8 +2,6 @@
 
 import json
 
-MOST_ROWS = 50_000
-
 
 def batch_routes(server):
     from aiohttp import web
@@ -42,7 +40,9 @@ def batch_routes(server):
 
     async def finish(batch):
         rows = [json.loads(row) for row in server.files[batch["input_file_id"]].splitlines()]
-        if len(rows) > MOST_ROWS or len({row["custom_id"] for row in rows}) < len(rows):
+        if len(rows) > server.batch_limit:
+            return {"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded"}]}}
+        if len({row["custom_id"] for row in rows}) < len(rows):
             return {"status": "failed", "errors": {"data": [{"message": "Bad input file."}]}}
         done, failed, status = [], [], "completed"
         for row in rows:

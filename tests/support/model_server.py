@@ -104,6 +104,7 @@ class ModelServer:
     routes: dict = field(default_factory=dict)
     """More aiohttp handlers, given before the start: {("POST", "/v1/embeddings"): handler}."""
     batches_finish: bool = True
+    batch_limit: int = 50_000
     batch_losses: list = field(default_factory=list)
     """Used up one a batch row: "missing", "expired" or None."""
 

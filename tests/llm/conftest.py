@@ -1,0 +1,44 @@
+import asyncio
+
+import pytest
+
+from purify.pipelines.document import Document
+from purify.pipelines.llm import batch, batch_queue, caller
+from purify.pipelines.llm.judge import LlmJudge
+from purify.pipelines.llm.settings import LlmSettings
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(caller, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(batch, "QUEUE_FULL_SECONDS", 0.01)
+    monkeypatch.setattr(batch_queue, "GATHER_SECONDS", 0.01)
+    monkeypatch.setattr(batch_queue, "FIRST_POLL", 0.01)
+
+
+@pytest.fixture
+def with_judge(model_server):
+    """Runs `work(judge)` with a new judge on the stand-in server."""
+
+    def run(work, criteria=None, **settings):
+        async def main():
+            chosen = LlmSettings(**{"model": "stand-in", "base_url": model_server.url} | settings)
+            judge = LlmJudge(chosen, criteria=criteria)
+            try:
+                return await work(judge)
+            finally:
+                await judge.aclose()
+
+        return asyncio.run(main())
+
+    return run
+
+
+@pytest.fixture
+def ask(with_judge):
+    """The verdicts on some texts."""
+
+    def run(*texts, **settings):
+        return with_judge(lambda judge: judge.judge([Document(text) for text in texts]), **settings)
+
+    return run

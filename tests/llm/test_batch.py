@@ -1,0 +1,90 @@
+import asyncio
+
+import pytest
+
+from purify.pipelines.document import Document
+from purify.pipelines.errors import ModelError, Paused
+from purify.pipelines.llm import batch_queue
+from purify.pipelines.llm.batch_api import BatchApi
+from purify.pipelines.verdict import Usage
+from tests.llm.texts import assert_right, page, pages
+from tests.support.model_server import junk_lines
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_ROWS", 4), ("MOST_BYTES", 7000)])
+def test_batches_are_split_at_the_limits_and_matched_by_id(
+    ask, model_server, monkeypatch, limit, value
+):
+    monkeypatch.setattr(batch_queue, limit, value)
+    texts = [page(f"subject {n}", n + 1) for n in range(10)]
+    assert_right(ask(*texts, batch=True, share=False), texts)
+    files = [model_server.files[batch["input_file_id"]] for batch in model_server.batches.values()]
+    assert len(files) == 3
+    assert all(
+        (file.count(b"\n") if limit == "MOST_ROWS" else len(file)) <= value for file in files
+    )
+    assert [request.batched for request in model_server.requests] == [True] * 10
+
+
+def test_missing_expired_and_useless_rows_are_asked_again(ask, model_server):
+    model_server.batch_losses = ["missing", "expired"]
+    model_server.script = ["cut", "prose", "500", "cut"]
+    texts = [page("whales", 300), *pages(40), "JUNK\n"]
+    verdicts = ask(*texts, batch=True, window_tokens=1200)
+    assert_right(verdicts, texts)
+    usage = sum((verdict.usage for verdict in verdicts), Usage())
+    assert usage.prompt_tokens == model_server.prompt_tokens
+    assert model_server.requests[-1].batched
+    assert "1:JUNK" in [request.text.partition("\n(")[0] for request in model_server.requests]
+
+
+def test_a_row_that_never_gets_a_verdict_fails_alone(ask, model_server):
+    model_server.rule = lambda request: "Hm." if "poison" in request.text else junk_lines(request)
+    failed, *others = ask("poison", *pages(3), batch=True)
+    assert "'Hm.'" in failed.reason
+    assert_right(others, pages(3))
+
+
+@pytest.mark.parametrize("id_was_stored", [True, False])
+def test_a_restart_picks_the_batch_up(ask, with_judge, model_server, monkeypatch, id_was_stored):
+    async def submit_and_die(judge):
+        call = asyncio.create_task(judge.judge([Document(text) for text in pages(50)]))
+        await polled.wait()
+        call.cancel()
+
+    async def never(*_):
+        polled.set()
+        await asyncio.Event().wait()
+
+    async def start_and_forget(api, file):
+        await api._server.client.batches.create(
+            input_file_id=file, endpoint="/v1/chat/completions", completion_window="24h"
+        )
+
+    polled = asyncio.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(BatchApi, "results", never)
+        if not id_was_stored:
+            patch.setattr(BatchApi, "start", start_and_forget)
+        with_judge(submit_and_die, batch=True)
+    assert_right(ask(*pages(50)[::-1], batch=True), pages(50)[::-1])
+    assert len(model_server.batches) == 1
+
+
+def test_a_batch_keeps_to_the_budget(ask, model_server):
+    with pytest.raises(Paused):
+        ask(*pages(60), batch=True, share=False, budget=0.01, price=(1, 1))
+    assert 0.007 < (model_server.prompt_tokens + model_server.completion_tokens) / 1e6 <= 0.01
+    assert_right(ask(*pages(60), batch=True, share=False), pages(60))
+    assert len(model_server.requests) == 60
+
+
+def test_a_batch_over_the_queue_limit_is_sent_in_smaller_ones(ask, model_server):
+    model_server.batch_limit = 12
+    assert_right(ask(*pages(40), batch=True, share=False), pages(40))
+    assert len(model_server.requests) == 40
+
+
+def test_a_server_without_the_batch_api_says_so(ask, model_server):
+    with pytest.raises(ModelError, match="leave out --batch"):
+        ask("a", batch=True, base_url=model_server.url + "/elsewhere")

@@ -1,0 +1,151 @@
+import asyncio
+import time
+
+import pytest
+
+from purify.pipelines.document import Document
+from purify.pipelines.errors import Paused, SettingsError
+from purify.pipelines.llm.estimate import Estimate
+from purify.pipelines.llm.local_ledger import LocalLedger
+from purify.pipelines.llm.prices import dollars
+from purify.pipelines.llm.settings import LlmSettings
+from purify.pipelines.verdict import Usage
+from tests.llm.texts import assert_right, page, pages
+
+
+def test_verdicts_are_found_however_the_documents_are_packed(ask, model_server):
+    ask(*pages(40))
+    model_server.requests.clear()
+    verdicts = ask(*pages(40)[::-3], concurrency=3, rpm=10, budget=0, price=(1, 1))
+    assert_right(verdicts, pages(40)[::-3])
+    assert not model_server.requests
+    assert {verdict.usage for verdict in verdicts} == {Usage()}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"model": "other"},
+        {"criteria": "Keep offers."},
+        {"window_tokens": 3000},
+        {"extra_body": {"seed": 1}},
+        {"reply_shape": "schema"},
+        {"share": False},
+        {"cache": False},
+    ],
+)
+def test_a_changed_setting_misses_the_cache(ask, model_server, change):
+    ask("a")
+    ask("a", **change)
+    assert len(model_server.requests) == 2
+
+
+def test_without_the_cache_nothing_is_stored(ask, model_server):
+    ask("a", cache=False)
+    ask("a")
+    assert len(model_server.requests) == 2
+
+
+def test_identical_windows_in_flight_are_asked_once(with_judge, model_server):
+    model_server.latency, twins = 0.1, [Document(page("owls"))] * 3
+    calls = with_judge(lambda judge: asyncio.gather(*(judge.judge(twins) for _ in range(4))))
+    assert_right([verdict for call in calls for verdict in call], [page("owls")] * 12)
+    assert [len(request.lines) for request in model_server.requests] == [10]
+    assert sum(verdict.usage.requests for call in calls for verdict in call) == 1
+
+
+def test_a_cancelled_call_hands_its_windows_to_those_who_wait(with_judge, model_server):
+    model_server.script = ["hang"]
+
+    async def work(judge):
+        first, second = (asyncio.create_task(judge.judge([Document("JUNK\na")])) for _ in range(2))
+        while not model_server.requests:
+            await asyncio.sleep(0.01)
+        first.cancel()
+        return await second
+
+    assert_right(with_judge(work), ["JUNK\na"])
+
+
+def test_short_documents_share_a_request_and_halve_the_bill(ask, model_server):
+    assert_right(ask(*pages(60)), pages(60))
+    shared = model_server.prompt_tokens
+    assert "\n=====\n11:Sentence 1 " in model_server.requests[0].text
+    ask(*pages(60), share=False)
+    assert model_server.prompt_tokens - shared > 2 * shared
+
+
+@pytest.mark.parametrize("count", [len, lambda text: len(text) // 4])
+def test_spending_stays_within_the_budget_and_goes_on_when_it_is_raised(ask, model_server, count):
+    model_server.count, model_server.latency, texts = count, 0.02, pages(400)
+    with pytest.raises(Paused, match=r"budget of \$0.03"):
+        ask(*texts, budget=0.03, price=(1, 2))
+    assert 0.02 < (model_server.prompt_tokens + 2 * model_server.completion_tokens) / 1e6 <= 0.03
+    assert_right(ask(*texts, budget=1, price=(1, 2)), texts)
+    assert sum(len(request.lines) for request in model_server.requests) == 4000
+
+
+def test_a_request_that_got_no_answer_counts_against_the_budget(ask, model_server):
+    model_server.script = ["drop"] * 8
+    with pytest.raises(Paused):
+        ask(page("owls"), budget=0.0022, price=(1, 1))
+    assert 1 < len(model_server.requests) < 5
+
+
+def test_an_unknown_price_is_said_and_cannot_keep_a_budget(ask, with_judge):
+    async def describe(judge):
+        return judge.estimate([Document("a")]).describe(LlmSettings(model="stand-in"))
+
+    assert "no price for stand-in" in with_judge(describe)
+    with pytest.raises(SettingsError, match="--price"):
+        ask("a", budget=1)
+
+
+def test_listed_prices_know_of_cached_prompts_and_batches():
+    live, batch = (LlmSettings(model="gpt-4o-mini", batch=batch) for batch in (False, True))
+    assert dollars(live, 10**6, 10**6) == pytest.approx(0.75)
+    assert dollars(batch, 10**6, 10**6) == pytest.approx(0.375)
+    assert dollars(live, 10**6, 0, 10**6) == pytest.approx(0.075)
+
+
+def test_the_estimate_leaves_out_what_is_known_and_learns_the_count(ask, with_judge, model_server):
+    async def estimate(judge):
+        parts = [[Document(text) for text in pages(100)]] * 2
+        return sum(map(judge.estimate, parts), Estimate())
+
+    model_server.count = lambda text: len(text) // 2
+    ask(*pages(30))
+    model_server.requests.clear()
+    guess = with_judge(estimate, price=(1, 0))
+    assert not model_server.requests
+    ask(*pages(100))
+    assert (guess.documents, guess.windows, guess.stored) == (200, 200, 130)
+    assert guess.requests == len(model_server.requests)
+    assert guess.prompt_tokens == pytest.approx(model_server.prompt_tokens, rel=0.05)
+    assert guess.dollars == pytest.approx(guess.prompt_tokens / 1e6)
+
+
+def test_requests_are_spaced_by_rpm_and_by_tpm(ask, model_server):
+    start = time.monotonic()
+    ask(*pages(11), share=False, rpm=1200)
+    assert model_server.requests[-1].at - start >= 0.5
+    model_server.requests.clear()
+    start = time.monotonic()
+    ask(*pages(11), share=False, tpm=400_000, model="other")
+    sent_before = sum(request.prompt_tokens for request in model_server.requests[:-1])
+    assert model_server.requests[-1].at - start >= 60 * sent_before / 400_000
+
+
+def test_runs_on_one_machine_share_a_limit():
+    ledgers = [LocalLedger(), LocalLedger(cache=False)]
+    waits = [ledger.turn("model", 1000) for ledger in [*ledgers, ledgers[0]]]
+    for ledger in ledgers:
+        ledger.close()
+    assert waits == pytest.approx([0, 1000, 2000], abs=100)
+
+
+def test_a_damaged_cache_is_named(ask, monkeypatch, tmp_path):
+    monkeypatch.setenv("PURIFY_HOME", str(tmp_path))
+    (tmp_path / "ledger-1.sqlite").write_text("not a database " * 100)
+    with pytest.raises(SettingsError, match=r"ledger-1\.sqlite.*delete that file"):
+        ask("a")
