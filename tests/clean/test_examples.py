@@ -1,0 +1,57 @@
+import gzip
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import purify
+from tests.clean.corpus import texts_in
+from tests.formats.samples import texts_of
+from tests.support.command import run_purify
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def expected():
+    texts = texts_in((EXAMPLES / "pages.jsonl").read_bytes())
+    cleaned = [purify.clean(text).text for text in texts]
+    assert cleaned != texts
+    return cleaned
+
+
+def run_example(name, *args, cache):
+    offline = {"HF_HOME": str(cache), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
+    command = [sys.executable, EXAMPLES / name, *args]
+    done = subprocess.run(command, env=os.environ | offline, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "junk"),
+    [
+        ("article-en.txt", ["Sign in", "We use cookies", "Most read", "All rights reserved"]),
+        ("article-zh.txt", ["加入收藏", "分享到", "广告服务", "版权所有"]),
+    ],
+)
+def test_an_article_keeps_its_paragraphs_and_loses_its_furniture(name, junk):
+    text = (EXAMPLES / name).read_text("utf-8")
+    cleaned = run_purify("clean", EXAMPLES / name).stdout.decode()
+    assert [
+        line for line in text.splitlines() if len(line.encode()) > 100 and line not in cleaned
+    ] == []
+    assert [words for words in junk if words in cleaned] == []
+
+
+def test_datatrove(tmp_path, expected):
+    run_example("with_datatrove.py", EXAMPLES, tmp_path, cache=tmp_path / "cache")
+    assert texts_in(gzip.decompress((tmp_path / "data/00000.jsonl.gz").read_bytes())) == expected
+
+
+def test_datasets(tmp_path, expected):
+    run_example(
+        "with_datasets.py", EXAMPLES / "pages.jsonl", tmp_path / "a.parquet", cache=tmp_path
+    )
+    assert texts_of("parquet", (tmp_path / "a.parquet").read_bytes()) == expected
