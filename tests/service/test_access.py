@@ -1,0 +1,139 @@
+"""Every route of the OpenAPI document, with keys that must get nothing from it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from tests.support.command import run_purify
+from tests.support.corpora import jsonl
+
+OPEN = {"/healthz", "/metrics", "/api/files/download/{token}"}
+
+
+@pytest.fixture(scope="module")
+def operations(cluster):
+    paths = cluster.http("").get("/openapi.json").json()["paths"]
+    return [
+        (method.upper(), path, details)
+        for path, methods in paths.items()
+        for method, details in methods.items()
+        if path not in OPEN
+    ]
+
+
+@pytest.fixture
+def victim(cluster):
+    """An owner's key, and the id of one of each thing that can be owned."""
+    key = cluster.new_key()
+    http, client = cluster.http(key), cluster.client(key)
+    batch_id = http.post("/api/batches", json={"name": "secretive"}).json()["batch_id"]
+    files, form = {"file": ("secretive.jsonl", jsonl(2))}, {"batch_id": batch_id}
+    ids = http.post("/api/files/upload", files=files, data=form).json() | form
+    client.wait(ids["job_id"])
+    ids["token_id"] = client.token(ids["file_id"]).token_id
+    ids |= http.post("/api/conversations", json={}).json()
+    return key, {name: value for name, value in ids.items() if name.endswith("_id")}
+
+
+def example(schema, schemas, ids, name=""):
+    """The least that passes validation, so that a request reaches the check of its owner."""
+    if "$ref" in schema:
+        return example(schemas[schema["$ref"].rpartition("/")[2]], schemas, ids)
+    if "anyOf" in schema:
+        return example(schema["anyOf"][0], schemas, ids, name)
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("format") == "uuid":
+        return ids.get(name, str(uuid4()))
+    if schema.get("type") == "object":
+        fields = schema.get("required", [])
+        return {
+            field: example(schema["properties"][field], schemas, ids, field) for field in fields
+        }
+    if schema.get("type") == "array":
+        return [example(schema["items"], schemas, ids)] * schema.get("minItems", 0)
+    plain = {"integer": int(schema.get("minimum", 0)), "number": 1, "boolean": True}
+    return plain.get(schema.get("type"), "secretive")
+
+
+def walk(cluster, key, operations, ids):
+    http = cluster.http(key)
+    schemas = http.get("/openapi.json").json()["components"]["schemas"]
+    for method, path, details in operations:
+        given = {"path": {}, "query": {}, "header": {}}
+        for parameter in details.get("parameters", []):
+            if parameter["required"]:
+                name = parameter["name"]
+                given[parameter["in"]][name] = example(parameter["schema"], schemas, ids, name)
+        body = details.get("requestBody", {}).get("content", {}).get("application/json")
+        json = example(body["schema"], schemas, ids) if body else None
+        if path.endswith("/corrections") and body:
+            json["restore"] = [[1, 1]]
+        url = path.format(**given["path"])
+        yield method, path, http.request(method, url, params=given["query"], json=json)
+
+
+def test_no_route_answers_without_a_key_or_to_a_revoked_one(cluster, operations, victim):
+    made = run_purify("keys", "create", "--owner", "leaver", env=cluster.env)
+    revoked, key_id = made.stdout.decode().strip(), re.search(r"Key (\S+)", made.stderr)[1]
+    http = cluster.http(revoked)
+    sent = http.post("/api/files/upload", files={"file": ("a.txt", b"a\n")}).json()
+    link = cluster.client(revoked).token(sent["file_id"], "original").url
+    assert run_purify("keys", "revoke", key_id, env=cluster.env).returncode == 0
+    listed = run_purify("keys", "list", env=cluster.env).stdout.decode()
+    assert re.search(rf"{key_id}\tleaver\tread,write\t\S+\trevoked", listed)
+    assert http.get(link).status_code == 404
+
+    assert len(operations) > 20
+    for key in ("", revoked, "pk_made-up"):
+        for method, path, response in walk(cluster, key, operations, victim[1]):
+            assert response.status_code == 401, (method, path)
+
+
+def test_another_owner_sees_and_changes_nothing_even_as_admin(cluster, operations, victim):
+    key, ids = victim
+    for method, path, response in walk(cluster, cluster.new_key(None, "admin"), operations, ids):
+        if any(f"{{{name}}}" in path for name in ids):
+            assert response.status_code == 404, (method, path, response.text)
+        else:
+            assert not any(each in response.text for each in ids.values()), (method, path)
+            assert "secretive.jsonl" not in response.text, (method, path)
+    stranger = cluster.http(cluster.new_key())
+    into = {"batch_id": ids["batch_id"]}
+    assert stranger.post("/api/files/upload", files={"file": b"a"}, data=into).status_code == 404
+    for query in (into, {"file_id": ids["file_id"]}):
+        assert stranger.get("/api/jobs", params=query).json()["jobs"] == []
+
+    # The same requests do reach these things when their owner makes them.
+    reading = [each for each in operations if each[0] == "GET" and each[1].count("{") == 1]
+    for method, path, response in walk(cluster, key, reading, ids):
+        assert response.status_code == 200, (method, path, response.text)
+
+
+def test_scopes(cluster):
+    reader, writer = (cluster.http(cluster.new_key("scoped", scope)) for scope in ("read", "write"))
+    files = {"file": ("a.txt", b"a\n")}
+    assert reader.post("/api/files/upload", files=files).status_code == 403
+    file = f"/api/files/{writer.post('/api/files/upload', files=files).json()['file_id']}"
+    assert writer.post(f"{file}/token", json={"variant": "original"}).status_code == 403
+    assert reader.post(f"{file}/token", json={"variant": "original"}).status_code == 200
+    assert (reader.delete(file).status_code, writer.delete(file).status_code) == (403, 204)
+
+
+def test_schemathesis_finds_no_server_error(cluster, victim, tmp_path):
+    key, ids = victim
+    # With real ids, requests get past the 404 and into the routes.
+    known = "".join(f'"path.{name}" = "{value}"\n' for name, value in ids.items())
+    (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{known}")
+    command = [
+        *(Path(sys.executable).with_name("schemathesis"), "run", f"{cluster.url}/openapi.json"),
+        *("--header", f"Authorization: Bearer {key}", "--checks", "not_a_server_error"),
+        *("--phases", "fuzzing", "--max-examples", "12", "--seed", "1"),
+        *("--exclude-method", "DELETE", "--suppress-health-check", "all"),
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-5000:] + done.stderr
