@@ -66,6 +66,9 @@ class Hit(_Reply):
     score: float
     text: str
     lines: list[int] | None
+    name: str
+    row: int | None
+    """In a corpus, the record that `lines` are of, from 1."""
 
 
 class Hits(list[Hit]):
