@@ -10,8 +10,10 @@ from purify.client.fetching import Progress
 @contextmanager
 def transfer_bar(name: str) -> Iterator[Progress]:
     from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
 
-    with tqdm(desc=plain(name), unit="B", unit_scale=True, disable=None, leave=False) as bar:
+    bar = tqdm(desc=plain(name), unit="B", unit_scale=True, disable=None, leave=False)
+    with bar, logging_redirect_tqdm():  # The notice of a fallback gets a line of its own.
 
         def show(arrived: int, size: int) -> None:
             if bar.total != size or arrived < bar.n:

@@ -14,6 +14,8 @@ from purify.pipelines.errors import InputError, ServiceError
 def send_file(connection: Connection, path: Path, fields: dict[str, Any], transport: str) -> Upload:
     # With a key, sending again after a lost answer cannot make a second job.
     fields = {"idempotency_key": uuid4().hex} | fields
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r}: no file has a NUL in its name")
     send = _by_nplt if transport == "nplt" else _by_http
     try:
         with path.open("rb") as file:

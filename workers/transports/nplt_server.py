@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from uuid import UUID
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from purify.db.keys import Caller
 from purify.workers.access import authenticate
 from purify.workers.refusals import TooBusy, Unauthorized
@@ -118,7 +120,7 @@ class NpltServer:
         while True:
             await asyncio.sleep(self._timing.heartbeat)
             # A revoked key loses even an idle connection.
-            with contextlib.suppress(TooBusy):
+            with contextlib.suppress(TooBusy, SQLAlchemyError):
                 await blocking(authenticate, self._service, auth.api_key)
             await link.send(Kind.CHAT_TEXT, HEARTBEAT)
 

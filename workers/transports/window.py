@@ -45,13 +45,15 @@ class Window:
         elif self.size < self._doubles_until:
             self._resize(self.size + count)
         else:
-            self._resize(self.size + count / min(self.size, 8))
+            self._resize(self.size + count / min(self.size, 16))
         if sent_at >= self._round_began:
             self._end_round(now)
 
     def lost(self, sent_at: float) -> None:
         # What left before the last cut was lost to the window that has been cut.
-        self._lost += sent_at >= self._calm_from
+        if sent_at >= self._calm_from:
+            self._lost += 1
+            self._doubles_until = min(self._doubles_until, self.size)
 
     def timed_out(self, now: float) -> None:
         if self.size > SMALLEST:
@@ -63,8 +65,9 @@ class Window:
 
     def _end_round(self, now: float) -> None:
         if self._round_shortest < math.inf:
-            self._queueing = self._round_shortest > self.shortest * 1.5 + 0.003
-        heavy = self._lost > _HEAVY_LOSS * (self._lost + self._delivered)
+            self._queueing = self._round_shortest > self.shortest * 1.15 + 0.003
+        # Two to spare, or light loss would often look heavy in a round of few packets.
+        heavy = self._lost > _HEAVY_LOSS * (self._lost + self._delivered) + 2
         if heavy or (self._lost and self._queueing):
             self._resize(self.size * (0.5 if heavy else 0.7))
             self._doubles_until = self.size
