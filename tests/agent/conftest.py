@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.scripted_model import events
+from tests.support.service import until
 
 
 class User:
@@ -22,9 +23,8 @@ class User:
         )
         assert sent.is_success, sent.text
         if wait:
-            from tests.support.service import until
-
             job = f"/api/jobs/{sent.json()['job_id']}"
+            until(lambda: self.http.get(job).json()["status"] == "done")
             until(lambda: self.http.get(job).json()["index"] in ("done", "off"))
         return sent.json()["file_id"]
 
@@ -67,9 +67,9 @@ class Turn(list):
         return "".join(event["text"] for event in self.all("text"))
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def new_user(chat_cluster):
-    return lambda *scopes, cluster=chat_cluster, owner=None: User(cluster, *scopes, owner=owner)
+    return lambda *scopes, owner=None: User(chat_cluster, *scopes, owner=owner)
 
 
 @pytest.fixture

@@ -5,6 +5,10 @@ from uuid import uuid4
 
 import pytest
 
+from purify.pipelines.errors import ServiceError
+from purify.pipelines.llm.settings import LlmSettings
+from purify.workers.agent import chat
+from purify.workers.agent.events import Door
 from purify.workers.agent.model import Reply as Streamed
 from tests.support.model_server import Refusal, Reply
 from tests.support.scripted_model import call, script, teach
@@ -75,11 +79,13 @@ def test_only_allowed_models_can_be_chosen(user):
     assert user.cluster.model.requests[-1].body["model"] == "second"
 
 
-def test_without_a_model_it_says_how_to_set_one(cluster, new_user):
-    user = new_user(cluster=cluster)
-    refused = user.http.post(f"{user.path}/messages", json={"message": "hi"})
-    assert refused.status_code == 400
-    assert "purify up --model NAME" in refused.json()["detail"]
+def test_without_a_model_it_says_how_to_set_one(user, monkeypatch):
+    service = user.cluster.service
+    monkeypatch.setattr(
+        service, "settings", service.settings.model_copy(update={"llm": LlmSettings()})
+    )
+    with pytest.raises(ServiceError, match="purify up --model NAME"):
+        asyncio.run(anext(chat.say(service, user.caller, user.id, "hi", Door())))
 
 
 @pytest.mark.parametrize(
@@ -91,9 +97,6 @@ def test_a_message_that_cannot_be_sent_is_refused(user, message, status):
 
 
 def test_an_approval_is_answered_once_and_by_any_process(user):
-    from purify.workers.agent import chat
-    from purify.workers.agent.events import Door
-
     asked_about = user.upload("a.txt", "old")
     asked = user.say(deleting("a.txt"))
     assert [event["type"] for event in asked][-3:] == ["approval", "meter", "end"]

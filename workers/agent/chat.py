@@ -107,6 +107,7 @@ async def _turn(
     send: Callable[[Event], None],
     stop: CancelScope,
 ) -> None:
+    failure = None
     renewing = asyncio.create_task(_renew(hold, service.settings.lease_seconds / 3, stop))
     try:
         # The first client of a process imports much, which must not hold up the loop.
@@ -119,7 +120,6 @@ async def _turn(
                 hold.tokens = context.tokens
     except Exception as error:
         hold.record(failure := _failure(error))
-        send(failure)
     finally:
         renewing.cancel()
         try:
@@ -127,7 +127,9 @@ async def _turn(
             if hold.pending:
                 send(events.Approval.model_validate(hold.pending))
         except Exception as error:
-            send(_failure(error))
+            failure = failure or _failure(error)
+        if failure:
+            send(failure)
         send(events.meter(hold.tokens, hold.context_tokens, hold.dollars))
         send(events.End())
 

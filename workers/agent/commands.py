@@ -13,7 +13,8 @@ from purify.db.keys import Caller
 from purify.pipelines.formats.feed import Unreadable
 from purify.workers.access import require
 from purify.workers.agent import host, patterns, reading
-from purify.workers.agent.paths import DOCUMENTS, UPLOADS, Files, Item, split
+from purify.workers.agent.listing import UPLOADS
+from purify.workers.agent.paths import DOCUMENTS, Files, Item, split
 from purify.workers.refusals import NotFound, Refusal
 
 SECONDS = 5
@@ -73,7 +74,7 @@ class Command:
             if not top and "R" not in options:
                 entries |= {f"{DOCUMENTS}/": None, f"{UPLOADS}/": None}
                 continue
-            for item in self._named(path, folders=True):
+            for item in self._named(path, folders=True, deep="R" in options):
                 pieces = item.path.split("/")
                 if len(pieces) > depth + 1 and "R" not in options:
                     entries["/".join(pieces[: depth + 1]) + "/"] = None
@@ -109,7 +110,7 @@ class Command:
         if "e" not in options and not words:
             raise Refusal("grep needs a pattern")
         written, paths = (options["e"], words) if "e" in options else (words[0], words[1:])
-        pattern = patterns.compiled(written, options)
+        pattern = patterns.Pattern(written, options)
         items = self._all("grep", paths or [UPLOADS], folders=True)
         named = "h" not in options and (len(items) > 1 or bool({*"rRH"} & {*options}))
         for item in items:
@@ -137,7 +138,7 @@ class Command:
         for number, line in enumerate(lines, 1):
             if count >= most and not owed:
                 break
-            hit = count < most and patterns.found(pattern, line, self._deadline) != ("v" in options)
+            hit = count < most and pattern.is_in(line, self._deadline) != ("v" in options)
             count += hit
             if hit and "l" in options:
                 yield item.path
@@ -158,9 +159,9 @@ class Command:
     def _all(self, name: str, paths: list[str], *, folders: bool = False) -> list[Item]:
         if not paths:
             raise Refusal(f"{name} needs a file")
-        return [item for path in paths for item in self._named(path, folders=folders)]
+        return [item for path in paths for item in self._named(path, folders=folders, deep=folders)]
 
-    def _named(self, path: str, *, folders: bool) -> list[Item]:
+    def _named(self, path: str, *, folders: bool, deep: bool) -> list[Item]:
         """The file, the files of the folder, or those that fit a pattern in the last piece."""
         top, rest = split(path)
         try:
@@ -170,10 +171,11 @@ class Command:
             pass
         folder, _, name = f"{top}/{rest}".rpartition("/")
         wild = bool(re.search(r"[*?\[]", name))
-        inside = self._files.under(folder if wild else path)
+        inside = self._files.under(folder if wild else path, deep=deep)
         found = [item for item in inside if reading.check(self._deadline)]
         if wild:
-            found = [item for item in found if fnmatchcase(item.path[len(folder) + 1 :], name)]
+            names = ((item, item.path[len(folder) + 1 :]) for item in found)
+            found = [i for i, own in names if fnmatchcase(own, name) and (deep or "/" not in own)]
         if rest and not found:
             raise NotFound(f"{path}: no such file or folder")
         if not wild and not folders:

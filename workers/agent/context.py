@@ -14,6 +14,7 @@ from purify.workers.agent.tools import definitions
 
 _COMPRESS_AT = 0.8
 _COMPRESS_TO = 0.5
+_LONGEST_SUMMARY = 1500
 _DROPPED = "[removed to make room: call the tool again if you need it]"
 
 
@@ -57,17 +58,17 @@ class Context:
             if excess > 0:
                 places += group
                 excess -= history.size([before[at] for at in group])
-        if places:
-            summary = await self._summarise([before[at] for at in places])
+        old, room = [before[at] for at in places], min(self.limit // 12, _LONGEST_SUMMARY)
+        if history.size(old) > room:
+            summary = await self._summarise(old, room)
             self._hold.messages = history.without(before, places, summary)
         messages = self._hold.messages
         for at, message in enumerate(messages[:-1]):
             if message["role"] == "tool" and self.is_full:
                 messages[at] = message | {"content": min(message["content"], _DROPPED, key=len)}
-        return messages != before
+        return history.size(messages) < history.size(before)
 
-    async def _summarise(self, old: list[Message]) -> str:
-        room = min(self.limit // 12, 1500)
+    async def _summarise(self, old: list[Message], room: int) -> str:
         told = [f"{each['role']}: {history.clipped(history.words(each), room * 2)}" for each in old]
         request: list[Message] = [
             {"role": "system", "content": prompt.SUMMARISE.format(words=room // 2)},

@@ -14,41 +14,28 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO
 from uuid import UUID
 
-from sqlalchemy import func, literal, null, select, true, union_all
-
 from purify.db.keys import Caller
-from purify.db.models.files import Batch, File
+from purify.db.models.files import File
 from purify.db.models.jobs import Job
 from purify.workers import downloads
 from purify.workers.access import owned, require
+from purify.workers.agent import listing
+from purify.workers.agent.listing import UPLOADS, Upload
 from purify.workers.refusals import Forbidden, NotFound, Refusal
+from purify.workers.search import shelf_files
+from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 
-UPLOADS, DOCUMENTS = "uploads", "documents"
-MOST_LISTED = 20_000
-_SECRET = r"(^|/)(\.env[^/]*|\.ssh|\.git)(/|$)"
+DOCUMENTS = "documents"
+_MOST_LISTED = 20_000
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def is_secret(path: str) -> bool:
-    return bool(re.search(_SECRET, path, re.IGNORECASE))
-
-
-@dataclass(frozen=True)
-class Upload:
-    path: str
-    size: int
-    modified: datetime
-    file_id: UUID
-    variant: Literal["original", "purified"]
-    job_id: UUID | None
-
-    @property
-    def exact_path(self) -> str:
-        """It names this file whatever is uploaded later."""
-        return f"{self.file_id}/{self.path.rpartition('/')[2]}"
+    return bool(re.search(listing.SECRET, path, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
@@ -71,10 +58,7 @@ class Files:
 
     @cached_property
     def folders(self) -> dict[str, Path]:
-        from purify.workers.search.settings import SearchSettings
-        from purify.workers.search.shelf_files import folders
-
-        manual, *listed = folders(SearchSettings.read())
+        manual, *listed = shelf_files.folders(SearchSettings.read())
         named = {"manual": manual}
         for number, folder in enumerate(listed, 1):
             named[f"{folder.name}-{number}" if folder.name in named else folder.name] = folder
@@ -87,18 +71,20 @@ class Files:
             raise NotFound(f"{path}: no such file. Search for it, or list the files")
         return found
 
-    def under(self, path: str) -> Iterator[Item]:
-        """The files in a folder, at any depth. An upload hides older ones of the same path."""
+    def under(self, path: str, *, deep: bool = True) -> Iterator[Item]:
+        """The files in a folder. Unless `deep`, one file may stand for each folder within it.
+
+        An upload hides older ones of the same path.
+        """
         top, rest = split(path)
         if top != DOCUMENTS:
-            listing = self._listing().c
-            inside = listing.path.startswith(f"{rest}/" if rest else "", autoescape=True)
-            query = select(*listing).where(inside).order_by(listing.path, listing.modified.desc())
-            last = None
-            for upload in self._uploads(query.limit(MOST_LISTED + 1), MOST_LISTED):
-                if upload.path != last:
-                    yield upload
-                last = upload.path
+            with self._service.transaction() as session:
+                found = listing.in_folder(
+                    session, self._caller.owner, rest, deep=deep, limit=_MOST_LISTED + 1
+                )
+            if len(found) > _MOST_LISTED:
+                raise Refusal(f"{path}: over {_MOST_LISTED:,} files: name fewer, or search")
+            yield from found
         if top != UPLOADS:
             for folder in [rest] if rest else self.folders:
                 yield from self._documents(folder)
@@ -123,64 +109,14 @@ class Files:
         return None
 
     def _upload(self, path: str) -> Upload | None:
-        listing = self._listing().c
-        first, _, name = path.partition("/")
-        matches = [listing.path.endswith(f"/{path}", autoescape=True) | (listing.path == path)]
-        if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", first):
-            named = (literal("/") + listing.path).endswith(f"/{name}", autoescape=True)
-            which = named if name else listing.variant == "original"
-            matches.insert(0, (listing.file_id == UUID(first)) & which)
-        for match in matches:
-            order = ((listing.path == path).desc(), listing.modified.desc())
-            found = self._uploads(select(*listing).where(match).order_by(*order).limit(50))
-            paths = list(dict.fromkeys(upload.path for upload in found))
-            if len(paths) > 1 and paths[0] != f"{UPLOADS}/{path}":
-                raise Refusal(f"{path}: several files have that name: {', '.join(paths[:10])}")
-            if found:
-                return found[0]
-        return None
-
-    def _uploads(self, query: Any, most: int | None = None) -> list[Upload]:
+        owner, (first, _, name) = self._caller.owner, path.partition("/")
         with self._service.transaction() as session:
-            rows = session.execute(query).all()
-        if most and len(rows) > most:
-            raise Refusal(f"more than {most:,} files: name a folder, or search")
-        return [Upload(f"{UPLOADS}/{path}", *rest) for path, *rest in rows]
-
-    def _listing(self) -> Any:
-        """The owner's originals and outputs. A batch is a folder."""
-        folder = func.regexp_replace(func.rtrim(Batch.name, "/"), r"^(.*/)?\.*", "")
-        path = func.concat_ws("/", func.nullif(folder, ""), File.path)
-        visible = (
-            File.owner == self._caller.owner,
-            ~func.concat_ws("/", Batch.name, File.path, File.filename).regexp_match(_SECRET, "i"),
-        )
-        originals = select(
-            path.label("path"),
-            File.size,
-            File.created_at.label("modified"),
-            File.id.label("file_id"),
-            literal("original").label("variant"),
-            null().label("job_id"),
-        )
-        newest = select(Job).where(Job.file_id == File.id).order_by(Job.created_at.desc())
-        job = newest.limit(1).correlate(File).subquery().lateral().c
-        output = job.outputs["purified"]
-        outputs = select(
-            func.concat(func.regexp_replace(path, "[^/]*$", ""), output["name"].astext),
-            output["size"].astext.cast(File.size.type),
-            job.finished_at,
-            File.id,
-            literal("purified"),
-            job.id,
-        )
-        return union_all(
-            originals.select_from(File).outerjoin(Batch).where(*visible),
-            outputs.select_from(File)
-            .outerjoin(Batch)
-            .join(job.id.table, true())
-            .where(*visible, job.status == "done"),
-        ).subquery()
+            found = _ID.fullmatch(first) and listing.by_id(session, owner, UUID(first), name)
+            found = found or listing.by_path(session, owner, path)
+        paths = list(dict.fromkeys(upload.path for upload in found))
+        if len(paths) > 1 and paths[0] != f"{UPLOADS}/{path}":
+            raise Refusal(f"{path}: several files have that name: {', '.join(paths[:10])}")
+        return found[0] if found else None
 
     def _local(self, path: str) -> Path | None:
         name, _, rest = path.partition("/")

@@ -4,37 +4,43 @@ import math
 import re
 import time
 from collections.abc import Container
-from typing import Any
 
 import regex  # type: ignore[import-untyped]
 
 from purify.workers.refusals import Refusal
 
-Pattern = Any
 _MOST_REPEATS = 10_000
 _LONGEST = 1000
 
 
-def compiled(written: str, flags: Container[str]) -> Pattern:
+class Pattern:
     """A basic regular expression, unless the flags hold E or F. Each line is an alternative."""
-    if len(written) > _LONGEST:
-        raise Refusal(f"grep: a pattern may have {_LONGEST:,} characters")
-    convert = regex.escape if "F" in flags else _extended if "E" in flags else _basic
-    pattern = "|".join(f"(?:{convert(line)})" for line in written.split("\n"))
-    _check_size(pattern)
-    if "w" in flags:
-        pattern = rf"(?<!\w)(?:{pattern})(?!\w)"
-    try:
-        return regex.compile(pattern, regex.IGNORECASE if "i" in flags else 0, cache_pattern=False)
-    except (regex.error, RecursionError) as error:
-        raise Refusal(f"grep: bad pattern: {getattr(error, 'msg', 'nested too deep')}") from None
 
+    def __init__(self, written: str, flags: Container[str]) -> None:
+        if len(written) > _LONGEST:
+            raise Refusal(f"grep: a pattern may have {_LONGEST:,} characters")
+        convert = regex.escape if "F" in flags else _extended if "E" in flags else _basic
+        alternatives = [convert(line) for line in written.split("\n")]
+        bare = re.sub(r"\\.", "x", "|".join(alternatives))
+        _check_size(bare)
+        self._backtracks = bool(re.search(r"[()*+?{]", bare))
+        pattern = "|".join(f"(?:{each})" for each in alternatives)
+        if "w" in flags:
+            pattern = rf"(?<!\w)(?:{pattern})(?!\w)"
+        try:
+            case = regex.IGNORECASE if "i" in flags else 0
+            self._search = regex.compile(pattern, case, cache_pattern=False).search
+        except (regex.error, RecursionError) as error:
+            cause = getattr(error, "msg", "nested too deep")
+            raise Refusal(f"grep: bad pattern: {cause}") from None
 
-def found(pattern: Pattern, line: str, deadline: float) -> bool:
-    """Raises TimeoutError."""
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    return bool(pattern.search(line, timeout=left, concurrent=True))
+    def is_in(self, line: str, deadline: float) -> bool:
+        """Raises TimeoutError."""
+        if (left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        if self._backtracks or len(line) > _LONGEST:
+            return bool(self._search(line, timeout=left, concurrent=True))
+        return bool(self._search(line))  # Setting a time limit costs ten such searches.
 
 
 def _extended(pattern: str) -> str:
@@ -50,9 +56,8 @@ def _basic(pattern: str) -> str:
     return _extended(re.sub(r"\\(?P<special>[|(){}+?])|\\.|(?P<plain>[|(){}+?])", swap, pattern))
 
 
-def _check_size(pattern: str) -> None:
+def _check_size(bare: str) -> None:
     """The time limit covers neither compiling, which unrolls counted repeats, nor recursion."""
-    bare = re.sub(r"\\.", "x", pattern)
     if re.search(r"\(\?(?![:=!]|<[=!]|i\))", bare):
         raise Refusal("grep: of the (?...) groups, only (?:, (?i) and look-arounds can be used")
     repeats = [(bool(group), max(int(n), 1)) for group, n in re.findall(r"(\)?)\{([0-9]+)", bare)]

@@ -41,6 +41,19 @@ class ToolResult(View):
         return cls(success=False, error=error[:2000], remark=error)
 
 
+class Question(View):
+    question: str
+    arguments: dict[str, Any]
+
+
+class ToolReply(ToolResult):
+    """The result of a call from outside a conversation."""
+
+    download: events.Download | None = None
+    approval: Question | None = None
+    """Nothing was done. Ask the user, and on a yes send these arguments with `approved`."""
+
+
 class NeedsApproval(Exception):
     """On a yes the tool is run again with `arguments`, which name just what the question names."""
 

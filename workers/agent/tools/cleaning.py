@@ -60,12 +60,13 @@ class Purify(Tool):
         with call.service.transaction() as session:
             last = jobs.latest(session, upload.file_id)
         was = JobRequest.model_validate(last.request if last else {})
+        if upload.variant == "purified" and was.criteria:
+            # Jobs start from the original, so cleaning an output further takes both criteria.
+            wishes = f"{was.criteria}\n{criteria or ''}".splitlines()
+            criteria = "\n".join(dict.fromkeys(wishes))
         well = last and last.status not in ("failed", "cancelled") and not last.counts.get("failed")
         if last and well and was.criteria == criteria:
             return last.id, False
-        if upload.variant == "purified" and was.criteria and was.criteria != criteria:
-            # Jobs start from the original, so cleaning an output further takes both criteria.
-            criteria = "\n".join(filter(None, (was.criteria, criteria)))
         kept = {"text_field", "encoding", "annotate", "drop_empty", "index", "budget"}
         request = JobRequest(**was.model_dump(include=kept), criteria=criteria)
         return jobs.purify_again(call.service, call.caller, upload.file_id, request), True

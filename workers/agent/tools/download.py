@@ -6,7 +6,8 @@ from typing import Literal
 from purify.workers import downloads, uploads
 from purify.workers.agent import events
 from purify.workers.agent.host import amount
-from purify.workers.agent.paths import Files, Upload
+from purify.workers.agent.listing import Upload
+from purify.workers.agent.paths import Files
 from purify.workers.agent.tools.base import BlockingTool, Call, ToolResult, plain
 from purify.workers.job_request import JobRequest
 from purify.workers.refusals import Forbidden

@@ -9,7 +9,8 @@ from purify.db.models.files import File
 from purify.workers import housekeeping, jobs
 from purify.workers.access import owned, require
 from purify.workers.agent.host import amount
-from purify.workers.agent.paths import Files, Item, Upload, is_secret
+from purify.workers.agent.listing import Upload
+from purify.workers.agent.paths import Files, Item, is_secret
 from purify.workers.agent.prompt import HOW_TO_UPLOAD
 from purify.workers.agent.tools.base import (
     BlockingTool,

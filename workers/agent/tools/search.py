@@ -3,17 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from purify.workers.agent.paths import Files, is_secret
+from purify.workers.agent.paths import Files
 from purify.workers.agent.tools.base import BlockingTool, Call, ToolResult, fenced, plain
 from purify.workers.agent.tools.files import when
 from purify.workers.job_request import Text
-
-if TYPE_CHECKING:
-    from purify.workers.search.hits import Found, Hit
+from purify.workers.refusals import NotFound
+from purify.workers.search.hits import Found, Hit
 
 
 class Search(BlockingTool):
@@ -21,10 +19,10 @@ class Search(BlockingTool):
     top_k: int = Field(default=3, ge=1, le=20)
 
     @abstractmethod
-    def find(self, call: Call) -> "Found": ...
+    def find(self, call: Call) -> Found: ...
 
     @abstractmethod
-    def path(self, files: Files, hit: "Hit") -> str | None:
+    def path(self, files: Files, hit: Hit) -> str | None:
         """By which the other tools know the hit's file. None if they must not."""
 
     def do(self, call: Call) -> ToolResult:
@@ -53,13 +51,15 @@ class FileSearch(Search):
 
     name = "file_semantic_search"
 
-    def find(self, call: Call) -> "Found":
+    def find(self, call: Call) -> Found:
         from purify.workers.search.uploads import search_uploads
 
         return search_uploads(call.service, call.caller.owner, self.query, self.top_k)
 
-    def path(self, files: Files, hit: "Hit") -> str | None:
-        if is_secret(hit.name) or is_secret(hit.filename):
+    def path(self, files: Files, hit: Hit) -> str | None:
+        try:
+            files.file(str(hit.file_id))
+        except NotFound:
             return None
         return f"{hit.file_id}/{hit.filename}"
 
@@ -70,16 +70,16 @@ class DocumentSearch(Search):
 
     name = "rag_search"
 
-    def find(self, call: Call) -> "Found":
+    def find(self, call: Call) -> Found:
         from purify.workers.search.system import search_documents
 
         return search_documents(call.service, self.query, self.top_k, around=1)
 
-    def path(self, files: Files, hit: "Hit") -> str | None:
+    def path(self, files: Files, hit: Hit) -> str | None:
         return files.name_of(Path(hit.name))
 
 
-def _facts(hit: "Hit") -> Iterator[str]:
+def _facts(hit: Hit) -> Iterator[str]:
     if hit.row:
         yield f"row {hit.row}"
     if hit.lines:

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, StrictBool
 
 from purify.workers.agent import events, tools
-from purify.workers.agent.tools.base import Call, NeedsApproval, ToolResult
+from purify.workers.agent.tools.base import Call, NeedsApproval, Question, ToolReply
 from purify.workers.api.callers import Reader, TheService
 from purify.workers.refusals import NotFound
 
@@ -21,17 +21,6 @@ class ToolRequest(BaseModel):
     """The user has said yes to the question that this call raised before."""
 
 
-class Question(BaseModel):
-    question: str
-    arguments: dict[str, Any]
-
-
-class ToolReply(ToolResult):
-    download: events.Download | None = None
-    approval: Question | None = None
-    """Nothing was done. Ask the user, and on a yes send these arguments with `approved`."""
-
-
 @router.post("/{name}")
 async def run_tool(service: TheService, caller: Reader, name: str, body: ToolRequest) -> ToolReply:
     """A tool's failure is a result, with status 200."""
@@ -42,5 +31,7 @@ async def run_tool(service: TheService, caller: Reader, name: str, body: ToolReq
         result = await tools.run(name, body.arguments, call)
     except NeedsApproval as need:
         question = Question(question=need.question, arguments=need.arguments)
-        return ToolReply(**dict(ToolResult.failure("it needs approval")), approval=question)
+        return ToolReply(
+            success=False, error="it needs approval", remark=need.question, approval=question
+        )
     return ToolReply(**dict(result), download=call.offer)

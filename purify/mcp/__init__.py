@@ -1,0 +1,1 @@
+"""The assistant's tools, for any client of the Model Context Protocol."""
