@@ -5,13 +5,21 @@ import re
 from purify.workers.search.terms import UNSPACED, terms
 
 _RECENT = re.compile(
-    r"""\b(just|recently|last)\ (uploaded|sent|added)\b
-    | \b(uploaded|sent|added)\ (just\ now|last\b(?!\ (week|month|year))|(most\ )?recently
-        |an?\ (moment|minute)\ ago)
+    r"""\b(just|recently|last)\ uploaded\b
+    | \b(I|we)('ve|\ have)?\ just\ (sent|added)\b
+    | \buploaded\ (just\ now|last\b(?!\ (week|month|year))|(most\ )?recently
+        |a\ (moment|minute)\ ago)
     | \b(last|latest|newest|(most\ )?recent)\ (upload|file)s?\b
-    | [刚剛][刚剛才]?我?(上[传傳]|[传傳]|[发發]的)
-    | (最近|最新|最[后後])(一[次个個])?(上[传傳]|的?(文件|檔案))""",
+    | [刚剛][刚剛才]?我?(上[传傳]|[传傳发發]的)
+    | (最近|最新|最[后後])(一[次个個])?(上[传傳]|的(文件|檔案))""",
     re.IGNORECASE | re.VERBOSE,
+)
+_REQUEST = re.compile(
+    r"""\b(an?|the|that|this|which|what|is|was|in|of|on|about|to|and|for|I|we|me|my|have|ve
+        |please|find|show|send|get|open|clean|purify|download|delete|files?|one|documents?)\b
+    | 文件|文档|檔案|关于|關於|那个|这个|什么|一下
+    | 下载|清理|净化|删除|[发發][给給]|[请帮把我的是找]""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _SPACED = rf"[^\W{UNSPACED}]"
 
@@ -41,10 +49,10 @@ def strength(query: str, path: str) -> int:
     return WORDS if wanted and wanted <= set(terms(filename)) else 0
 
 
-def without_recency(query: str) -> str | None:
-    """The rest of a query that asks for what was just uploaded. None for any other query."""
+def recent_topic(query: str) -> str | None:
+    """Of "send me the log I just uploaded", `log`. None unless the query asks for a new upload."""
     rest, count = _RECENT.subn(" ", query)
-    return rest if count else None
+    return " ".join(re.findall(r"\w+", _REQUEST.sub(" ", rest))) if count else None
 
 
 def _mentions(query: str, name: str) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from purify.db.engine import storable
 from purify.db.models.passages import Passage, Source
-from purify.workers.search import ranking, vectors
+from purify.workers.search import names, ranking, vectors
 from purify.workers.search.embedders import NoVectors, Vectors, embedder
 from purify.workers.search.hits import Found, Hit
 from purify.workers.search.ranking import Ranked, passages_on
@@ -28,7 +28,9 @@ class Shelf(ABC):
         self.settings = SearchSettings.read()
 
     @abstractmethod
-    def named(self, session: Session, query: str, count: int) -> list[Hit]:
+    def named(
+        self, session: Session, query: str, ranked: Sequence[Ranked], count: int
+    ) -> list[Hit]:
         """The files that the query names, the surest first, with no passage."""
 
     @abstractmethod
@@ -42,15 +44,16 @@ class Shelf(ABC):
         query = storable(query).strip()
         if not query:
             return Found(results=[])
+        topic = names.recent_topic(query) or query
         try:
-            vector, notice = self._embed(query), None
+            vector, notice = self._embed(topic), None
         except NoVectors as reason:
             vector, notice = None, f"Searched by name and keyword only: {reason}."
         with self.service.transaction() as session:
             # Neither compiling nor a plan made for another owner's share ever pays here.
             session.execute(text("SET LOCAL jit = off"))
             session.execute(text("SET LOCAL plan_cache_mode = force_custom_plan"))
-            ranked = ranking.rank(session, self.key, query, vector, top_k)
+            ranked = ranking.rank(session, self.key, topic, vector, top_k)
             results: list[Hit] = []
             shown: set[tuple[int, int]] = set()
             for file, passage in self._in_order(session, query, ranked, top_k):
@@ -80,7 +83,7 @@ class Shelf(ABC):
     def _in_order(
         self, session: Session, query: str, ranked: Sequence[Ranked], count: int
     ) -> Iterator[tuple[Hit, Row[Any] | None]]:
-        named = self.named(session, query, count)
+        named = self.named(session, query, ranked, count)
         for file in named:
             yield file, self._best_of(session, file, ranked)
         for each in ranked:

@@ -1,5 +1,6 @@
 """Searches the system documents."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from purify.db.models.passages import Source
 from purify.workers.search import names, system_index
 from purify.workers.search.hits import Found, Hit
+from purify.workers.search.ranking import Ranked
 from purify.workers.search.shelf_files import folders
 from purify.workers.search.shelves import Shelf
 from purify.workers.search.sources import SYSTEM_SHELF
@@ -34,7 +36,9 @@ def search_documents(service: Service, query: str, top_k: int = 3, *, around: in
 
 
 class _Documents(Shelf):
-    def named(self, session: Session, query: str, count: int) -> list[Hit]:
+    def named(
+        self, session: Session, query: str, ranked: Sequence[Ranked], count: int
+    ) -> list[Hit]:
         paths = session.scalars(select(Source.path).where(Source.shelf == self.key))
         strengths = ((names.strength(query, path), path) for path in filter(None, paths))
         best = sorted((each for each in strengths if each[0]), reverse=True)

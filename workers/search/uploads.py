@@ -1,6 +1,7 @@
 """Searches one owner's uploads."""
 
 import re
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ from purify.db.models.jobs import Job
 from purify.db.models.passages import Source
 from purify.workers.search import names
 from purify.workers.search.hits import Found, Hit
+from purify.workers.search.ranking import Ranked
 from purify.workers.search.shelves import Shelf
 from purify.workers.search.sources import shelf_of
 from purify.workers.search.terms import terms
@@ -20,6 +22,15 @@ from purify.workers.service import Service
 _MOST_NAMESAKES = 500
 _MOST_RECENT = 20
 _ONE_SITTING = timedelta(hours=1)
+_CLOSE = 0.25
+_KINDS = {
+    "日志": "log",
+    "日誌": "log",
+    "配置": "config settings yaml yml toml ini conf",
+    "表格": "csv tsv",
+    "网页": "html htm",
+}
+"""Files mostly have English names, whatever language they are asked for in."""
 
 
 def search_uploads(
@@ -34,14 +45,16 @@ class _Uploads(Shelf):
         super().__init__(service, shelf_of(owner))
         self._files = select(File).where(File.owner == owner)
 
-    def named(self, session: Session, query: str, count: int) -> list[Hit]:
+    def named(
+        self, session: Session, query: str, ranked: Sequence[Ranked], count: int
+    ) -> list[Hit]:
         scores = {
             file: 1.4 + strength / 10
             for file in self._namesakes(session, query)
             if (strength := names.strength(query, file.path))
         }
-        if (rest := names.without_recency(query)) is not None:
-            for file, score in self._just_uploaded(session, rest):
+        if (topic := names.recent_topic(query)) is not None:
+            for file, score in self._just_uploaded(session, topic, ranked):
                 scores.setdefault(file, score)
         best = sorted(scores, key=lambda file: (scores[file], file.created_at), reverse=True)
         return [_hit(file, scores[file]) for file in best[:count]]
@@ -70,30 +83,20 @@ class _Uploads(Shelf):
         ordered = rough.order_by(*(each.desc() for each in surest))
         return list(session.scalars(ordered.limit(_MOST_NAMESAKES)))
 
-    def _just_uploaded(self, session: Session, rest: str) -> list[tuple[File, float]]:
-        """The last sitting's files. "The log I just uploaded" puts app.log before a later one."""
+    def _just_uploaded(
+        self, session: Session, topic: str, ranked: Sequence[Ranked]
+    ) -> Iterator[tuple[File, float]]:
+        """The last sitting's files. Those whose name or text fits the topic go before the rest."""
         newest = self._files.order_by(File.created_at.desc()).limit(_MOST_RECENT)
         files = session.scalars(newest).all()
-        wanted = set(terms(rest)) - _FILLER
-        for chinese, english in _KINDS.items():
-            if chinese in rest:
-                wanted.update(terms(english))
-        return [
-            (file, 1.3 if wanted & set(terms(file.filename)) else 1.1)
-            for file in files
-            if file.created_at > files[0].created_at - _ONE_SITTING
-        ]
-
-
-_FILLER = set(terms("a an and the i me my of to that file upload 的 我 把 文件"))
-_KINDS = {
-    "日志": "log",
-    "日誌": "log",
-    "配置": "config settings yaml yml toml ini conf",
-    "表格": "csv tsv",
-    "网页": "html htm",
-}
-"""Files mostly have English names, whatever language they are asked for in."""
+        kinds = (english for chinese, english in _KINDS.items() if chinese in topic)
+        wanted = set(terms(" ".join([topic, *kinds])))
+        close = {each.passage.job_id for each in ranked if topic and each.score >= _CLOSE}
+        fitting = set(session.scalars(select(Job.file_id).where(Job.id.in_(close))))
+        for file in files:
+            if file.created_at > files[0].created_at - _ONE_SITTING:
+                by_name = wanted & set(terms(file.filename))
+                yield file, 1.3 if by_name else 1.2 if file.id in fitting else 1.1
 
 
 def _hit(file: File, score: float) -> Hit:
