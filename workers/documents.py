@@ -140,7 +140,7 @@ class Verdicts:
             if document.section.first_line == 1:
                 self._texts[name] = result
             result = self._texts.get(name)
-        return result and judged(document, result, self._marks)
+        return judged(document, result, self._marks) if result else None
 
     def runs(self, piece: int, whole: Part, options: CorpusOptions) -> Iterator[tuple[Part, bool]]:
         """The piece in runs of records, each with whether they failed.

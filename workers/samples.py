@@ -1,9 +1,9 @@
 """Tries a job's settings on the start of its files, and works out what the whole would cost."""
 
 import asyncio
-import dataclasses
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import asdict, dataclass, field, replace
 from typing import BinaryIO, NamedTuple
 from uuid import uuid4
 
@@ -11,13 +11,12 @@ from purify.db.keys import Caller
 from purify.db.models.jobs import Job
 from purify.pipelines.cleaning import purify
 from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
+from purify.pipelines.errors import InputError, Paused
 from purify.pipelines.formats.parts import CorpusOptions, read_documents, split
 from purify.pipelines.judges import make_judge
 from purify.pipelines.llm.estimate import Estimate
 from purify.pipelines.merge import Purified
-from purify.pipelines.settings import JudgeSettings
-from purify.pipelines.verdict import NoVerdict, Usage
+from purify.pipelines.verdict import Judge, NoVerdict, Usage
 from purify.workers.access import require
 from purify.workers.job_request import JobRequest
 from purify.workers.ledger import job_ledger
@@ -25,7 +24,7 @@ from purify.workers.overviews import spread
 from purify.workers.refusals import Refusal
 from purify.workers.service import Service
 
-_READ_BYTES = 4 << 20
+_READ_BYTES = 2 << 20
 _TRIED_DOCUMENTS = 3
 _TRIED_CHARACTERS = 20_000
 _TRIED_LINES = 400
@@ -54,6 +53,12 @@ class Trial:
     budget: float | None = None
 
 
+class _Read(NamedTuple):
+    documents: list[Document]
+    share: float
+    """How much of their file they are."""
+
+
 def try_out(
     service: Service, caller: Caller, starts: Sequence[Start], total_size: int, request: JobRequest
 ) -> Trial:
@@ -61,90 +66,94 @@ def try_out(
     require(caller, "write")
     if request.student:
         raise Refusal("a student cannot be tried on a sample")
-    request = request.resolved(service.settings)
-    trial, documents, read = Trial(), list[Document](), 0.0
+    request, llm = request.resolved(service.settings), service.settings.llm
     options = request.corpus_options(service.settings.limits)
-    for start in starts:
-        read += _read(start, options, _READ_BYTES // len(starts), documents, trial.problems)
-    documents = [document for document in documents if document.text.strip()]
-    if not documents:
+    trial = Trial(budget=llm.budget if request.budget is None else request.budget)
+    read = [_read(start, options, _READ_BYTES // len(starts), trial.problems) for start in starts]
+    files = [each for each in read if each.documents]
+    if not files:
         raise Refusal(trial.problems[0] if trial.problems else "the sample holds no text")
-    trial.share_read = min(read / max(total_size, 1), 1) or 1
-    records = sum(document.row is not None for document in documents)
-    files = len({document.name for document in documents if document.row is None})
-    sent = sum(start.whole_size for start in starts)
-    trial.documents = round(records / trial.share_read + files * max(total_size / max(sent, 1), 1))
 
-    llm = service.settings.llm
-    trial.budget = llm.budget if request.budget is None else request.budget
+    # Each start stands for its own file, and together they stand for the files that were not sent.
+    sent = sum(start.whole_size for start in starts)
+    unsent = max(total_size / max(sent, 1), 1)
+    covered = sum(each.share * start.whole_size for each, start in zip(read, starts, strict=True))
+    trial.share_read = min(covered / max(total_size, 1), 1)
+    trial.documents = round(unsent * sum(map(_count, files)))
     settings = request.judge_settings(service.settings, student=None, model=llm.model)
-    # A provider's batch would answer in hours.
-    now = dataclasses.replace(settings.llm, budget=trial.budget, batch=False)
-    asyncio.run(
-        _judge(service, caller, settings, dataclasses.replace(settings, llm=now), documents, trial)
-    )
+    unsaved = Job(id=uuid4(), owner=caller.owner)
+    judge = make_judge(settings, job_ledger(service, unsaved))
+    trial.estimate = asyncio.run(_estimate(judge, files, unsent))
     trial.seconds = trial.estimate.seconds(llm)
+
+    picked = spread(files, _TRIED_DOCUMENTS)
+    each_gives = -(-_TRIED_DOCUMENTS // len(picked))
+    chosen = [_opening(doc) for each in picked for doc in spread(each.documents, each_gives)]
+    # A provider's batch would answer in hours.
+    now = replace(settings, llm=replace(settings.llm, budget=trial.budget, batch=False))
+    asyncio.run(_judge(make_judge(now, job_ledger(service, unsaved)), chosen, trial))
     return trial
 
 
-def _read(
-    start: Start, options: CorpusOptions, room: int, documents: list[Document], problems: list[str]
-) -> float:
-    """Returns how many of the file's bytes the added documents stand for."""
+def _read(start: Start, options: CorpusOptions, room: int, problems: list[str]) -> _Read:
+    documents: list[Document] = []
     is_cut, count, position = start.size < start.whole_size, 0, 0
     try:
         for piece in split(start.stream, start.name, options):
             count, position, room = count + 1, piece.position, room - len(piece.payload)
             for found in read_documents(piece, options):
-                if isinstance(found, Document):
+                if not isinstance(found, Document):
+                    problems += [] if is_cut and piece.header["last"] else [found.message]
+                elif found.text.strip():
                     documents.append(found)
-                elif not (is_cut and piece.header["last"]):
-                    problems.append(found.message)
             if room <= 0 and not piece.header["last"]:
                 break
         else:
-            return start.size
+            return _Read(documents, start.size / start.whole_size if is_cut else 1)
     except InputError as error:
         if not (is_cut and count):
             problems.append(str(error))
-            return start.whole_size
+            return _Read([], 1)
     # The reader is one piece ahead of what it has handed on.
-    return min(position, start.size) * count / (count + 1)
+    return _Read(documents, min(position, start.size) * count / (count + 1) / start.whole_size)
 
 
-async def _judge(
-    service: Service,
-    caller: Caller,
-    planned: JudgeSettings,
-    now: JudgeSettings,
-    documents: Sequence[Document],
-    trial: Trial,
-) -> None:
-    unsaved = Job(id=uuid4(), owner=caller.owner)
-    judge = make_judge(planned, job_ledger(service, unsaved))
-    try:
+def _count(file: _Read) -> float:
+    places = {(document.name, document.row) for document in file.documents}
+    return 1 if len(places) == 1 and file.documents[0].row is None else len(places) / file.share
+
+
+async def _estimate(judge: Judge, files: Sequence[_Read], scale: float) -> Estimate:
+    total = Estimate()
+    async with aclosing(judge):
         if estimate := getattr(judge, "estimate", None):
-            counts = dataclasses.asdict(estimate(documents))
-            scaled = {name: value and value / trial.share_read for name, value in counts.items()}
-            whole = {name: round(value) for name, value in scaled.items() if name != "dollars"}
-            trial.estimate = Estimate(**whole, dollars=scaled["dollars"])
-    finally:
-        await judge.aclose()
-    judge = make_judge(now, job_ledger(service, unsaved))
-    chosen = list(map(_opening, spread(documents, _TRIED_DOCUMENTS)))
-    try:
-        results = await asyncio.wait_for(purify(chosen, judge), _MOST_SECONDS)
-    except TimeoutError:
-        raise Refusal(f"the model did not answer in {_MOST_SECONDS} s") from None
-    finally:
-        await judge.aclose()
+            # Whole files go together, since short documents share their requests.
+            whole = [document for each in files if each.share == 1 for document in each.documents]
+            for documents, share in [_Read(whole, 1), *(each for each in files if each.share < 1)]:
+                total += _scaled(estimate(documents), scale / share)
+    return total
+
+
+def _scaled(estimate: Estimate, factor: float) -> Estimate:
+    counts = {name: round(n * factor) for name, n in asdict(estimate).items() if name != "dollars"}
+    return Estimate(**counts, dollars=estimate.dollars and estimate.dollars * factor)
+
+
+async def _judge(judge: Judge, documents: Sequence[Document], trial: Trial) -> None:
+    async with aclosing(judge):
+        try:
+            results = await asyncio.wait_for(purify(documents, judge), _MOST_SECONDS)
+        except TimeoutError:
+            trial.problems.append(f"the model did not answer in {_MOST_SECONDS} s")
+        except Paused as error:
+            trial.problems.append(str(error))
+        else:
+            for document, result in zip(documents, results, strict=True):
+                if isinstance(result, NoVerdict):
+                    trial.problems.append(f"{document.place}: {result.reason}")
+                else:
+                    trial.tried.append(result)
     trial.paid = getattr(judge, "spent", Usage())
-    trial.tried = [result for result in results if isinstance(result, Purified)]
-    trial.problems += _failures(zip(chosen, results, strict=True))
-
-
-def _failures(results: Iterable[tuple[Document, Purified | NoVerdict]]) -> list[str]:
-    return [f"{doc.place}: {done.reason}" for doc, done in results if isinstance(done, NoVerdict)]
 
 
 def _opening(document: Document) -> Document:

@@ -42,7 +42,7 @@ def find(service: Service, secret: str) -> Caller | None:
     its_key = select(ApiKey).join(PageSession).where(PageSession.hash == digest(secret), *live)
     with service.transaction() as session:
         key = session.scalar(its_key)
-    return key and Caller(key.id, key.owner, frozenset(key.scopes))
+    return Caller(key.id, key.owner, frozenset(key.scopes)) if key else None
 
 
 def reader(service: TheService, secret: Secret = "") -> Caller:

@@ -1,7 +1,5 @@
 """The upload page, and its trial on a sample."""
 
-from typing import BinaryIO, cast
-
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -70,9 +68,7 @@ async def sample(request: Request, service: TheService, caller: Writer) -> Respo
         if not sent or len(sent) != len(plan.sizes):
             raise Refusal("choose a file to try")
         starts = [
-            samples.Start(
-                safe_filename(f.filename or ""), cast(BinaryIO, f.file), f.size or 0, size
-            )
+            samples.Start(safe_filename(f.filename or ""), f.file, f.size or 0, size)
             for f, size in zip(sent, plan.sizes, strict=True)
         ]
         trial = await run_in_threadpool(

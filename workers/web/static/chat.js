@@ -9,12 +9,14 @@ export function chat(page, left) {
   let { id } = page.dataset;
   let turn = null;
 
-  const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+  // On a narrow screen the conversations are listed below, so this is not the end of the page.
+  const toGo = () => thread.parentNode.getBoundingClientRect().bottom - innerHeight;
+  const toEnd = () => scrollBy(0, toGo());
   const clear = (selector) => thread.querySelectorAll(selector).forEach((node) => node.remove());
 
   function show({ type, html }, previous) {
     const node = parse(html).firstElementChild;
-    const isAtEnd = innerHeight + scrollY > document.documentElement.scrollHeight - 80;
+    const isAtEnd = Math.abs(toGo()) < 80;
     if (type === "meter") return form.querySelector(".meter").replaceWith(node);
     clear(".working");
     if (type === "text" && previous === "text") thread.lastElementChild.replaceWith(node);
