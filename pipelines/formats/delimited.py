@@ -182,7 +182,7 @@ class DelimitedRows(Rows):
             self._codec.decode(self._items[index])
         )
         width = len(self._columns)
-        counts = f"it has {len(cells)} cells and the header has {width}"
+        counts = f"the header has {width} cells and this row has {len(cells)}"
         if any(cell.strip() for cell in cells[width:]):
             raise Unreadable(f"{counts}: quote cells that hold {self._dialect.delimiter!r}")
         if len(cells) <= self._text or (len(cells) < width and not end):

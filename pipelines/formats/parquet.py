@@ -128,6 +128,7 @@ class ParquetRows(Rows):
         self._batch = batch = from_arrow_bytes(part.payload)
         self._path: list[str] = part.header["path"]
         self._texts = _column(batch, self._path)
+        self._nulls = self._texts.is_null().to_pylist()
         self._ids = next((batch.column(n) for n in ID_FIELDS if n in batch.schema.names), None)
 
     def __len__(self) -> int:
@@ -158,7 +159,7 @@ class ParquetRows(Rows):
         if len(cleaned) < len(self):
             # Joining slices works for every type, which `take` does not.
             batch = pa.concat_batches([batch.slice(0, 0), *(batch.slice(i, 1) for i, _ in cleaned)])
-        texts = [each.text if self._texts[index].is_valid else None for index, each in cleaned]
+        texts = [None if self._nulls[index] else each.text for index, each in cleaned]
         fields, arrays = _replaced(batch.schema, batch.columns, self._path, texts)
         metadata = batch.schema.metadata if fields == list(batch.schema) else None
         batch = pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields, metadata))
@@ -171,7 +172,7 @@ class ParquetRows(Rows):
     def as_json(self, index: int, purified: Purified) -> bytes:
         record = holder = self._plain(index)
         *above, name = self._path
-        if self._texts[index].is_valid:
+        if not self._nulls[index]:
             for key in above:
                 holder = holder[key]
             if is_html(name):

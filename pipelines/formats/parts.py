@@ -7,7 +7,13 @@ from purify.pipelines.formats.assembler import Assembler
 from purify.pipelines.formats.names import output_name
 from purify.pipelines.formats.options import CorpusOptions, Limits
 from purify.pipelines.formats.part import CleanedPart, Part
-from purify.pipelines.formats.rendering import clean_part, fail_part, halve, read_documents
+from purify.pipelines.formats.rendering import (
+    clean_part,
+    clean_parts,
+    fail_part,
+    halve,
+    read_documents,
+)
 from purify.pipelines.formats.splitting import split
 
 __all__ = [
@@ -17,6 +23,7 @@ __all__ = [
     "Limits",
     "Part",
     "clean_part",
+    "clean_parts",
     "fail_part",
     "halve",
     "output_name",

@@ -30,6 +30,7 @@ _OTHER_START = re.compile(
 _FIRST_KEY = r'\{\s*"[^"\n]*"\s*:'
 _RECORDS = re.compile(_FIRST_KEY)
 _ARRAY = re.compile(rf"\[\s*{_FIRST_KEY}")
+_SPREAD = re.compile(r'\{[^\n]*[,{\[]\r?\n(?:\s+|(?="))["{]')
 _PAGE = re.compile(r"(<\?xml[^>]*>\s*)?<(!doctype\s+html|html[\s>])", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def format_of(feed: Feed, name: str, named: str | None, forced: str | None) -> s
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").decode("latin-1")
     first_line = re.split("[\r\n]", start, maxsplit=1)[0].rstrip()
     if named:
-        spread = first_line in ("{", "[", "[]") or _ARRAY.match(start)
+        spread = first_line in ("{", "[", "[]") or _ARRAY.match(start) or _SPREAD.match(start)
         return "json" if spread or (named == "json" and start.startswith("[")) else "jsonl"
     if re.match(r"WARC/\d\.\d+\r?\n", start):
         return "wet" if "\nWARC-Type: conversion" in start else "warc"

@@ -17,7 +17,8 @@ from purify.pipelines.merge import Purified
 from purify.pipelines.outcome import Failure, outcome_of
 from purify.pipelines.verdict import Judge, NoVerdict
 
-Observer = Callable[[Purified], None]
+Observer = Callable[[int, Purified], None]
+"""Is shown each judged document, with the index of its part."""
 _CARRIED = (
     *("name", "first", "last", "to", "native", "compression", "codec"),
     *("archive", "archive_compression", "member", "modified"),
@@ -111,16 +112,25 @@ def read_documents(part: Part, options: CorpusOptions) -> list[Document | Failur
     return [entry.document if isinstance(entry, Entry) else entry for entry in entries if entry]
 
 
-async def clean_part(
-    part: Part, judge: Judge, options: CorpusOptions, observe: Observer | None = None
-) -> CleanedPart:
-    opened = OpenPart(part, options)
-    results = await purify(opened.documents, judge) if opened.documents else []
-    if observe:
+async def clean_parts(
+    parts: Sequence[Part], judge: Judge, options: CorpusOptions, observe: Observer | None = None
+) -> list[CleanedPart]:
+    """In one call to the judge, as tiny files are cheaper together."""
+    opened = [OpenPart(part, options) for part in parts]
+    documents = [document for part in opened for document in part.documents]
+    answers = iter(await purify(documents, judge) if documents else [])
+    cleaned = []
+    for index, part in enumerate(opened):
+        results = [next(answers) for _ in part.documents]
         for result in results:
-            if isinstance(result, Purified):
-                observe(result)
-    return opened.finish(results)
+            if observe and isinstance(result, Purified):
+                observe(index, result)
+        cleaned.append(part.finish(results))
+    return cleaned
+
+
+async def clean_part(part: Part, judge: Judge, options: CorpusOptions) -> CleanedPart:
+    return (await clean_parts([part], judge, options))[0]
 
 
 def halve(part: Part, options: CorpusOptions) -> list[Part]:

@@ -13,6 +13,7 @@ from purify.pipelines.formats.options import MB
 from purify.pipelines.formats.part import Header
 
 _ROW_GROUP_BYTES = 32 * MB
+_SHORT_BYTES = 500
 
 
 class ParquetWriter:
@@ -53,7 +54,19 @@ class ParquetWriter:
 
         table = pa.Table.from_batches(self._batches)
         if not self._writer:
-            self._writer = pq.ParquetWriter(self._sink, table.schema, compression=self._codec)
+            # A dictionary of long texts, or their least and greatest, costs time and saves nothing.
+            short = [
+                name
+                for name, column in zip(table.column_names, table.columns, strict=True)
+                if column.nbytes < _SHORT_BYTES * len(column)
+            ]
+            self._writer = pq.ParquetWriter(
+                self._sink,
+                table.schema,
+                compression=self._codec,
+                use_dictionary=short,
+                write_statistics=short,
+            )
         self._writer.write_table(table)
         self._batches, self._size = [], 0
 

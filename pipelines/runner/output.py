@@ -1,5 +1,6 @@
 """An output that appears whole or not at all."""
 
+import fcntl
 import hashlib
 import os
 import sys
@@ -30,9 +31,7 @@ class Output:
             self._path = os.path.realpath(path) if os.path.islink(path) else path
             self._partial = _partial_path(self._path)
             os.makedirs(os.path.dirname(self._partial) or ".", exist_ok=True)
-            with suppress(FileNotFoundError):
-                os.unlink(self._partial)
-            self.stream = open(self._partial, "xb")  # noqa: SIM115
+            self.stream = _claim(self._partial)
 
     def commit(self) -> None:
         self.stream.flush()
@@ -52,12 +51,12 @@ class Output:
 
     def close(self) -> None:
         """Discards what was not committed."""
-        if self._path is not None:
-            with suppress(OSError):
-                self.stream.close()
         if self._partial:
             with suppress(OSError):
                 os.unlink(self._partial)
+        if self._path is not None:
+            with suppress(OSError):
+                self.stream.close()
 
 
 def output_stamp(path: str) -> str | None:
@@ -75,6 +74,20 @@ def remove(path: str) -> None:
         remote.remove(path)
     elif os.path.isfile(path):
         os.unlink(path)
+
+
+def _claim(path: str) -> IO[bytes]:
+    """Opens the file empty, unless a living run is writing it."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise OSError("another `purify clean` is writing it") from None
+    except OSError:
+        pass  # Some network file systems have no locks.
+    os.ftruncate(descriptor, 0)
+    return open(descriptor, "wb")
 
 
 def _partial_path(path: str) -> str:

@@ -162,6 +162,9 @@ def _for_one_output(
     if joined and format not in RECORD_OUTPUTS:
         raise SettingsError(f"several inputs cannot be joined as {format}: write to a folder")
     compression = compression or options.compression or "none"
+    written = format or parse_name(sources[0].name).format
+    if not output and written in ("parquet", *ARCHIVES) and sys.stdout.isatty():
+        raise SettingsError(f"{written} is not for a terminal: use -o, --output-format or --diff")
     return replace(options, output_format=format, compression=compression, joined=joined)
 
 

@@ -64,6 +64,8 @@ class Run:
         except OSError as error:
             place = self.plan.output or "standard output"
             raise PurifyError(f"cannot write {place}: {describe(error)}") from None
+        except MemoryError:
+            raise PurifyError("out of memory: lower --max-record-mb or --jobs") from None
         except sqlite3.OperationalError as error:
             raise PurifyError(f"cannot keep the run's progress in {home()}: {error}") from None
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from purify.pipelines.cleaning import purify
 from purify.pipelines.excerpt import excerpt
 from purify.pipelines.formats.part import pack, unpack
-from purify.pipelines.formats.parts import CleanedPart, CorpusOptions, Part
+from purify.pipelines.formats.parts import CleanedPart, CorpusOptions, Part, clean_parts
 from purify.pipelines.formats.rendering import OpenPart
 from purify.pipelines.merge import Purified
 from purify.pipelines.settings import JudgeSettings
@@ -48,27 +47,24 @@ class Work:
     """The file that lists the repeated lines."""
 
     async def clean(self, parts: Sequence[Part], judge: Judge) -> list[bytes]:
-        """One call to the judge for all the parts, as tiny files are cheaper together."""
         if self.repeated:
             from purify.pipelines.runner.repeated import RepeatedJudge
 
             judge = RepeatedJudge(judge, self.repeated)
-        opened = [OpenPart(part, self.options) for part in parts]
-        documents = [document for part in opened for document in part.documents]
-        answers = iter(await purify(documents, judge) if documents else [])
-        results = []
-        for part in opened:
-            own = [next(answers) for _ in part.documents]
-            changed = [each for each in own if isinstance(each, Purified) and each.deleted]
-            seen = None
+        tallies = [Tally() for _ in parts]
+        diffs: list[list[Any]] = [[] for _ in parts]
+
+        def observe(index: int, purified: Purified) -> None:
             if self.report:
-                tally = Tally()
-                for purified in changed:
-                    tally.see(purified)
-                seen = tally.to_json()
-            diffs = [[each.document.place, excerpt(each)] for each in changed if self.diff]
-            results.append(Result(part.finish(own), seen, diffs).to_bytes())
-        return results
+                tallies[index].see(purified)
+            if self.diff and purified.deleted:
+                diffs[index].append([purified.document.place, excerpt(purified)])
+
+        cleaned = await clean_parts(parts, judge, self.options, observe)
+        return [
+            Result(part, tally.to_json() if self.report else None, diff).to_bytes()
+            for part, tally, diff in zip(cleaned, tallies, diffs, strict=True)
+        ]
 
     async def count(self, parts: Sequence[Part], judge: Judge) -> list[bytes]:
         """For each part, the hashes of its lines, once a document."""

@@ -77,8 +77,11 @@ class Progress(logging.Handler):
             previous = number
             line = f"{'-' if by else ' '}{number:>7} {by or '':<8} {printable(text)}".rstrip()
             shown.append(click.style(line, fg="red") if by else line)
-        color = False if os.environ.get("NO_COLOR") else bool(os.environ.get("FORCE_COLOR")) or None
-        click.echo("\n".join(shown), color=color)
+        color = os.environ.get("FORCE_COLOR") or sys.stdout.isatty()
+        color = color and not os.environ.get("NO_COLOR")
+        # As bytes, since the locale's encoding may not have the text's characters.
+        text = "\n".join(shown)
+        click.echo((text if color else click.unstyle(text)).encode())
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(record.getMessage())

@@ -135,6 +135,11 @@ def test_records_spread_over_lines_without_an_array():
     assert as_lines == b'{ "text": "a\\n" }\n' * 2
 
 
+def test_a_record_that_starts_on_the_line_of_its_brace():
+    record = '{"id": 1,\n "text": "a\\nJUNK"}\n'
+    assert trip(record.encode(), "a.json").output.decode() == cleaned(record)
+
+
 def test_deep_nesting_is_refused_by_name():
     deep = b'{"text": "a", "x": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
     done = trip(deep + b'\n{"text": "' + b"[" * 1000 + b'"}\n', "a.jsonl")

@@ -120,6 +120,12 @@ def test_one_failed_section_fails_the_whole_text():
     assert [f.message for f in done.failures] == ["a.txt: in the section from line 52430: no"]
 
 
+def test_a_large_text_that_joins_others_becomes_utf8_and_ends_its_last_line():
+    text = "é\n\nJUNK\n\n" * 60_000 + "end"
+    done = trip(text.encode("utf-16"), "a.txt", output_format="text", joined=True)
+    assert done.output.decode() == "é\n\n" * 60_000 + "end\n"
+
+
 def test_a_line_over_the_limit_names_the_setting():
     with pytest.raises(InputError, match=r"line 2 is longer .* 1 MB .*--max-line-mb"):
         trip(b"short\n" + b"x" * 2_000_000, "a.txt", limits=Limits(line_mb=1))
