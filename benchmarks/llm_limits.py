@@ -25,14 +25,14 @@ def under_a_limit(name, corpus, small, seconds):
         waited, first = time.monotonic() - start, server.requests[0].at
         time.sleep(max(first + seconds + 2 - time.monotonic(), 0))
         seen = [request for request in server.requests if request.at < first + seconds]
-        amounts = [
+        used = [
             r.prompt_tokens + r.completion_tokens if name == "tpm" else r.status == 200
             for r in seen
         ]
         refused = sum(request.status == 429 for request in seen)
         busy = sum("parts done" in worker.log.read_text() for worker in cluster.workers)
     print(
-        f"--{name} {LIMITS[name]}, {busy} workers: {sum(amounts) * 60 / seconds / LIMITS[name]:.1%} "
+        f"--{name} {LIMITS[name]}, {busy} workers: {sum(used) * 60 / seconds / LIMITS[name]:.1%} "
         f"used, {refused} of {len(seen)} answered 429; a small upload took {waited:.1f} s",
         flush=True,
     )

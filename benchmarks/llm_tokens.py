@@ -41,7 +41,7 @@ def main():
                 guess = int(re.search(r"prompt tokens: +([\d,]+)", forecast)[1].replace(",", ""))
                 clean(server, home, corpus)
                 print(
-                    f"{name:8} counted by {ours}, billed by {theirs}: {server.prompt_tokens:,} billed,"
+                    f"{name:8} by {ours}, billed by {theirs}: {server.prompt_tokens:,} billed,"
                     f" dry run {guess / server.prompt_tokens - 1:+.1%}, largest request"
                     f" {max(request.prompt_tokens for request in server.requests)} of 4000"
                 )
@@ -55,7 +55,8 @@ def main():
                 outputs.append(clean(server, home, corpus, flag))
                 bills.append(server.prompt_tokens)
                 print(
-                    f"10,000 ten-line documents, {flag}: {len(server.requests):,} requests, {bills[-1]:,} tokens"
+                    f"10,000 x 10 lines, {flag}: {len(server.requests):,} requests,"
+                    f" {bills[-1]:,} tokens"
                 )
         assert outputs[0] == outputs[1]
         print(f"{bills[1] / bills[0]:.2f} times fewer prompt tokens")

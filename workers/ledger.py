@@ -54,6 +54,7 @@ def job_ledger(service: Service, job: Job) -> Ledger:
 class JobLedger:
     """While Redis is away, each worker keeps the limits by itself and claims nothing."""
 
+    remote = True
     waits = False
 
     def __init__(self, service: Service, job: Job) -> None:

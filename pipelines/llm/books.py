@@ -1,4 +1,4 @@
-"""The ledger as the event loop uses it: off the loop, and with writes gathered into few commits."""
+"""The ledger as the event loop uses it. A remote one is called in threads, with few commits."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -31,13 +31,19 @@ class Books:
         self._committing = asyncio.Lock()
 
     async def run(self, method: Callable[..., T], *arguments: object) -> T:
+        if not self.ledger.remote:
+            return method(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._threads, method, *arguments)
 
     async def record(self, notes: Mapping[str, Note], *bills: Bill) -> None:
         """Returns once it is stored. It is stored even if the caller is cancelled."""
+        self.spent = sum((bill.usage for bill in bills), self.spent)
+        if not self.ledger.remote:
+            if notes or bills:
+                self.ledger.record(notes, bills)
+            return
         self._notes.update(notes)
         self._bills += bills
-        self.spent = sum((bill.usage for bill in bills), self.spent)
         if self._next_commit is None or self._next_commit.done():
             self._next_commit = asyncio.create_task(self._commit())
         await asyncio.shield(self._next_commit)

@@ -26,6 +26,8 @@ def server_url(base_url: str | None = None) -> str:
             f"{shown_url(url)!r} is not a server's address: "
             "give --base-url one such as http://localhost:8000/v1"
         )
+    if parts.query:
+        raise ModelError("--base-url cannot hold a query: for Azure's, set OPENAI_API_VERSION")
     if "@" in parts.netloc:
         raise ModelError("--base-url cannot hold a password: put the key in OPENAI_API_KEY")
     return url

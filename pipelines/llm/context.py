@@ -25,4 +25,4 @@ class Context:
 
 
 def _is_round(tokens: int) -> bool:
-    return tokens % 500 == 0 or any(0 <= (1 << power) - tokens <= 4 for power in range(9, 18))
+    return tokens % 500 == 0 or any(abs((1 << power) - tokens) <= 4 for power in range(9, 18))

@@ -7,25 +7,8 @@ from urllib.parse import urlsplit
 from purify.pipelines.llm.client import is_azure, server_url
 from purify.pipelines.llm.context import Context
 from purify.pipelines.llm.settings import LlmSettings
+from purify.pipelines.llm.shapes import shape_fields
 
-_PATTERN = r"none|[1-9][0-9]*(-[1-9][0-9]*)?(,[1-9][0-9]*(-[1-9][0-9]*)?)*"
-_GRAMMAR = 'root ::= "none" | r ("," r)*\nr ::= n ("-" n)?\nn ::= [1-9] [0-9]? [0-9]? [0-9]? [0-9]?'
-_SCHEMA = {
-    "type": "object",
-    "properties": {"delete": {"type": "string", "pattern": f"^({_PATTERN})$"}},
-    "required": ["delete"],
-    "additionalProperties": False,
-}
-_SHAPES: dict[str, dict[str, Any]] = {
-    "grammar": {"grammar": _GRAMMAR},
-    "regex": {"structured_outputs": {"regex": _PATTERN}},
-    "schema": {
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "verdict", "strict": True, "schema": _SCHEMA},
-        }
-    },
-}
 _OPENAI_REASONER = re.compile(r"(^|/)(o[1-9]|gpt-[5-9])")
 _REASONER = re.compile(r"reason|thinking|qwq|\br1\b|gpt-oss")
 _THINKING_TOKENS = (4096, 16384)
@@ -54,7 +37,7 @@ class Dialect:
 
     def body(self, messages: list[dict[str, str]], lines: int, *, vary: bool) -> dict[str, Any]:
         """`vary` is for a request whose reply was useless, and would be the same again."""
-        fields = {"temperature": 0.5 if vary else 0, **_SHAPES.get(self._shape, {})}
+        fields = {"temperature": 0.5 if vary else 0, **shape_fields(self._shape, lines)}
         if self._extra.keys().isdisjoint(_CAPS):
             fields[self._cap] = self.reply_tokens(lines)
         if "system" in self._refused:

@@ -1,6 +1,7 @@
 """The LLM judge: each window is asked about once, however many documents or callers hold it."""
 
 import asyncio
+import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from purify.pipelines.llm.batch import Batched
 
 _POLL_SECONDS = 0.2
+_SLICE_SECONDS = 0.004
 
 
 class LlmJudge:
@@ -63,10 +65,7 @@ class LlmJudge:
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
     ) -> list[Verdict | NoVerdict]:
         """Judge only the `wanted` lines of each document."""
-        # One call at a time, and no earlier than needed: cutting holds up the requests under way.
-        async with self._cutting:
-            await self._asker.wait_for_room()
-            questions = await asyncio.to_thread(self._planner.questions, documents, wanted)
+        questions = await self._cut(documents, wanted)
         call = asyncio.create_task(self._settle_all([q for each in questions for q in each]))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
@@ -76,7 +75,7 @@ class LlmJudge:
     def estimate(
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
     ) -> Estimate:
-        return self._estimator.estimate(self._planner.questions(documents, wanted))
+        return self._estimator.estimate(list(self._planner.questions(documents, wanted)))
 
     async def aclose(self) -> None:
         # Calls that were cancelled still have money and claims to give back.
@@ -98,6 +97,25 @@ class LlmJudge:
 
             return Batched(self._planner, self._books, self._server)
         return Live(self._planner, self._books, self._server)
+
+    async def _cut(
+        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
+    ) -> list[list[Question]]:
+        """In slices, and no earlier than needed, so that requests under way are not held up.
+
+        A thread would be worse: the loop would wait for the interpreter after every system call.
+        """
+        async with self._cutting:
+            if "cutter" not in vars(self._planner):
+                await asyncio.to_thread(lambda: self._planner.cutter)  # It may load a vocabulary.
+            await self._asker.wait_for_room()
+            questions, start = [], time.monotonic()
+            for each in self._planner.questions(documents, wanted):
+                questions.append(each)
+                if time.monotonic() - start > _SLICE_SECONDS:
+                    await asyncio.sleep(0)
+                    start = time.monotonic()
+            return questions
 
     async def _settle_all(self, questions: Sequence[Question]) -> None:
         await self._settle(questions)

@@ -39,6 +39,10 @@ class Ledger(Protocol):
     """Its methods block, and are called from several threads."""
 
     @property
+    def remote(self) -> bool:
+        """Whether a call takes longer than handing it to a thread does."""
+
+    @property
     def waits(self) -> bool:
         """Whether to wait for a provider's batch, or else to raise NotYet."""
 

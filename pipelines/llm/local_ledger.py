@@ -22,6 +22,7 @@ CREATE TEMP TABLE passing (key TEXT PRIMARY KEY, note BLOB NOT NULL) WITHOUT ROW
 
 
 class LocalLedger:
+    remote = False
     waits = True
 
     def __init__(self, *, cache: bool = True) -> None:

@@ -1,7 +1,7 @@
 """From documents to questions, and from questions to requests."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -72,13 +72,11 @@ class Planner:
 
     def questions(
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
-    ) -> list[list[Question]]:
+    ) -> Iterator[list[Question]]:
         """For each document, a question a window."""
         choices: Sequence[Collection[int] | None] = wanted or [None] * len(documents)
-        return [
-            [self._question(window) for window in self.cutter.windows(document, lines)]
-            for document, lines in zip(documents, choices, strict=True)
-        ]
+        for document, lines in zip(documents, choices, strict=True):
+            yield [self._question(window) for window in self.cutter.windows(document, lines)]
 
     def halves(self, question: Question) -> list[Question]:
         return [self._question(window) for window in self.cutter.halves(question.window)]

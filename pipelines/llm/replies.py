@@ -8,6 +8,7 @@ _NOTHING = re.compile(
     r"(none|nothing|no lines?)( (to (delete|remove)|(should|needs? to) be (deleted|removed)))?"
     r"|无|無|没有|\[\s*\]"
 )
+_PLAIN = re.compile(r"[1-9][0-9]{0,5}(,[1-9][0-9]{0,5})*")
 _ITEM = re.compile(r"(?<![0-9])([0-9]{1,15})(?: *(?:[-‐‑‒–—−~〜至到]|\.\.|to) *([0-9]{1,15}))?")
 _BETWEEN = re.compile(r"(?:[\s,;、和]|and)*")
 _DELETE = re.compile(r"delet|remov|junk|drop|删|刪")
@@ -25,6 +26,8 @@ _WRAPPING = " \t\r\n.。`*\"'"
 
 def parse_reply(reply: str, lines: int) -> set[int] | None:
     """The lines that `reply` names, out of 1 to `lines`, or None if it is no verdict."""
+    if _PLAIN.fullmatch(reply) and max(named := set(map(int, reply.split(",")))) <= lines:
+        return named
     text = unicodedata.normalize("NFKC", reply).lower().rpartition("</think>")[2]
     text = re.sub(r"```(json|text|plaintext)?", "", text).strip(_WRAPPING)
     body = _without_lead_in(text).strip(_WRAPPING)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from purify.pipelines.errors import ModelError, Paused, PurifyError
-from purify.pipelines.llm.client import async_client, server_url, shown_url
+from purify.pipelines.llm.client import async_client, is_azure, server_url, shown_url
 from purify.pipelines.llm.completion import Fault, read_fault
 from purify.pipelines.llm.settings import LlmSettings
 
@@ -28,11 +28,21 @@ class Server:
         """Made on first use: a run that finds all its verdicts stored never imports it."""
         return async_client(self._settings.base_url, timeout=self._settings.timeout, retries=0)
 
+    @cached_property
+    def _address(self) -> str | None:
+        """None for Azure, whose client works it out from the body."""
+        return None if is_azure(self.url) else f"{self.client.base_url}chat/completions"
+
+    async def _post(self, body: dict[str, Any]) -> bytes:
+        """The typed method, the joining of URLs and the client's JSON all cost time."""
+        if self._address is None:
+            return await self.client.post("/chat/completions", body=body, cast_to=bytes)
+        return await self.client.post(self._address, content=orjson.dumps(body), cast_to=bytes)
+
     async def complete(self, body: dict[str, Any], timeout: float) -> Any:
-        # The client's typed method costs more processor time than all the rest of a request.
         with faults():
             async with asyncio.timeout(timeout):
-                answer = await self.client.post("/chat/completions", body=body, cast_to=bytes)
+                answer = await self._post(body)
         try:
             return orjson.loads(answer)
         except orjson.JSONDecodeError:

@@ -175,6 +175,7 @@ class ModelServer:
     async def _chat(self, http):
         from aiohttp import web
 
+        assert http.content_type == "application/json"
         request = Request(await http.json(), dict(http.headers), http.path_qs)
         self.requests.append(request)
         self.in_flight += 1
