@@ -1,4 +1,4 @@
-"""Jobs under seeded faults: python -m benchmarks.service_faults [--jobs N] [--faults N] [--seed N]"""
+"""Jobs under seeded faults: python -m benchmarks.service_faults"""
 
 import argparse
 import sys

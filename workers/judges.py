@@ -13,9 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 from uuid import UUID
 
-from purify.pipelines.cleaning import purify
-from purify.pipelines.formats.parts import CleanedPart, CorpusOptions, Part
-from purify.pipelines.formats.rendering import OpenPart
+from purify.pipelines.formats.parts import CleanedPart, Part, clean_parts
 from purify.pipelines.judges import make_judge
 from purify.pipelines.settings import JudgeSettings
 from purify.pipelines.verdict import Judge
@@ -24,12 +22,6 @@ from purify.workers.leases import Lease, LeaseLost
 
 T = TypeVar("T")
 _making = threading.Lock()
-
-
-async def clean_parts(parts: list[Part], judge: Judge, options: CorpusOptions) -> list[CleanedPart]:
-    opened = [OpenPart(part, options) for part in parts]
-    results = iter(await purify([doc for part in opened for doc in part.documents], judge))
-    return [part.finish([next(results) for _ in part.documents]) for part in opened]
 
 
 class Judges:

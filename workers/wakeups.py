@@ -44,7 +44,8 @@ def pending(session: Session) -> list[Wakeup]:
 def send(celery: Any, wakeups: list[Wakeup]) -> None:
     try:
         for wakeup in wakeups:
-            part = f", part {wakeup.number + 1}" if wakeup.kind in ("part", "index") else ""
+            unit = {"part": "part", "index": "step"}.get(wakeup.kind)
+            part = f", {unit} {wakeup.number + 1}" if unit else ""
             celery.send_task(
                 TASK_NAMES[wakeup.kind],
                 args=[wakeup.step_id],

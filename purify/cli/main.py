@@ -1,5 +1,6 @@
 """The `purify` command: finds the subcommand, and turns errors into exit statuses."""
 
+import gc
 import importlib
 import os
 import sys
@@ -36,6 +37,8 @@ def cli() -> None:
 def main() -> None:
     # Work is spread over processes, so threads for numpy would only slow its import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Lines make millions of small objects, and hardly any cycles.
+    gc.set_threshold(50_000)
     try:
         cli(prog_name="purify")
     except Paused as stop:
