@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 from types import SimpleNamespace
 
@@ -60,6 +61,10 @@ def test_the_commands_take_a_transport(chat_cluster, key, tmp_path):
     done = run_purify("download", batch, "-o", tmp_path / "out", "--transport=rdt", env=env)
     assert (done.returncode, "failed" in done.stderr) == (0, False), done.stderr
     assert (tmp_path / "out/deep/a.txt").read_text() == "keep\n"
+    until(lambda: "RDT download" in chat_cluster.logs())
+    logs = chat_cluster.logs()
+    assert key not in logs
+    assert not re.search(r"dl_[\w-]{40}", logs)
 
 
 def test_a_refusal_reaches_a_client_that_is_still_sending(client, tmp_path):
