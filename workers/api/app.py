@@ -1,8 +1,6 @@
 """Puts the routes together, and words each kind of error for HTTP."""
 
-import errno
 import importlib
-import logging
 import pkgutil
 from importlib.metadata import version
 from typing import Any
@@ -18,10 +16,9 @@ from purify.db.engine import storable
 from purify.pipelines.errors import PurifyError, ServiceError
 from purify.workers.api import routes
 from purify.workers.api.envelope import Envelope
+from purify.workers.reasons import reason
 from purify.workers.refusals import TooBusy, Unauthorized
 from purify.workers.service import Service
-
-log = logging.getLogger(__name__)
 
 
 class Problem(BaseModel):
@@ -72,8 +69,5 @@ async def _cut_off(_request: Request, _error: Exception) -> JSONResponse:
 
 
 async def _unavailable(_request: Request, error: Exception) -> JSONResponse:
-    log.error("a request could not be served", exc_info=error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return _problem(507, "the service's disk is full", {"Retry-After": "30"})
-    what = "file store" if isinstance(error, OSError) else "database"
-    return _problem(503, f"the service cannot reach its {what} now", {"Retry-After": "2"})
+    status, detail = reason(error)
+    return _problem(status, detail, {"Retry-After": "30" if status == 507 else "2"})

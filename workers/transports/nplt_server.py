@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from purify.db.keys import Caller
 from purify.workers.access import authenticate
+from purify.workers.reasons import reason
 from purify.workers.refusals import TooBusy, Unauthorized
 from purify.workers.service import Service
 from purify.workers.transports import nplt_files, payloads
@@ -20,7 +21,6 @@ from purify.workers.transports.endpoints import Transports
 from purify.workers.transports.frames import HEARTBEAT, BadFrame, Frame, Kind, as_json
 from purify.workers.transports.link import Gone, Link, Timing
 from purify.workers.transports.nplt_chat import Chat
-from purify.workers.transports.reasons import reason
 from purify.workers.transports.threads import blocking
 
 log = logging.getLogger(__name__)

@@ -15,12 +15,12 @@ from purify.db.keys import digest
 from purify.db.models.access import Token
 from purify.db.store import Stored
 from purify.workers import downloads
+from purify.workers.reasons import reason
 from purify.workers.refusals import Conflict
 from purify.workers.service import Service
 from purify.workers.transports import packets
 from purify.workers.transports.flight import Flight
 from purify.workers.transports.packets import COOKIE_BYTES, NONCE_BYTES, Ack, Control, Signal
-from purify.workers.transports.reasons import reason
 from purify.workers.transports.stored_files import next_block
 from purify.workers.transports.threads import blocking, opened
 from purify.workers.transports.window import Window

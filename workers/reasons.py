@@ -1,4 +1,4 @@
-"""Words an error for a peer, with the status that HTTP would give it."""
+"""Words an error for a caller, with the status that HTTP gives it, whichever door it came by."""
 
 import errno
 import logging
