@@ -64,8 +64,10 @@ def main(data):
         tempfile.TemporaryDirectory() as folder,
         running_postgres() as postgres,
         running_redis() as redis,
-        running_cluster(postgres, redis, folder, env) as cluster,
+        running_cluster(postgres, redis, folder, env, workers=0) as cluster,
     ):
+        for queue in ("purify", "index"):
+            cluster.start_worker("--queue", queue)
         (uploads := Path(folder, "pages")).mkdir()
         pages = write_pages(data, uploads)
         client = cluster.client()

@@ -111,7 +111,7 @@ def measure(service, owner, ids, made, headlines, queries):
 def main(data):
     os.environ["PURIFY_HOME"] = str(CACHE)
     model = embedder(SearchSettings.read(), wait=None)
-    pages = references(data, "news-train") + references(data, "web-train")
+    pages = references(data, "news-train")
     texts = [each.text for page in pages for each in cut(enumerate(page.split("\n"), 1))]
     headlines = [page.partition("\n")[0][:200] for page in references(data, "news-dev")[::4]]
     random = np.random.default_rng(0)
@@ -131,7 +131,7 @@ def main(data):
         print(f"{len(texts):,} different texts; building the indexes", flush=True)
         with service.transaction() as session:
             session.execute(text("SET LOCAL maintenance_work_mem = '1GB'"))
-            session.execute(text("SET LOCAL max_parallel_maintenance_workers = 0"))
+            session.execute(text("SET LOCAL max_parallel_maintenance_workers = 1"))
             session.execute(text(gin))
             vectors.record_model(session, model.name, real.shape[1])
         with service.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

@@ -1,5 +1,6 @@
 """Embeddings from an OpenAI-compatible server."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,10 +22,13 @@ class Endpoint:
         url = str(settings.embedding_url).rstrip("/").removesuffix("/embeddings")
         self._place = f"the embedding server {shown_url(url)}"
         self._client = sync_client(url, timeout=_SECONDS, retries=0)
+        self._silent_until = 0.0
         if settings.embedding_api_key:
             self._client.api_key = settings.embedding_api_key
 
     def embed(self, texts: Sequence[str], *, urgent: bool = False) -> Vectors:
+        if time.monotonic() < self._silent_until:
+            raise Busy(f"{self._place} does not answer")
         try:
             reply = self._client.embeddings.create(
                 model=self.name,
@@ -34,7 +38,10 @@ class Endpoint:
             )
             rows = [row.embedding for row in sorted(reply.data, key=lambda row: row.index or 0)]
             made = np.array(rows, np.float32)
-        except openai.APIConnectionError:
+        except openai.APIConnectionError as error:
+            if isinstance(error, openai.APITimeoutError):
+                # Or every search and every step would wait for it in turn.
+                self._silent_until = time.monotonic() + _SECONDS
             raise Busy(f"{self._place} does not answer") from None
         except openai.APIStatusError as error:
             # Its own words are left out, as they may quote a passage or the key.

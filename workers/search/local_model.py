@@ -13,7 +13,7 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer
 
-from purify.workers.search.embedders import Vectors
+from purify.workers.search.embedders import NoVectors, Vectors
 
 _NICENESS = 10
 _MOST_WINDOWS = 4
@@ -59,4 +59,9 @@ class LocalModel:
         # On Linux, priority is a thread's own, and the encoder's thread inherits this one's.
         if not urgent and sys.platform == "linux":
             os.nice(_NICENESS)
-        return ctranslate2.Encoder(str(self._folder), inter_threads=1, intra_threads=1)
+        try:
+            return ctranslate2.Encoder(str(self._folder), inter_threads=1, intra_threads=1)
+        except (RuntimeError, ValueError, MemoryError):
+            raise NoVectors(
+                f"the model does not load: delete {self._folder.name} from the home folder's models"
+            ) from None

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -27,14 +28,15 @@ log = logging.getLogger(__name__)
 _MOST_CHARACTERS = 10_000_000
 _Chore = Callable[[Service, SearchSettings], None]
 _starting = threading.Lock()
-_threads: WeakKeyDictionary[Service, dict[_Chore, threading.Thread]] = WeakKeyDictionary()
+_outcomes: WeakKeyDictionary[Service, dict[_Chore, Future[bool]]] = WeakKeyDictionary()
 
 
 def refresh(service: Service, settings: SearchSettings, *, wait: float) -> bool:
     """Whether every document could be found by keyword within `wait` seconds. Work goes on."""
-    thread = _start(_keywords_then_vectors, service, settings)
-    thread.join(wait)
-    return not thread.is_alive()
+    try:
+        return _start(_keywords_then_vectors, service, settings).result(wait)
+    except TimeoutError:
+        return False
 
 
 def store_changes(service: Service, settings: SearchSettings) -> None:
@@ -78,20 +80,24 @@ def _embed(service: Service, settings: SearchSettings) -> None:
             return  # Each search says why, and tries again.
 
 
-def _start(chore: _Chore, service: Service, settings: SearchSettings) -> threading.Thread:
-    """The thread that does the chore: a new one, unless one is at it."""
+def _start(chore: _Chore, service: Service, settings: SearchSettings) -> Future[bool]:
+    """Whether the chore succeeded. It gets a thread, unless one is at it already."""
+    outcome: Future[bool] = Future()
 
     def run() -> None:
         try:
             chore(service, settings)
         except Exception:
             log.exception("cannot index the system documents for now")
+            outcome.set_result(False)
+        else:
+            outcome.set_result(True)
 
     with _starting:
-        running = _threads.setdefault(service, {})
-        if chore not in running or not running[chore].is_alive():
-            running[chore] = threading.Thread(target=run, name="documents", daemon=False)
-            running[chore].start()
+        running = _outcomes.setdefault(service, {})
+        if chore not in running or running[chore].done():
+            threading.Thread(target=run, name="documents", daemon=False).start()
+            running[chore] = outcome
         return running[chore]
 
 

@@ -3,6 +3,7 @@
 The steps for vectors are numbered after the job's parts, so all of its keywords come first.
 """
 
+import random
 import threading
 import time
 
@@ -19,7 +20,7 @@ from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 
 _TURN_SECONDS = 5
-_LONGEST_WAIT = 30
+_LONGEST_WAIT = 900
 _MOST_BUSY_TRIES = 6
 # A worker on both queues must keep its threads for cleaning.
 _seats = threading.Semaphore(2)
@@ -30,14 +31,16 @@ def run(lease: Lease) -> str:
     if lease.step.number < lease.job.parts_planned:
         return _add_keywords(lease, settings)
     if not _seats.acquire(blocking=False):
-        return _wait(lease, "waits", "other parts are being embedded")
+        return _wait(lease, "other parts are being embedded")
     try:
         return _add_vectors(lease, settings)
     except Loading as reason:
-        return _wait(lease, "waits", str(reason))
+        return _wait(lease, str(reason))
     except NoVectors as reason:
-        if isinstance(reason, Busy) and lease.step.notes.get("tries", 0) < _MOST_BUSY_TRIES:
-            return _wait(lease, "tries", str(reason))
+        tries = lease.step.notes.get("tries", 0)
+        if isinstance(reason, Busy) and tries < _MOST_BUSY_TRIES:
+            with lease.put_back(2**tries, notes={"tries": tries + 1}):
+                return f"waiting {2**tries} s: {reason}"
         _finish(lease)
         return f"no vectors: {reason}"
     finally:
@@ -103,7 +106,7 @@ def _catch_up(service: Service) -> None:
     idle = ~exists().where(Step.job_id == Source.job_id)
     behind = select(Source.job_id).where(~Source.embedded, Source.job_id.is_not(None), idle)
     with service.transaction() as session:
-        job_ids = set(session.scalars(behind.limit(4)))
+        job_ids = set(session.scalars(behind.order_by(func.random()).limit(4)))
     for job_id in filter(None, job_ids):
         with service.transaction() as session:
             if job := lock_job(session, job_id):
@@ -111,10 +114,13 @@ def _catch_up(service: Service) -> None:
                 steps.release(service, session, job, "index")
 
 
-def _wait(lease: Lease, counter: str, reason: str) -> str:
-    count = lease.step.notes.get(counter, 0)
-    seconds = min(1.6 ** min(count, 10), _LONGEST_WAIT)
-    with lease.put_back(seconds, notes=lease.step.notes | {counter: count + 1}):
+def _wait(lease: Lease, reason: str) -> str:
+    """The more steps wait, the longer each does, so that their asking costs little in all."""
+    rivals = (Step.queue == "index", ~Step.held, Step.priority <= lease.step.priority)
+    with lease.service.transaction() as session:
+        waiting = session.scalar(select(func.count()).where(*rivals)) or 0
+    seconds = random.uniform(1, min(3 + waiting / 2, _LONGEST_WAIT))
+    with lease.put_back(seconds):
         return f"waiting {seconds:.0f} s: {reason}"
 
 

@@ -1,0 +1,135 @@
+import json
+import socket
+
+import numpy as np
+import pytest
+from aiohttp import web
+
+from purify.workers import housekeeping, jobs
+from purify.workers.job_request import JobRequest
+from purify.workers.leases import lock_job
+from purify.workers.search import vectors
+from purify.workers.tasks import index, plan
+from tests.search.texts import CAT, HARBOUR, chronicle
+from tests.support.command import run_purify
+from tests.support.service import until
+
+CLEANING = "kind != 'index'"
+
+
+def test_every_keyword_comes_before_any_vector(bench, endpoint, monkeypatch):
+    monkeypatch.setattr(plan, "_MOST_PIECES", 1)
+    bench.upload("many.jsonl", (json.dumps({"text": CAT, "pad": "x" * 300_000}) + "\n") * 8)
+    bench.drain(CLEANING)
+    ((parts,),) = bench.sql("SELECT parts_planned FROM jobs")
+    assert parts > 1
+    kinds = [remark.split()[1] for remark in bench.drain()]
+    assert kinds == ["passages"] * parts + ["vectors"] * parts
+
+
+def test_a_long_part_gives_way_and_embeds_each_passage_once(bench, endpoint, monkeypatch):
+    monkeypatch.setattr(index, "_TURN_SECONDS", 0)
+    bench.upload("long.txt", chronicle(300))
+    bench.drain(CLEANING)
+    bench.step()
+    assert bench.names("marker300", 1) == ["long.txt"]
+    assert "no vectors yet" in bench.search("marker300").notice
+    endpoint.texts.clear()
+    assert bench.step() == "32 vectors; giving way"
+    bench.drain()
+    assert len(endpoint.texts) == len(set(endpoint.texts)) == bench.count("passages") > 96
+    assert bench.search("marker300").notice is None
+
+
+def test_a_newer_job_replaces_passages_and_deleting_removes_them(bench, endpoint):
+    record = json.dumps({"text": CAT, "summary": HARBOUR}) + "\n"
+    first = bench.add("a.jsonl", record)
+
+    def index_first_again():
+        with bench.service.transaction() as session:
+            jobs.index(bench.service, session, lock_job(session, first.job_id))
+        bench.drain()
+
+    index_first_again()
+    assert (bench.count("passages"), bench.count("vectors"), len(endpoint.texts)) == (2, 2, 2)
+
+    jobs.purify_again(
+        bench.service, bench.caller(), first.file_id, JobRequest(text_field="summary")
+    )
+    bench.drain()
+    index_first_again()
+    assert [hit.text for hit in bench.search("cat harbour", 5).results] == [HARBOUR.strip()]
+
+    housekeeping.delete_file(bench.service, bench.caller(), first.file_id)
+    assert [bench.count(table) for table in ("sources", "passages", "vectors")] == [0, 0, 0]
+
+
+def test_a_file_deleted_while_it_is_embedded(bench, endpoint):
+    upload = bench.upload("a.txt", CAT)
+    bench.drain("NOT (kind = 'index' AND number > 0)")
+
+    class Deleting:
+        name, batch_size = "wide", 8
+
+        def embed(self, texts):
+            housekeeping.delete_file(bench.service, bench.caller(), upload.file_id)
+            return np.ones((len(texts), 4))
+
+    assert vectors.embed_batch(bench.service, Deleting(), bench.sql("SELECT id FROM sources")[0][0])
+    assert bench.count("vectors") == 0
+
+
+def test_an_endpoint_that_fails_costs_only_vectors_and_is_caught_up(bench, endpoint, monkeypatch):
+    monkeypatch.setenv("PURIFY_EMBEDDING_API_KEY", "own")
+    endpoint.answers += [web.Response(status=503), web.Response(status=401)]
+    bench.upload("a.txt", CAT)
+    waited, gave_up = bench.drain()[-2:]
+    assert "waiting" in waited
+    assert "HTTP 401" in gave_up
+    assert bench.sql("SELECT status, index_error FROM jobs") == [("done", None)]
+
+    for answer in [web.Response(text="<html>"), web.json_response({"data": [{"embedding": []}]})]:
+        endpoint.answers.append(answer)
+        found = bench.search("windowsill")
+        assert found.results[0].filename == "a.txt"
+        assert "did not answer with a vector" in found.notice
+
+    bench.add("b.txt", HARBOUR)
+    assert bench.names("kitten", 1) == ["a.txt"]
+    assert bench.names("船", 1) == ["b.txt"]
+    assert endpoint.keys == {"Bearer own"}
+
+
+def test_a_silent_endpoint_is_waited_for_once(bench, monkeypatch):
+    bench.add("a.txt", CAT)
+    monkeypatch.setattr("purify.workers.search.endpoint._URGENT_SECONDS", 0.2)
+    monkeypatch.setenv("PURIFY_EMBEDDING_MODEL", "wide")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("PURIFY_EMBEDDING_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        until(lambda: "does not answer" in bench.search("windowsill").notice)
+        assert bench.names("windowsill") == ["a.txt"]
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+def test_another_model_is_refused_until_reindex(bench, endpoint, monkeypatch):
+    bench.add("a.txt", CAT)
+    monkeypatch.setenv("PURIFY_EMBEDDING_MODEL", "narrow")
+    bench.add("b.txt", HARBOUR)
+    found = bench.search("harbour")
+    assert [hit.filename for hit in found.results] == ["b.txt"]
+    assert "wide (256 dimensions), not narrow: run `purify reindex`" in found.notice
+
+    unnamed = run_purify("reindex", env={"PURIFY_EMBEDDING_MODEL": ""})
+    assert (unnamed.returncode, "made with the model wide" in unnamed.stderr) == (2, True)
+    endpoint.answers.append(web.Response(status=404))
+    assert run_purify("reindex").returncode == 2
+    assert bench.count("vectors") == 2
+
+    assert "It replaces wide" in run_purify("reindex", check=True).stderr
+    assert bench.sql("SELECT name, dimensions FROM embedding_model") == [("narrow", 32)]
+    assert bench.count("vectors") == bench.count("passages")
+    found = bench.search("猫", 1)
+    assert (found.results[0].filename, found.notice) == ("a.txt", None)
