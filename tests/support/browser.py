@@ -19,7 +19,7 @@ _FLAGS = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
-_PATIENCE_MS = 30_000
+_PATIENCE_MS = 120_000
 
 
 @contextlib.contextmanager

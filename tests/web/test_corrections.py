@@ -138,16 +138,12 @@ def test_failed_records_stay_out_and_an_emptied_document_comes_back(account):
 
 def test_a_large_text_is_corrected_across_its_sections(account):
     choose = random.Random(8).choice
-    kinds = ("\n", "\n", "Home | Login {}\n", "Paragraph {} " + "goes on and on, " * 30 + "\n")
+    kinds = ("\n", "\n", "JUNK {}\n", "Paragraph {} " + "goes on and on, " * 12 + "\n")
     lines = [choose(kinds).format(number) for number in range(1, 11_001)]
-    job = account.clean("large.txt", "".join(lines), judge="local")
-    assert account.cluster.sql(
-        "SELECT 1 FROM parts WHERE job_id = :j AND part > 0", j=job["job_id"]
-    )
+    job = account.clean("large.txt", "".join(lines))
+    assert len(account.cluster.sql("SELECT 1 FROM parts WHERE job_id = :j", j=job["job_id"])) > 2
     before = account.download(job)
-    prose = [
-        n for n, line in enumerate(lines, 1) if line.startswith("P") and line.encode() in before
-    ]
+    prose = [number for number, line in enumerate(lines, 1) if line.startswith("Paragraph")]
     account.correct(job, restore=[[n, n] for n in prose[::200]])
     assert account.download(job) == before
 

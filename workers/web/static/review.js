@@ -30,7 +30,7 @@ export function review(page, signal) {
 
   async function save(wishes) {
     const { html } = await post(`${address}/corrections`, toEdit(wishes));
-    if (!signal.aborted) sheet.update(html);
+    sheet.update(html);
   }
 
   function change(lines, wishFor) {
@@ -47,19 +47,24 @@ export function review(page, signal) {
       button("undo").disabled = false;
       const tag = page.querySelector("aside [aria-current] .tag");
       Object.assign(tag, { className: "tag corrected", textContent: "Corrected", hidden: false });
-      speak(`${wish === "delete" ? "Deleted" : "Restored"} ${numbers.length === 1 ? `line ${numbers[0]}` : `${numbers.length} lines`}`);
+      const what = numbers.length === 1 ? `line ${numbers[0]}` : `${numbers.length} lines`;
+      speak(`${wish === "delete" ? "Deleted" : "Restored"} ${what}`);
     });
   }
 
-  const opposite = (lines) => (lines.some((line) => line.matches(".gone:not(.blank)")) || lines[0].matches(".gone") ? "restore" : "delete");
+  const opposite = ([first]) => (first.matches(".gone") ? "restore" : "delete");
   const startsDeletion = (row, before) => row.matches(".gone") && !before?.matches(".gone");
-  const follow = (rel) => inTurn(() => page.querySelector(`[rel=${rel}]`)?.click());
+  const follow = (rel) => inTurn(() => {
+    const link = page.querySelector(`[rel=${rel}]`);
+    return link && !signal.aborted && go(link.href);
+  });
 
   const commands = {
     next: () => follow("next"),
     prev: () => follow("prev"),
     help: () => page.querySelector("dialog").showModal(),
-    check: () => mayWrite && inTurn(async () => {
+    check: ({ repeat }) => mayWrite && !repeat && inTurn(async () => {
+      if (signal.aborted) return;
       const checked = button("check").ariaPressed !== "true";
       await post(`${address}/check`, { checked });
       const next = checked && page.querySelector("[rel=next]");

@@ -20,7 +20,7 @@ export class Sheet {
   }
 
   line(number) {
-    return document.getElementById(`L${number}`);
+    return this.list.querySelector(`#L${number}`);
   }
 
   // The selected lines, with the folded and blank ones among them.
