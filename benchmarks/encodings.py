@@ -13,7 +13,7 @@ from purify.pipelines.formats.encoding import Codec, Encoded
 from purify.pipelines.formats.feed import Feed, Unreadable
 
 LENGTHS = (5, 10, 30, 100, 1000)
-TRIALS = 150
+TRIALS = 100
 
 
 def encodings_of(text):

@@ -16,6 +16,8 @@ class Outcome:
     id: str | None = None
     """The record's own id or URL, if it has one."""
     deletions: list[Deletion] = field(default_factory=list)
+    unlisted: dict[str, int] | None = None
+    """Deleted lines by who decided, in place of `deletions` where those were not to be kept."""
     lines_in: int = 0
     lines_out: int = 0
     bytes_in: int = 0

@@ -47,9 +47,11 @@ class Tally:
         totals["oversized_lines"] += result.oversized
         for first, last, by in result.deletions:
             self.deleted_by[by] += last - first + 1
+        if result.unlisted:
+            self.deleted_by.update(result.unlisted)
         harm = _harm(result.bytes_in, result.bytes_out, result.emptied)
         self.histogram[min(int(harm[0] * BINS), BINS - 1)] += 1
-        if result.deletions and _ranks(self.worst, harm):
+        if result.lines_out < result.lines_in and _ranks(self.worst, harm):
             sizes = {"lines_in": result.lines_in, "lines_out": result.lines_out}
             entry = {"name": result.name, "row": result.row, "id": result.id, "harm": harm}
             self.worst = _top([*self.worst, entry | sizes | {"emptied": result.emptied}])

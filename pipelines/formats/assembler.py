@@ -22,15 +22,21 @@ class Writer(Protocol):
 
 
 class Assembler:
-    """It only appends to `stream`, and leaves it open."""
+    """It only appends to `stream`, and leaves it open.
 
-    def __init__(self, stream: IO[bytes], name: str, options: CorpusOptions) -> None:
+    Without `ranges`, the deletions of a large text are only counted, so memory stays flat.
+    """
+
+    def __init__(
+        self, stream: IO[bytes], name: str, options: CorpusOptions, *, ranges: bool = True
+    ) -> None:
         self.failed = False
         """The file is one document, which failed. No output must appear."""
         self.dropped = False
         """The file is one document, which is empty, and empty ones are not wanted."""
         self._stream = stream
         self._name = name
+        self._ranges = ranges
         self._options = options
         self._writer: Writer | None = None
         self._archive: ArchiveWriter | None = None
@@ -84,7 +90,7 @@ class Assembler:
 
     def _add_section(self, cleaned: CleanedPart) -> tuple[list[Outcome | Failure], bool]:
         header = cleaned.header
-        fold = self._fold = self._fold or Fold(header["name"])
+        fold = self._fold = self._fold or Fold(header["name"], ranges=self._ranges)
         fold.add(cleaned)
         if not header["last"]:
             return [], True

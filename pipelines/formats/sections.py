@@ -37,8 +37,8 @@ def describe_seams(rows: Rows, purified: Purified | None) -> Header:
 class Fold:
     """Keeps the output back until the last section is in, because one failure fails them all."""
 
-    def __init__(self, name: str) -> None:
-        self._total = Outcome(name=name)
+    def __init__(self, name: str, *, ranges: bool) -> None:
+        self._total = Outcome(name=name, unlisted=None if ranges else {})
         self._failure: Failure | None = None
         self._spool = SpooledTemporaryFile(8 * MB)  # noqa: SIM115
         self._after_blank = self._had_text = self.has_text = False
@@ -65,7 +65,9 @@ class Fold:
         self.has_text |= seams["has_text"]
         for run in deletions:
             last = total.deletions[-1] if total.deletions else None
-            if last and last.last + 1 == run.first and last.by == run.by:
+            if total.unlisted is not None:
+                total.unlisted[run.by] = total.unlisted.get(run.by, 0) + run.last - run.first + 1
+            elif last and last.last + 1 == run.first and last.by == run.by:
                 total.deletions[-1] = last._replace(last=run.last)
             else:
                 # Ranges read back from JSON each carry a copy of the name, and there are millions.

@@ -108,7 +108,7 @@ class Delivery:
         if not self._open:
             output = Output(self._target.path)
             name = self._target.sources[source].name
-            self._open = output, Assembler(output.stream, name, self._options)
+            self._open = output, Assembler(output.stream, name, self._options, ranges=False)
         assembler = self._open[1]
         for result in results:
             self._source.totals["skipped"] += result.cleaned.skipped

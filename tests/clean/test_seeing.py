@@ -62,6 +62,16 @@ def test_the_report_counts_ranks_and_samples(tmp_path):
     ]
 
 
+def test_a_large_text_is_reported_as_one_document(tmp_path):
+    text = ("word " * 400 + "\n\nJUNK\n\n") * 300
+    clean("-", "--report", tmp_path / "r.json", input=text.encode())
+    report = json.loads((tmp_path / "r.json").read_text())
+    assert report["lines_deleted_by"] == {"blank": 300, "rule": 300}
+    assert [(each["lines_out"], bool(each["sample"])) for each in report["worst_documents"]] == [
+        (600, True)
+    ]
+
+
 def test_tallies_stay_small_and_add_up():
     texts = [
         "kept\n" * n + "".join(f"JUNK {n} {m}\n" for m in range(99)) + "JUNK\n" for n in range(500)
