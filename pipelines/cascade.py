@@ -16,7 +16,8 @@ from purify.pipelines.verdict import NoVerdict, Usage, Verdict
 _WORTH_ASKING = 0.03
 """Lines less likely than this to be misjudged are not sent, however much of the share is left."""
 # What a row of the prompt costs, in bytes of text.
-_NUMBER_BYTES, _CONTEXT_MARK_BYTES, _CONTEXT_BYTES = 10, 6, 60
+_NUMBER_BYTES, _CONTEXT_MARK_BYTES, _CONTEXT_BYTES = 5, 2, 60
+_LEAST_CONTENT_BYTES = 500
 
 
 class Cascade:
@@ -46,33 +47,55 @@ class Cascade:
         chances = self._local.chances(documents)
         return (
             list(map(self._local.decide, documents, chances)),
-            [least_sure(*pair, self._share) for pair in zip(documents, chances, strict=True)],
+            least_sure(documents, chances, self._share),
         )
 
 
-def least_sure(document: Document, chances: Floats, share: float) -> set[int]:
+def least_sure(
+    documents: Sequence[Document], chances: Sequence[Floats], share: float
+) -> list[set[int]]:
     """The lines most worth asking about that, with their context, fit in `share` of the text.
 
-    The share holds for each document, so that no verdict depends on the rest of the corpus.
+    The documents pool their shares, because most mistakes are in a few hard pages.
     """
-    places = np.flatnonzero([not line.isspace() for line in document.lines])
-    sizes = np.array([len(document.lines[n].encode(errors="replace")) for n in places], int)
-    doubts = uncertainty(chances[places])
-    costs = sizes + _NUMBER_BYTES
-    as_context = np.minimum(sizes, _CONTEXT_BYTES) + _CONTEXT_MARK_BYTES
-    left = share * costs.sum()
-    chosen, shown = np.zeros(len(places) + 2, bool), np.zeros(len(places) + 2, int)
-    as_context = np.pad(as_context, 1)
-    for row in np.argsort(-doubts * sizes / (costs + 20), kind="stable").tolist():
-        if doubts[row] < _WORTH_ASKING:
-            continue
-        sides = [side for side in (row, row + 2) if not chosen[side] and not shown[side]]
-        cost = costs[row] - shown[row + 1] + sum(as_context[side] for side in sides)
+    sizes = [np.array([_bytes(line) for line in document.lines], int) for document in documents]
+    left = share * sum(size.sum() + _NUMBER_BYTES * np.count_nonzero(size) for size in sizes)
+    candidates = []
+    for index, (size, junk) in enumerate(zip(sizes, chances, strict=True)):
+        # A mistake does more harm to a page with little content than to one with much.
+        content = (size * (1 - np.nan_to_num(junk))).sum() + _LEAST_CONTENT_BYTES
+        doubts, places = uncertainty(junk), np.flatnonzero(size)
+        worths = (doubts * size / (size + 4 * _NUMBER_BYTES) / content).tolist()
+        rows = [None, *places.tolist(), None]
+        candidates += [
+            (
+                -worths[rows[n]],
+                index,
+                rows[n],
+                [side for side in (rows[n - 1], rows[n + 1]) if side is not None],
+            )
+            for n in (np.flatnonzero(doubts[places] >= _WORTH_ASKING) + 1).tolist()
+        ]
+    wanted: list[set[int]] = [set() for _ in documents]
+    paid: dict[tuple[int, int], int] = {}
+    for _, index, line, sides in sorted(candidates):
+        size = sizes[index]
+        context = {
+            (index, side): min(size[side], _CONTEXT_BYTES) + _CONTEXT_MARK_BYTES
+            for side in sides
+            if (index, side) not in paid
+        }
+        cost = size[line] + _NUMBER_BYTES - paid.get((index, line), 0) + sum(context.values())
         if cost <= left:
             left -= cost
-            chosen[row + 1] = True
-            shown[sides] = as_context[sides]
-    return set((places[chosen[1:-1]] + 1).tolist())
+            paid |= context
+            paid[index, line] = size[line] + _NUMBER_BYTES
+            wanted[index].add(line + 1)
+    return wanted
+
+
+def _bytes(line: str) -> int:
+    return 0 if line.isspace() else len(line.encode(errors="replace"))
 
 
 def _joined(first: Verdict, second: Verdict | NoVerdict, asked: set[int]) -> Verdict | NoVerdict:

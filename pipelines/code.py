@@ -11,8 +11,8 @@ from purify.pipelines.document import Document
 
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _SOURCE_SUFFIXES = frozenset(
-    ".bash .c .cc .cfg .cpp .cs .css .go .h .hpp .hs .ini .java .jl .js .jsx .kt .lua .php .pl .py"
-    " .pyi .r .rb .rs .scala .sh .sql .swift .tex .toml .ts .tsx .yaml .yml".split()
+    ".bash .c .cc .cfg .cpp .cs .css .go .h .hpp .hs .ini .java .jl .js .jsx .kt .lua"  # noqa: SIM905
+    " .php .pl .py .pyi .r .rb .rs .scala .sh .sql .swift .tex .toml .ts .tsx .yaml .yml".split()
 )
 _LOOKED_AT = 300
 """Characters at the start of a line, which are enough to tell what it is."""
@@ -99,7 +99,7 @@ def _is_python(text: str) -> bool:
 
 
 def _kinds(lines: Iterable[str]) -> Iterator[str | None]:
-    """For each line: "statement", "code" if it only fits among statements, "prose", "fence" or None."""
+    """Each line is a "statement", other "code", "prose", a "fence", or None if it could be any."""
     closer = ""
     in_code = False
     for line in lines:

@@ -14,7 +14,8 @@ from purify.pipelines.verdict import Judge, NoVerdict
 
 GUTTED = 0.5
 """A page that keeps less of its reference than this is gutted."""
-_BATCH = 256
+_BATCH = 32
+"""About as many pages as `purify clean` judges at a time, which matters to the cascade."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ _LINK = re.compile(r"\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,1000}+\)")
 _LONG = 80
 """Characters from which a line may be a paragraph."""
 _LINE_BITS = np.uint64(20)
-MEASURES = 3 * kinds.KINDS + 39
+MEASURES = 3 * kinds.KINDS + 40
 SPANS = 7
 SCRIPTS = 512
 
@@ -132,8 +132,12 @@ def _only(tokens: Tokens, places: Ints) -> Tokens:
     )  # fmt: skip
 
 
+def _previous(values: Column) -> Column:
+    return np.concatenate((values[:1], values[:-1]))
+
+
 def _log(values: Column) -> Column:
-    return np.log1p(values.astype(np.float32)) * np.float32(0.4)  # type: ignore[no-any-return]
+    return np.log1p(values.astype(np.float32)) * np.float32(0.4)
 
 
 class _Batch:
@@ -171,7 +175,7 @@ class _Batch:
     def spans(self) -> Ints:
         rows, first, end = self.rows, self.first, self.end
         indents = self.tokens.indents
-        opens = (self.gaps > 0) | (rows == first) | (indents != np.roll(indents, 1))
+        opens = (self.gaps > 0) | (rows == first) | (indents != _previous(indents))
         edges = np.append(np.flatnonzero(opens), self.size)
         block = opens.cumsum() - 1
         lows = [first, rows + 1, rows - 10, rows + 1, edges[block], rows - 4, rows - 24]
@@ -195,7 +199,7 @@ class _Batch:
     def _shape(self) -> list[Column]:
         tally, indents = self.tally, self.tokens.indents
         openers = self.tokens.hashes[self.starts]
-        alike = (openers == np.roll(openers, 1)) & (self.rows > self.first)
+        alike = (openers == _previous(openers)) & (self.rows > self.first)
         return [
             _log(self.widths) * 2 - 3,
             _log(self.words) * 2 - 1.5,
@@ -264,7 +268,8 @@ class _Batch:
         copies = np.empty((3, self.size), np.intp)
         copies[:, rows] = high - low - 1, self.rows > low, self.rows + 1 < high
         rows, low, high = self._grouped(self.pairs, self.row_of)
-        echoes = self._mean(rows, rows.take(low) < rows, rows.take(high - 1) > rows)
+        stutters = (low < np.arange(len(rows))) & (_previous(rows) == rows)
+        echoes = self._mean(rows, rows.take(low) < rows, rows.take(high - 1) > rows, stutters)
         return [_log(copies[0]) * 2, copies[1], copies[2], *echoes]
 
     def _cohesion(self) -> list[Column]:
@@ -275,8 +280,8 @@ class _Batch:
         terms = np.where(han, self.pairs, tokens.hashes).take(chosen)
         rows, low, high = self._grouped(terms, self.row_of.take(chosen))
         spot = np.arange(len(rows))
-        back = np.where(spot > low, rows - np.roll(rows, 1), 0)
-        ahead = np.where(spot + 1 < high, np.roll(rows, -1) - rows, 0)
+        back = np.where(spot > low, rows - _previous(rows), 0)
+        ahead = np.where(spot + 1 < high, np.concatenate((rows[1:], rows[:1])) - rows, 0)
         long = (self.widths >= _LONG).take(rows)
         sums = np.concatenate(([0], long.cumsum()))
         in_prose = sums.take(high) - sums.take(low) - long

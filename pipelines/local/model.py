@@ -16,7 +16,7 @@ import numpy as np
 from purify.pipelines.errors import InputError
 from purify.pipelines.local.arrays import Flags, Floats, Ints
 from purify.pipelines.local.features import SCRIPTS, Features
-from purify.pipelines.local.network import logits, shapes
+from purify.pipelines.local.network import logits, shapes, to_chances
 from purify.pipelines.local.tokens import BUCKET_BITS
 
 FORMAT = 1
@@ -72,14 +72,14 @@ class Model:
         if len(self.dropping) or len(self.keeping):
             cues = self.cues(sheet)
             odds[cues == 1], odds[cues == 2] = -4, 4
-        return (1 + np.tanh(odds / 2)) / 2
+        return to_chances(odds)
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT, "criteria": self.criteria, "taught": self.taught}
         header["guarded"] = self.guarded
         arrays = {f"weights/{name}": a.astype(np.float16) for name, a in self.weights.items()}
         arrays |= {name: getattr(self, name).astype(np.int32) for name in _LISTS}
-        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)  # type: ignore[assignment]
+        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
         try:
             with partial.open("wb") as file:
@@ -143,7 +143,7 @@ def _parse(data: bytes) -> Model:
             raise ValueError(f"its {name} weights are damaged")
     return Model(
         weights,
-        *(arrays[name] for name in _LISTS),  # type: ignore[arg-type]
+        **{name: arrays[name] for name in _LISTS},
         criteria=None if header["criteria"] is None else str(header["criteria"]),
         taught=bool(header["taught"]),
         guarded=bool(header.get("guarded", True)),

@@ -17,7 +17,7 @@ from purify.pipelines.local.structure import ELEMENT_MEASURES, LINE_MEASURES, St
 REACHES = (1, 2, 4, 1)
 """How far away the two neighbours of each round are."""
 
-WORD, ELEMENT, STATE, POOL, UNITS = 16, 32, 64, 16, 64
+WORD, ELEMENT, LINE, STATE, POOL, UNITS = 16, 24, 64, 48, 10, 48
 
 Weights = Mapping[str, Floats]
 
@@ -25,10 +25,10 @@ Weights = Mapping[str, Floats]
 def shapes(words: int) -> dict[str, tuple[int, ...]]:
     found: dict[str, tuple[int, ...]] = {
         "embeddings": (words + 1, WORD),
-        "markup": (ELEMENT + LINE_MEASURES, 96),
+        "markup": (ELEMENT + LINE_MEASURES, LINE),
         "verdict": (STATE,),
     }
-    layers = {"element": (WORD + ELEMENT_MEASURES, ELEMENT), "line": (2 * WORD + MEASURES, 96)}
+    layers = {"element": (WORD + ELEMENT_MEASURES, ELEMENT), "line": (2 * WORD + MEASURES, LINE)}
     for number in range(len(REACHES)):
         layers[f"round{number}"] = (3 * STATE + (SPANS * POOL if number else 0), UNITS)
         if number:
@@ -106,8 +106,12 @@ def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None 
     return (state * weights["verdict"]).sum(axis=1)  # type: ignore[no-any-return]
 
 
+def to_chances(odds: Floats) -> Floats:
+    return (1 + np.tanh(odds / 2)) / 2  # type: ignore[no-any-return]
+
+
 def bag_scales(starts: Ints, total: int) -> Floats:
-    sizes = np.append(starts[1:], total) - starts
+    sizes = np.concatenate((starts[1:], [total])) - starts
     return 1 / np.sqrt(sizes.astype(np.float32))[:, None]  # type: ignore[no-any-return]
 
 

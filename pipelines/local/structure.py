@@ -1,5 +1,6 @@
 """What the network is told about a page's elements."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from purify.pipelines.markup import SIGHTS, Markup
 
 _DEPTH = 48
 """How many of a line's ancestors count."""
+_LABEL_CHARS = 80
 _CONTAINER_LINES = (2, 7, 25)
 _HEADINGS = {"h1": "title", "h2": "heading", "h3": "subheading", "h4": "minor", "h5": "minor"}
 LINE_MEASURES = len(SIGHTS) + 16
@@ -38,9 +40,8 @@ def read_structure(
     """`places` are the markup's lines that count; the other arrays describe them."""
     count = len(places)
     stretch, chosen = slice(places[0], places[-1] + 1), places - places[0]
-    owners, linked, pieces, sights = np.array(
-        [markup.owners[stretch], markup.linked[stretch], markup.pieces[stretch], markup.sights[stretch]]
-    )[:, chosen]  # fmt: skip
+    columns = (markup.owners, markup.linked, markup.pieces, markup.sights)
+    owners, linked, pieces, sights = np.array([column[stretch] for column in columns])[:, chosen]
     parent_of = np.array(markup.parents[: owners.max() + 1])
     chain = [owners]
     while chain[-1].any() and len(chain) < _DEPTH:
@@ -48,10 +49,11 @@ def read_structure(
     chain.append(np.zeros_like(owners))
     # From here on, elements are numbered among those that hold these lines.
     present = np.zeros(len(parent_of), bool)
-    present[np.array(chain)] = True
+    chains = np.array(chain)
+    present[chains] = True
     used = np.flatnonzero(present)
     renumbered = present.cumsum() - 1
-    ancestors, parents = renumbered.take(np.array(chain)), renumbered.take(parent_of.take(used))
+    ancestors, parents = renumbered.take(chains), renumbered.take(parent_of.take(used))
 
     rows = np.arange(count)
     low, high = np.full(len(used), count), np.zeros(len(used), np.intp)
@@ -63,9 +65,10 @@ def read_structure(
     levels = np.array([(nested < min(lines, count)).sum(axis=0) for lines in _CONTAINER_LINES])
     containers = ancestors[levels, rows].T
 
-    names: dict[str, int] = {}
-    labels = np.array([names.setdefault(markup.labels[n], len(names)) for n in used.tolist()])
-    grams, label_starts, label_hashes = _read_labels(list(names))
+    given = list(map(markup.labels.__getitem__, used.tolist()))
+    names = {label: number for number, label in enumerate(dict.fromkeys(given))}
+    labels = np.fromiter(map(names.__getitem__, given), np.intp, len(given))
+    grams, label_starts, label_hashes, title_hashes = _read_labels(names, markup.title)
 
     link_share = np.minimum(linked / characters, 1)
     prose = widths * (1 - link_share) * np.minimum(widths / 100, 1)
@@ -75,7 +78,7 @@ def read_structure(
     all_text, all_prose = sums[0, -1], sums[2, -1] + 1
     # As in Readability: a paragraph speaks for the smallest element that holds it and more.
     direct = np.bincount(containers[:, 0], prose, len(used))
-    direct /= direct.max() + 1
+    direct = direct / (direct.max() + 1)
     _, kin, twins = np.unique(
         parents * len(names) + labels, return_inverse=True, return_counts=True
     )
@@ -109,7 +112,7 @@ def read_structure(
     ]
     seam = np.log(sizes.take(with_last)) * 0.4
     title = np.zeros(1 << 12, bool)
-    title[tokenise([markup.title]).hashes >> np.uint64(52)] = True
+    title[title_hashes >> np.uint64(52)] = True
     in_title = np.add.reduceat(
         title.take((hashes >> np.uint64(52)).view(np.int64)), starts, dtype=int
     )
@@ -143,13 +146,15 @@ def read_structure(
     )
 
 
-def _read_labels(labels: list[str]) -> tuple[Ints, Ints, Hashes]:
-    """The buckets of the labels' words, where each label's start, and a hash of each label."""
-    tokens = tokenise([_HEADINGS.get(label[:2], "") + label or "x" for label in labels])
-    wanted = (tokens.kinds <= kinds.UPPER) | (tokens.kinds == kinds.SHOUT)
-    wanted[tokens.edges[:-1]] = True
-    hashes = tokens.hashes.copy()
-    hashes[tokens.edges[:-1]] += np.uint64(1)  # The tag, apart from a class of the same name.
-    starts = wanted.cumsum()[tokens.edges[:-1]] - 1
+def _read_labels(labels: Iterable[str], title: str) -> tuple[Ints, Ints, Hashes, Hashes]:
+    """The buckets of the labels' words, where each starts, a hash of each, and the title's words."""
+    named = [_HEADINGS.get(label[:2], "") + label[:_LABEL_CHARS] or "x" for label in labels]
+    tokens = tokenise([*named, title])
+    tags, end = tokens.edges[:-2], tokens.edges[-2]
+    wanted = ((tokens.kinds <= kinds.UPPER) | (tokens.kinds == kinds.SHOUT))[:end]
+    wanted[tags] = True
+    hashes = tokens.hashes[:end]
+    hashes[tags] += np.uint64(1)  # The tag, apart from a class of the same name.
+    starts = wanted.cumsum()[tags] - 1
     hashes = mix(hashes[wanted], 7)
-    return buckets(hashes), starts, np.add.reduceat(hashes, starts)
+    return buckets(hashes), starts, np.add.reduceat(hashes, starts), tokens.hashes[end:]

@@ -24,7 +24,7 @@ class _Match(NamedTuple):
 def junk_shares(lines: Sequence[str], reference: str) -> Floats:
     """For each line, 1 if it is not in the reference, 0 if it is, and between if a part is.
 
-    A menu may repeat a heading, so the lines that count are those that follow the reference's order.
+    A menu may repeat a heading, so the lines that count are those in the reference's order.
     """
     # With a character for each distinct word, `str.find` searches for runs of words.
     symbols: dict[str, str] = {}

@@ -4,8 +4,9 @@ python -m purify.pipelines.training.built_in DATA -o pipelines/local/model.npz
 """
 
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,7 +14,8 @@ import click
 import numpy as np
 
 from purify.pipelines.errors import PurifyError
-from purify.pipelines.gold import read_gold, with_inputs
+from purify.pipelines.evaluation import with_inputs
+from purify.pipelines.gold import read_gold
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.model import Model
 from purify.pipelines.scoring import score
@@ -21,8 +23,92 @@ from purify.pipelines.settings import THRESHOLD
 from purify.pipelines.training.alignment import junk_shares
 from purify.pipelines.training.curriculum import Curriculum
 from purify.pipelines.training.fitting import Schedule, fit, untrained
-from purify.pipelines.training.labelled import Labelled, Page
+from purify.pipelines.training.labelled import Labelled, Page, to_examples
 from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
-SCHEDULE = Schedule(60_000)
+# Words are what the network overfits on, so it gets few of them, and often goes without.
+SCHEDULE = Schedule(56_000, batch=12, word_dropout=0.45, wordless=0.25, word_decay=3)
+TEMPERATURE = 1.0
+"""Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
 FOLDS = 4
+_LEAST_SITES, _MOST_WORDS = 50, 50_000
+
+
+def read_pages(data: Path) -> Iterator[Page]:
+    """From each NAME-train.jsonl.gz, and the NAME-train.html.jsonl.zst beside it."""
+    for path in sorted(data.glob("*-train.jsonl.gz")):
+        texts = {page.id: page for page in read_gold(str(path))}
+        html = path.with_name(path.name.replace(".jsonl.gz", ".html.jsonl.zst"))
+        for page in with_inputs(texts.values(), str(html)):
+            views = [
+                Labelled(view.lines, junk_shares(view.lines, page.reference), view.markup)
+                for view in (texts[page.id].document, page.document)
+            ]
+            site = urlsplit(page.url or "").netloc.removeprefix("www.") or page.id
+            yield Page(site, page.group or "", page.reference, *views)
+
+
+def train(pages: Sequence[Page], schedule: Schedule = SCHEDULE) -> Model:
+    curriculum = Curriculum(pages, seed=0)
+    sites: dict[str, list[Features]] = defaultdict(list)
+    for page in curriculum.pages:
+        if len(sites[page.site]) < 6:
+            sites[page.site] += [example.features for example in curriculum.samples(page)]
+    vocabulary = common_buckets(sites.values(), _LEAST_SITES, _MOST_WORDS)
+    scripts = common_scripts((sheet for sheets in sites.values() for sheet in sheets), 15)
+    del sites
+    random = np.random.default_rng(0)
+    model = fit(untrained(vocabulary, scripts, random), curriculum, schedule, random)
+    return replace(
+        model, weights={**model.weights, "verdict": model.weights["verdict"] / TEMPERATURE}
+    )
+
+
+def validate(model: Model, pages: Sequence[Page]) -> None:
+    """Print what the threshold and the temperature are chosen by."""
+    thresholds = sorted({0.4, 0.5, 0.6, 0.7, THRESHOLD})
+    temperatures = np.arange(0.8, 2.5, 0.1)
+    losses = np.zeros(len(temperatures))
+    for view in ("text", "html"):
+        scores = []
+        for page in pages:
+            text: Labelled = getattr(page, view)
+            for example in to_examples([text]):
+                chances, places = model.chances(example.features), example.features.places
+                kept = ("".join(text.lines[n] for n in places[chances <= t]) for t in thresholds)
+                scores.append([score(one, page.reference).f1 for one in kept])
+                odds = np.log((chances + 1e-7) / (1 - chances + 1e-7)) / temperatures[:, None]
+                weights = example.weights / example.weights.sum()
+                losses += (np.logaddexp(0, odds) - example.junk * odds) @ weights
+        figures = zip(thresholds, np.mean(scores, axis=0), strict=True)
+        click.echo(f"F1 from {view}: " + ", ".join(f"{f1:.4f} at {t}" for t, f1 in figures))
+    click.echo(f"best temperature: {TEMPERATURE * temperatures[losses.argmin()]:.1f}")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--hold-out", type=click.IntRange(0, FOLDS - 1), help="Validate on this fold of the sites."
+)
+@click.option(
+    "--sheets", type=click.IntRange(1), default=SCHEDULE.sheets, help="Examples to train on."
+)
+def main(data: Path, output: Path, hold_out: int | None, sheets: int) -> None:
+    held: list[Page] = []
+    kept: list[Page] = []
+    try:
+        for page in read_pages(data):
+            (held if zlib.crc32(page.site.encode()) % FOLDS == hold_out else kept).append(page)
+        if not kept:
+            raise click.UsageError(f"{data} has no pages in files named *-train.jsonl.gz")
+        model = train(kept, replace(SCHEDULE, sheets=sheets))
+        model.save(output)
+    except PurifyError as error:
+        raise click.ClickException(str(error)) from None
+    if held:
+        validate(model, held)
+
+
+if __name__ == "__main__":
+    main()

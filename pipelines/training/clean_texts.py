@@ -1,5 +1,8 @@
 """Makes documents with nothing to delete, of the kinds that web pages do not teach."""
 
+# The word lists read best as strings.
+# ruff: noqa: SIM905
+
 import re
 import sysconfig
 from collections.abc import Callable
@@ -15,6 +18,11 @@ _REPLIES = "ok|Yes.|No.|Thanks!|sure|Why?|See you|lol|Got it.|Hi|Good morning|Ri
     "|"
 )
 _HAN_REPLIES = "好的|好。|谢谢！|嗯|为什么？|明天见|收到|你好|是的。|没问题".split("|")
+_SUBJECTS = (
+    "Copyright,Copyright law,Advertisement,Advertising,Cookies,Home,Privacy,Share prices"
+    ",Sponsored research,Next,Contact,Subscribers"
+).split(",")
+_HAN_SUBJECTS = "版权,版权法,广告,广告行业,首页,隐私,分享,关注".split(",")
 _GREETINGS = ("Hi {},", "Dear {},", "Hello,", "Hi all,", "{},", "Notes", "TODO", "To do:", "Agenda")
 _FAREWELLS = (
     "Thanks,",
@@ -57,21 +65,27 @@ class CleanTexts:
         """Few more often than many."""
         return range(round(least * (most / least) ** self.random.random()))
 
+    def _case(self, *cases: Callable[[str], str]) -> Callable[[str], str]:
+        return self.random.choice(cases)
+
     def _phrase(self, most: int = 4) -> str:
         start = self.random.randrange(len(self.words))
         words = self.words[start : start + self.random.randint(1, most)]
         return ("" if self.han else " ").join(words)
 
     def _title(self) -> str:
-        return self.random.choice([str.title, str.capitalize, str.capitalize, str.upper])(
-            self._phrase(6)
-        )
+        return self._case(str.title, str.capitalize, str.capitalize, str.upper)(self._phrase(6))
 
     def _name(self) -> str:
         return self.random.choice(_HAN_NAMES if self.han else _NAMES)
 
     def _paragraph(self, most: int = 5) -> str:
         start = self.random.randrange(len(self.sentences))
+        if self.random.random() < 0.06:
+            # Prose about such things is not such a thing.
+            subject = self.random.choice(_HAN_SUBJECTS if self.han else _SUBJECTS)
+            rest = self.sentences[start]
+            return subject + rest[2:] if self.han else f"{subject} {rest.partition(' ')[2]}"
         return ("" if self.han else " ").join(self.sentences[start : start + len(self._some(most))])
 
     def _heading(self) -> list[str]:
@@ -108,7 +122,7 @@ class CleanTexts:
 
     def poem(self) -> list[str]:
         lines, stanza = self._heading(), self.random.choice([2, 3, 4, 4, 6, 99])
-        case = self.random.choice([str.capitalize, str.capitalize, str])
+        case = self._case(str.capitalize, str.capitalize, str)
         bare, most = self.random.random() < 0.4, self.random.randint(3, 10)
         refrain = self.random.random() < 0.2
         verses: list[str] = []
@@ -124,11 +138,12 @@ class CleanTexts:
     def chat(self) -> list[str]:
         form = self.random.choice(
             ["{n}：{s}" if self.han else "{n}: {s}"] * 4
-            + ["[{t}] {n}: {s}", "{t} <{n}> {s}", "{n} ({t}): {s}", "{n}\n{s}\n", "{q}: {s}", "{u}: {s}"]
+            + ["[{t}] {n}: {s}", "{t} <{n}> {s}", "{n} ({t}): {s}", "{n}\n{s}\n"]
+            + ["{q}: {s}", "{u}: {s}"]
             + ["{i}\n00:{t},000 --> 00:{t},900\n{s}\n", "- {s}", "{s}"]
         )  # fmt: skip
         names = [self._name() for _ in range(self.random.randint(2, 3))]
-        case = self.random.choice([str, str, str.upper, str.lower])
+        case = self._case(str, str, str.upper, str.lower)
         lines = self._heading()
         for turn in self._some(40, 2):
             said = self.random.choice(
@@ -145,7 +160,7 @@ class CleanTexts:
     def note(self) -> list[str]:
         gap = [""] * self.random.randint(0, 1)
         said = self.random.choice([self.sentences, self.clauses, self.clauses])
-        case = self.random.choice([str.capitalize, str])
+        case = self._case(str.capitalize, str)
         body = [case(self.random.choice(said)) for _ in self._some(5)]
         if self.random.random() < 0.4:
             body = [
@@ -196,7 +211,7 @@ class CleanTexts:
             lines += self.random.choice(
                 [
                     *([self._paragraph(3)] for _ in range(5)),
-                    [f"{self._phrase()} [{self._phrase()}](a) `{name}` {self.random.choice(self.clauses)}"],
+                    [f"{self._phrase()} [{self._phrase()}](a) `{name}` {self._paragraph(1)}"],
                     [f"- {self._phrase(6)}" for _ in self._some(6, 2)],
                     [f"{n + 1}. {self.random.choice(self.clauses)}" for n in self._some(5, 2)],
                     [f"- [{self._title()}](a): {self._phrase(8)}" for _ in self._some(4)],
@@ -210,7 +225,9 @@ class CleanTexts:
     def log(self) -> list[str]:
         form = self.random.choice(
             [
-                "2024-03-{d} 10:{d}:{d} {level} {said}", "[{level}] {said}", "{level}:{word}:{said}",
+                "2024-03-{d} 10:{d}:{d} {level} {said}",
+                "[{level}] {said}",
+                "{level}:{word}:{said}",
                 "2024-03-{d}T10:{d}:{d}Z {level} [{word}] {said} {word}={n}",
                 "Mar {d} 10:{d}:{d} host {word}[{d}]: {said}",
                 '10.0.{d}.{d} - - [{d}/Mar/2024:10:{d}:{d} +0000] "GET /{word} HTTP/1.1" 200 {n}',
@@ -249,7 +266,7 @@ class CleanTexts:
             *self.random.choices([self._number, self._phrase], k=len(self._some(6))),
         ]
         rows = [[self._phrase(1).capitalize() for _ in makers]]
-        rows += [[make() for make in makers] for _ in self._some(30, 2)]  # type: ignore[operator]
+        rows += [[make() for make in makers] for _ in self._some(30, 2)]
         if between != "|":
             return [between.join(row) for row in rows]
         rows.insert(1, ["---"] * len(makers))

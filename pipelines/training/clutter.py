@@ -1,5 +1,8 @@
 """Lines that are junk wherever they stand, to strew over clean documents."""
 
+# The patterns and word lists read best a line each.
+# ruff: noqa: E501, SIM905
+
 import re
 from collections.abc import Iterable
 from random import Random

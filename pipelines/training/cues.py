@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from purify.pipelines.local.arrays import Floats, Ints
+from purify.pipelines.local.arrays import Flags, Floats, Ints
 from purify.pipelines.local.tokens import BUCKET_BITS, buckets, tokenise
 from purify.pipelines.training.fitting import Example
 
@@ -56,8 +56,8 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
 
     right, wrong = total(agree & is_open), total(~agree)
     pure = (right > 0) & (right >= _PRECISION * (right + wrong))
-    # Among n candidates, luck alone gives the best a surprise of log n. Words, pairs, and pairs with
-    # a number are counted apart, as there are far more of some than of others.
+    # Among n candidates, luck alone gives the best a surprise of log n. Words, pairs, and pairs
+    # with a number are counted apart, as there are far more of some than of others.
     candidates = np.bincount(family_of[right + wrong > 1], minlength=4)
     bar = np.log(candidates + 20.0)[family_of] + 1.5 * wrong
     chosen = pure[grams] & (surprise[rows] > 0)
@@ -78,7 +78,7 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
         surprise[rows[grams == names[best]]] = 0
 
 
-def _surprises(chances: Floats, agree: Floats, open_rows: Floats) -> Floats:
+def _surprises(chances: Floats, agree: Flags, open_rows: Flags) -> Floats:
     """How unlikely each row's label was. One that its neighbours share is no word's doing."""
     found = np.zeros(len(chances), np.float32)
     rows = np.flatnonzero(open_rows)

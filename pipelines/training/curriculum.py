@@ -14,8 +14,6 @@ from purify.pipelines.training.fitting import Example
 from purify.pipelines.training.labelled import Labelled, Page, from_pairs, to_examples
 from purify.pipelines.training.renderings import Pairs, as_markdown, respaced
 
-SHEETS_A_PAGE = 4
-"""Each draw of a page gives its HTML, its text, and two made-up or clean documents."""
 _MOST_LINES = 1500
 _OF_LINES = ("owners", "linked", "pieces", "sights")
 
@@ -27,7 +25,7 @@ class Curriculum:
         self.pages = [page for page in pages if _coverage(page.text, page.reference) > 0.3]
         self.clutter = Clutter(self.pages)
         per_site = Counter(page.site for page in self.pages)
-        self.odds = [per_site[page.site] ** -0.5 for page in self.pages]
+        self.odds = [per_site[page.site] ** -0.35 for page in self.pages]
         self.chinese = [page for page in self.pages if page.group == "zh"] or self.pages
         self._measured: dict[int, list[Example]] = {}
 
@@ -41,20 +39,18 @@ class Curriculum:
             ]
             self.random.shuffle(drawn)
             for page in drawn:
-                made = [self._short(page), self._whole(page)] if self.clean else []
+                made = [self._short(page), self._whole(page)]
                 views = [page.html] if _coverage(page.html, page.reference) > 0.3 else []
                 if self.random.random() < 0.55:
                     views.append(page.text)
                 else:
                     made.append(self._rendered(page))
                 for view in views:
-                    if self.random.random() < self.cut:
+                    if self.random.random() < 0.5:
                         made.append(self._cut_about(view))
                     else:
                         yield from self.measured(view)
                 yield from to_examples(made)
-
-    clean, cut = True, 0.0
 
     def _cut_about(self, text: Labelled) -> Labelled:
         """With some runs of lines taken out, which makes another page of it."""
@@ -84,8 +80,12 @@ class Curriculum:
             self._measured[id(text)] = to_examples([head])
         return self._measured[id(text)]
 
-    def made_up(self, page: Page) -> list[Example]:
-        return to_examples([self._short(page), as_markdown(page.html, self.random)])
+    def samples(self, page: Page) -> list[Example]:
+        """What the vocabulary is chosen from."""
+        made = [self._short(page), self._short(page)]
+        if self.random.random() < 0.2:
+            made.append(as_markdown(page.html, self.random))
+        return [*self.measured(page.text), *self.measured(page.html), *to_examples(made)]
 
     def _rendered(self, page: Page) -> Labelled:
         draw = self.random.random()
@@ -113,19 +113,19 @@ class Curriculum:
     def _whole(self, page: Page) -> Labelled:
         """The page once cleaned, perhaps with what an extractor would have left behind."""
         draw = self.random.random()
-        if draw < 0.4:
+        if draw < 0.3:
             return self._short(page)
-        if draw < 0.8:
+        if draw < 0.85:
             pairs = [(line, 0.0) for line in page.reference.split("\n")]
         else:
-            source = as_markdown(page.html, self.random) if draw < 0.9 else page.text
+            source = as_markdown(page.html, self.random) if draw < 0.93 else page.text
             pairs = [(line, 0.0) for line, junk in source.pairs() if junk < 0.5]
-        pairs = pairs[:300]
+        pairs = pairs[:700]
         if self.random.random() < 0.3:
             pairs = respaced(pairs, self.random)
         if self.random.random() < 0.3:
             pairs = self._strewn(pairs, CleanTexts(page.reference, self.random))
-        return from_pairs(pairs, 0.6)
+        return from_pairs(pairs, 0.8)
 
     def _short(self, page: Page) -> Labelled:
         if self.random.random() < 0.15:

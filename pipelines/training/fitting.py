@@ -11,7 +11,7 @@ from purify.pipelines.local.arrays import Floats, Ints
 from purify.pipelines.local.blas import one_thread
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.model import Model
-from purify.pipelines.local.network import Trace, logits, shapes
+from purify.pipelines.local.network import Trace, logits, shapes, to_chances
 from purify.pipelines.training.gradients import add_gradients
 
 
@@ -30,16 +30,13 @@ class Schedule:
     """How many examples are seen in all."""
     batch: int = 8
     rate: float = 3e-3
-    word_rate: float = 0.1
+    word_rate: float = 0.02
     decay: float = 0.1
+    word_decay: float = 0.0
     word_dropout: float = 0.3
     unit_dropout: float = 0.1
     wordless: float = 0.1
     """The share of sheets seen without their words, as a page in another language would be."""
-    overlap: float = 0.0
-    mislabelled: float = 0.0
-    """The share of labels taken to be wrong, so that the most surprising are not learnt by heart."""
-    jitter: float = 0.0
 
 
 def row_weights(words: Ints, junk: Floats) -> Floats:
@@ -69,30 +66,14 @@ def fit(
     with one_thread():
         for step in range(steps):
             for example in islice(stream, schedule.batch):
-                trace = noise.trace()
-                odds = logits(weights, start.row_of, noise.shaken(example.features), trace)
-                slopes = _slopes((1 + np.tanh(odds / 2)) / 2, example, schedule)
+                trace = noise.trace(len(example.junk))
+                odds = logits(weights, start.row_of, example.features, trace)
+                slopes = (to_chances(odds) - example.junk) * example.weights
                 add_gradients(descent.totals, weights, example.features, trace, slopes, noise.gain)
                 for rows in trace.rows.values():
                     descent.touched[rows] = True
             descent.step(min((step + 1) / (0.04 * steps + 1), 1.02 - step / steps))
     return replace(start, weights=weights)
-
-
-def _slopes(chances: Floats, example: Example, schedule: Schedule) -> Floats:
-    """Of cross-entropy, and of the page's expected F1 with the weight `overlap`."""
-    slopes = (chances - example.junk) * example.weights
-    if wrong := schedule.mislabelled:
-        seen = wrong + (1 - 2 * wrong) * chances
-        slopes = (seen - example.junk) * example.weights
-        slopes *= (chances * (1 - chances) + wrong / 20) / (seen * (1 - seen))
-    if overlap := schedule.overlap:
-        words = example.features.words * (example.weights > 0)
-        kept, wanted = (1 - chances) * words, (1 - example.junk) * words
-        size = kept.sum() + wanted.sum() + 5
-        f1 = 2 * (kept * (1 - example.junk)).sum() / size
-        slopes += overlap * (2 * wanted - f1 * words) / size * chances * (1 - chances)
-    return slopes
 
 
 class _Noise:
@@ -102,7 +83,7 @@ class _Noise:
         self.schedule, self.random = schedule, random
         self.gain = 1 / (1 - schedule.unit_dropout)
         self.draws = random.random(1 << 21, np.float32)
-        self.masks = (self.draws >= schedule.unit_dropout) * np.float32(self.gain)
+        self.masks = ((self.draws >= schedule.unit_dropout) * self.gain).astype(np.float32)
 
     def _cut(self, source: Floats, shape: tuple[int, ...]) -> Floats:
         size = math.prod(shape)
@@ -111,24 +92,12 @@ class _Noise:
         start = self.random.integers(len(source) - size)
         return source[start : start + size].reshape(shape)
 
-    def shaken(self, sheet: Features) -> Features:
-        """With some measures left out."""
-        if not (share := self.schedule.jitter):
-            return sheet
-
-        def thinned(table: Floats) -> Floats:
-            kept = self._cut(self.draws, (table.shape[1],)) >= share
-            return table * (kept / np.float32(1 - share))
-
-        page = sheet.structure
-        if page:
-            page = replace(page, lines=thinned(page.lines), elements=thinned(page.elements))
-        return replace(sheet, measures=thinned(sheet.measures), structure=page)
-
-    def trace(self) -> Trace:
-        wordless = self.random.random() < self.schedule.wordless
+    def trace(self, lines: int) -> Trace:
+        # A page can be judged by its shape, but a short text has little else than its words.
+        strength = min(1, 0.15 + lines / 60)
+        wordless = self.random.random() < self.schedule.wordless * strength
         # A different share each time, so that whole text is among what the network has met.
-        share = self.random.uniform(0, 2 * self.schedule.word_dropout)
+        share = self.random.uniform(0, 2 * self.schedule.word_dropout * strength)
 
         def thin_rows(rows: Ints) -> Ints:
             if wordless and rows.ndim == 2:
@@ -177,4 +146,5 @@ class _Descent:
         slope *= (self.schedule.word_rate * pace / np.sqrt(self.history[rows]))[:, None]
         self.weights["embeddings"][rows] -= slope
         self.totals["embeddings"][rows] = 0
+        self.weights["embeddings"] *= 1 - rate * self.schedule.word_decay
         self.touched[:] = False

@@ -18,8 +18,8 @@ def draw(
 ) -> tuple[list[Document], list[Failure]]:
     """Distinct documents from the whole corpus, in random order, and those that could not be read.
 
-    Parts are drawn first, so that little of a large corpus is parsed. The same corpus gives the same
-    sample, and so the verdicts of an earlier run are reused.
+    Parts are drawn first, so that little of a large corpus is parsed. The same corpus gives the
+    same sample, and so the verdicts of an earlier run are reused.
     """
     random, held, held_bytes = Random(0), list[tuple[float, int, Part]](), 0
     for number, part in zip(count(), parts, strict=False):

@@ -50,7 +50,8 @@ def train_student(
         expected = [base.chances(sheet) for sheet in sheets]
     dropping, keeping = (find_cues(examples, expected, junk=junk) for junk in (True, False))
     known = np.isin(
-        met := common_buckets([[sheet] for sheet in sheets], 3, MAX_WORDS), base.vocabulary
+        met := common_buckets([[sheet] for sheet in sheets], max(2, len(sheets) // 50), MAX_WORDS),
+        base.vocabulary,
     )
     new = met[~known][: MAX_WORDS - len(base.vocabulary)]
     start = Model(
@@ -69,7 +70,9 @@ def train_student(
     random = np.random.default_rng(0)
     count = min(max(passes * len(examples), _LEAST_SHEETS), _MOST_SHEETS)
     stream = (examples[n] for _ in range(count) for n in random.permutation(len(examples)))
-    schedule = Schedule(count, batch=4, rate=1e-3, word_rate=0.05, word_dropout=0.2, wordless=0.03)
+    schedule = Schedule(
+        count, batch=4, rate=1e-3, word_rate=0.03, word_dropout=0.25, wordless=0.1, word_decay=1
+    )
     return fit(start, stream, schedule, random), np.union1d(dropping.suspected, keeping.suspected)
 
 

@@ -18,7 +18,7 @@ from purify.pipelines.verdict import NoVerdict
 
 HELD_OUT = 0.1
 _WHOLE = 0.6
-"""The share of the sample that is judged whole. New criteria strike where the student feels sure."""
+"""The share of the sample that is judged whole. New criteria strike where no doubt is felt."""
 _LATER_ROUNDS = 2
 _DOUBT = 0.02
 _CALL_DOCUMENTS = 20

@@ -13,7 +13,7 @@ def common_buckets(sources: Iterable[Iterable[Features]], least: int, limit: int
     """The buckets met in the most sources, and in at least `least`. One site's words are not."""
     counts = np.zeros(1 << BUCKET_BITS, np.int32)
     for source in sources:
-        met = [np.zeros(0, np.intp)]
+        met: list[Ints] = [np.zeros(0, np.intp)]
         for sheet in source:
             met += [sheet.grams.ravel(), sheet.ends.ravel()]
             if sheet.structure:

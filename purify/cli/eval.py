@@ -46,10 +46,8 @@ def command(
         finally:
             await judge.aclose()
             if spent := getattr(judge, "spent", None):
-                click.echo(
-                    f"LLM: {spent.requests:,} requests, {spent.prompt_tokens + spent.completion_tokens:,} tokens",
-                    err=True,
-                )
+                tokens = spent.prompt_tokens + spent.completion_tokens
+                click.echo(f"LLM: {spent.requests:,} requests, {tokens:,} tokens", err=True)
 
     summary = summarise(asyncio.run(run()), worst)
     click.echo(json.dumps(summary, indent=2) if as_json else _table(summary))

@@ -30,7 +30,7 @@ _OPTIONS = [
         "--llm-share",
         type=float,
         metavar="SHARE",
-        help=f"The most of each document that the cascade sends.  [default: {LLM_SHARE}]",
+        help=f"The most of the text that the cascade sends.  [default: {LLM_SHARE}]",
     ),
     click.option(
         "--keep", multiple=True, metavar="REGEX", help="Keep matching lines, whatever else is said."

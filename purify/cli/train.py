@@ -53,8 +53,8 @@ def command(
 ) -> None:
     """Train a student that cleans for free, for `purify clean --student PATH`.
 
-    The LLM named by --model judges a sample of CORPUS, which is anything that `clean` reads. With no
-    model, CORPUS is files of line labels, like --labels.
+    The LLM named by --model judges a sample of CORPUS, which is anything that `clean` reads. With
+    no model, CORPUS is files of line labels, like --labels.
     """
     from purify.pipelines.gold import read_gold
     from purify.pipelines.training.student import Lesson, train_student
@@ -128,10 +128,9 @@ async def _teach(
     finally:
         await teacher.aclose()
     spent = teacher.spent
+    tokens = spent.prompt_tokens + spent.completion_tokens
     cost = "" if spent.dollars is None else f", ${spent.dollars:.4f}"
-    _say(
-        f"LLM: {spent.requests:,} requests, {spent.prompt_tokens + spent.completion_tokens:,} tokens{cost}"
-    )
+    _say(f"LLM: {spent.requests:,} requests, {tokens:,} tokens{cost}")
 
 
 def _check_output(output: str, inputs: Sequence[str]) -> None:
