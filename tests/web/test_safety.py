@@ -83,7 +83,8 @@ def test_the_report_is_one_inert_file(browser, tmp_path):
     with open_page(browser, address) as page:
         page.goto(address)
         expect(page.locator(".sample[open] del", has_text=f"JUNK {MARKUP}")).to_be_visible()
-        expect(page.locator(".ranking li", has_text=f"JUNK {MARKUP}")).to_contain_text("2")
+        ranked = page.locator(".ranking li", has_text=f"JUNK {MARKUP}")
+        expect(ranked.locator(".count")).to_have_text("2")
         expect(page.locator(".histogram li")).to_have_count(10)
         expect(page.locator(".histogram")).to_have_css("display", "flex")
         for scheme in ("light", "dark"):
