@@ -51,8 +51,10 @@ def main():
         documents = IN_FLIGHT * flags.seconds
         corpus = write_corpus(folder / "corpus.jsonl", flags.data, documents, size=flags.size)
         output = folder / "out.jsonl"
+        # A request a document, so that they come in whole rounds and the ideal can be reached.
+        one_each = ["--no-share", "--window-tokens", 8000]
         with timed("purify clean", server):
-            clean(server, folder, corpus, "-o", output, "--no-share", "--concurrency", IN_FLIGHT)
+            clean(server, folder, corpus, "-o", output, *one_each, "--concurrency", IN_FLIGHT)
 
         # The peers get Purify's own requests ready-made, and need not read the replies.
         ready = folder / "ready.jsonl"
@@ -66,7 +68,9 @@ def main():
                     subprocess.run(command, check=True, capture_output=True)
 
         if "service" not in flags.skip:
-            with service(server, 2, concurrency=IN_FLIGHT // 2, share="no") as cluster:
+            with service(
+                server, 2, concurrency=IN_FLIGHT // 2, share="no", window_tokens=8000
+            ) as cluster:
                 client = cluster.client()
                 with timed("service, 2 workers", server):
                     upload = client.upload_file(corpus, index=False)

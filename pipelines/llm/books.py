@@ -1,7 +1,7 @@
 """The ledger as the event loop uses it. A remote one is called in threads, with few commits."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 from uuid import uuid4
@@ -35,18 +35,20 @@ class Books:
             return method(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._threads, method, *arguments)
 
-    async def record(self, notes: Mapping[str, Note], *bills: Bill) -> None:
-        """Returns once it is stored. It is stored even if the caller is cancelled."""
+    def record(self, notes: Mapping[str, Note], *bills: Bill) -> Awaitable[None]:
+        """It is stored whatever becomes of the caller, who may await the result to know when."""
         self.spent = sum((bill.usage for bill in bills), self.spent)
         if not self.ledger.remote:
             if notes or bills:
                 self.ledger.record(notes, bills)
-            return
+            stored = asyncio.get_running_loop().create_future()
+            stored.set_result(None)
+            return stored
         self._notes.update(notes)
         self._bills += bills
         if self._next_commit is None or self._next_commit.done():
             self._next_commit = asyncio.create_task(self._commit())
-        await asyncio.shield(self._next_commit)
+        return asyncio.shield(self._next_commit)
 
     async def _commit(self) -> None:
         async with self._committing:

@@ -67,7 +67,7 @@ class Caller:
 
     @contextlib.asynccontextmanager
     async def call(self, build: Callable[[], Request], attempts: int) -> AsyncIterator[Answer]:
-        """The block records the bill within the slot, so a kill loses only those in flight.
+        """The block must record the bill. It runs before the slot goes to the next request.
 
         Raises Fault if this request cannot succeed.
         """

@@ -88,6 +88,8 @@ def read_fault(status: int, body: Any, headers: Mapping[str, str] | None = None)
 def _kind(status: int, clues: str) -> Kind:
     if status == 402 or _QUOTA.search(clues):
         return "quota"
+    if status == 429 and "request too large" not in clues:
+        return "throttled"
     if status == 413 or _TOO_LONG.search(clues):
         return "too long"
     if status in (400, 403, 422) and _FILTERED.search(clues):
@@ -96,8 +98,6 @@ def _kind(status: int, clues: str) -> Kind:
         return "key"
     if status in (404, 405, 501) or _NO_MODEL.search(clues):
         return "model"
-    if status == 429:
-        return "throttled"
     if status in (408, 503, 504, 529):
         return "busy"
     return "passing" if status == 409 or status >= 500 else "rejected"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from purify.pipelines.llm.batch import Batched
 
 _POLL_SECONDS = 0.2
-_SLICE_SECONDS = 0.004
+_SLICE_SECONDS = 0.001
 
 
 class LlmJudge:

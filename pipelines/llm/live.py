@@ -101,7 +101,8 @@ class Live:
                 if trouble and trouble.kind == "too long":
                     self._learn_context(tokens, trouble.reason)
                 notes = {question.key: question.note for question in group if question.settled}
-                await self._books.record(notes, answer.bill)
+                stored = self._books.record(notes, answer.bill)
+            await stored
         except _KnownTooLarge:
             return Trouble("too long", "it is too long for the model")
         except OverBudget as stop:

@@ -118,6 +118,15 @@ def test_a_server_that_only_ever_throttles_pauses_the_run(ask, model_server, mon
         ask("a")
 
 
+def test_a_429_halves_the_window_only_if_it_could_never_pass(ask, model_server):
+    model_server.script = [
+        Refusal(429, "Too many tokens, wait."),
+        Refusal(429, "Request too large"),
+    ]
+    assert_right(ask(page("owls", 60)), [page("owls", 60)])
+    assert [len(request.lines) for request in model_server.requests] == [60, 60, 30, 30]
+
+
 def test_retry_after_holds_back_every_request(ask, model_server):
     model_server.script, model_server.retry_after = ["429"], 0.4
     assert_right(ask(*pages(3), share=False, concurrency=1), pages(3))
