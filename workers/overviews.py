@@ -71,7 +71,9 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 
 def _store(service: Service, job: Job) -> dict[str, Any]:
     with service.transaction() as session:
-        bins: dict[int, int] = dict(session.execute(_HISTOGRAM, {"job": job.id, "bins": BINS}).all())
+        bins: dict[int, int] = dict(
+            session.execute(_HISTOGRAM, {"job": job.id, "bins": BINS}).all()
+        )
         deciders: dict[str, int] = dict(session.execute(_DECIDERS, {"job": job.id}).all())
     lines: Counter[str] = Counter()
     seen: dict[tuple[int, int, int], set[str]] = {}

@@ -44,7 +44,7 @@ def test_from_signing_in_to_a_download_with_the_restored_line(browser, account):
         button(page, "Sign in").click()
 
         choose(page, "story.txt", STORY)
-        page.get_by_label("Criteria").fill("Keep the birds")
+        page.get_by_role("textbox", name="Criteria").fill("Keep the birds")
         button(page, "Try on a sample").click()
         expect(page.locator("#trial del")).to_have_text(STORY.splitlines()[::2])
         expect(page.locator("#trial .figure").first).to_contain_text("≈ $0.00")
@@ -190,7 +190,9 @@ def test_cancel_retry_run_again_and_delete(page, account):
 
 
 def test_a_refused_upload_says_why_and_can_be_sent_again(page):
-    choose(page, "a.txt", STORY)
+    dragged = page.evaluate_handle("new DataTransfer()")
+    dragged.evaluate("(data, text) => data.items.add(new File([text], 'a.txt'))", STORY)
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": dragged})
     page.get_by_text("More settings").click()
     page.get_by_label("Encoding").fill("klingon")
     button(page, "Purify").click()

@@ -62,6 +62,7 @@ def test_markup_stays_text_on_every_page_and_axe_finds_nothing(page, account):
         f"{here}/review?find=2": f"zebra {MARKUP}",
         f"{here}/review?find={quote('x' + MARKUP)}": MARKUP,
         f"/search?q={quote('zebra ' + MARKUP)}": f"zebra {MARKUP}",
+        "/upload": "Drop files",
         "/signin": "API key",
     }
     for address, shown in pages.items():
