@@ -98,9 +98,12 @@ def main():
     parser.add_argument("--base-url")
     parser.add_argument("--concurrency", type=int, default=4)
     parser.add_argument("--extra-body", type=json.loads, help='such as {"temperature": 0}')
-    cases = read_cases()
+    parser.add_argument("--language", choices=["en", "zh"], help="by default, both")
+    flags = vars(parser.parse_args())
+    language = flags.pop("language")
+    cases = [case for case in read_cases() if language in (None, case["language"])]
     try:
-        settings = LlmSettings.from_environment(**vars(parser.parse_args()))
+        settings = LlmSettings.from_environment(**flags)
         wrong = asyncio.run(mistakes(settings, cases))
     except PurifyError as error:
         sys.exit(str(error))

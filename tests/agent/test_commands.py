@@ -30,6 +30,7 @@ def owner(new_user):
         ("ls", "documents/\nuploads/"),
         ("ls uploads", "uploads/app.log\nuploads/app_purified.log\nuploads/site/"),
         ("ls site", "uploads/site/a/\nuploads/site/b/"),
+        ("ls only.md", "uploads/site/b/only.md"),
         ("ls *.log", "uploads/app.log\nuploads/app_purified.log"),
         ("cat ./uploads/app.log", LOG[:-1]),
         ("cat -n only.md", "     1\tin b/only.md"),

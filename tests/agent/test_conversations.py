@@ -1,6 +1,7 @@
 import asyncio
 import json
 import threading
+from dataclasses import replace
 from uuid import uuid4
 
 import pytest
@@ -146,17 +147,33 @@ def test_steps_are_bounded(user):
     assert user.say("go on").text == "You said: go on"
 
 
+def test_a_conversation_stops_at_the_budget(user, monkeypatch):
+    service = user.cluster.service
+    llm = replace(service.settings.llm, budget=0.0001)
+    monkeypatch.setattr(service, "settings", service.settings.model_copy(update={"llm": llm}))
+
+    async def listen():
+        turn = chat.say(service, user.caller, user.id, script(LIST, LIST), Door())
+        return [event async for event in turn]
+
+    *_, result, error, _, _ = asyncio.run(listen())
+    assert result.id == user.http.get(user.path).json()["history"][1]["id"]
+    assert "budget of $0.0001" in error.message
+
+
 @pytest.mark.parametrize("arguments", ["{", "[]", "", '{"file_path": "a\\u0000"}', '{"x": NaN}'])
 def test_bad_arguments_are_a_result(user, arguments):
     calls = [
         {"id": "same", "type": "function", "function": {"name": name, "arguments": arguments}}
-        for name in ("purify", "upload")
+        for name in ("purify", "up load")
     ]
     turn = user.say(teach("try", Reply(None, "tool_calls", {"tool_calls": calls}), "Sorry."))
     assert [each["remark"][:16] for each in turn.all("tool_result")] == [
         *("bad arguments: f", "there is no tool")
     ]
     assert turn.text == "Sorry."
+    kept = [each["function"] for each in user.last_sent[2]["tool_calls"]]
+    assert kept == [{"name": name, "arguments": "{}"} for name in ("purify", "up_load")]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,17 @@
 """Whole errands. The scripted model takes each path from the result before, as a real one does."""
 
+import asyncio
 import hashlib
 import json
 import re
+import threading
 
 import pytest
 
+from purify.workers.agent import tools
 from purify.workers.agent.events import Door
+from purify.workers.agent.tools import cleaning
+from purify.workers.agent.tools.base import Call
 from purify.workers.agent.tools.download import transport
 from tests.support.scripted_model import call, script, teach
 
@@ -95,6 +100,25 @@ def test_a_long_output_is_previewed_and_failures_are_told(user):
     assert "row 201" in result["content"]
     assert "A preview" in result["content"]
     assert len(result["content"]) < 2600
+
+
+def test_a_slow_job_is_left_running(user, monkeypatch):
+    monkeypatch.setattr(cleaning, "WAIT_SECONDS", 0)
+    file_id, released = user.upload("slow.txt", "Slow.\n"), threading.Event()
+
+    async def slowly(request):
+        await asyncio.to_thread(released.wait, 60)
+        return []
+
+    monkeypatch.setattr(user.cluster.model, "rule", slowly)
+    arguments = {"file_path": file_id, "criteria": "take your time"}
+    result = asyncio.run(
+        tools.run("purify", arguments, Call(user.cluster.service, user.caller, Door()))
+    )
+    released.set()
+    assert result.remark.startswith("slow.txt is still")
+    assert user.tool("purify", **arguments)["remark"].endswith("deleted 0 of 1 line")
+    assert len(user.http.get("/api/jobs").json()["jobs"]) == 2
 
 
 def test_a_failed_job_is_a_result(user):

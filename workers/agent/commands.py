@@ -70,14 +70,14 @@ class Command:
         entries: dict[str, Item | None] = {}
         for path in paths or ["."]:
             top, rest = split(path)
-            depth = len("/".join(filter(None, (top, rest))).split("/"))
+            folder = f"{top}/{rest}".rstrip("/") + "/"
             if not top and "R" not in options:
                 entries |= {f"{DOCUMENTS}/": None, f"{UPLOADS}/": None}
                 continue
             for item in self._named(path, folders=True, deep="R" in options):
-                pieces = item.path.split("/")
-                if len(pieces) > depth + 1 and "R" not in options:
-                    entries["/".join(pieces[: depth + 1]) + "/"] = None
+                first, slash, _ = item.path.removeprefix(folder).partition("/")
+                if slash and item.path.startswith(folder) and "R" not in options:
+                    entries[f"{folder}{first}/"] = None
                 else:
                     entries[item.path] = item
         order = sorted(entries.items())

@@ -1,6 +1,7 @@
 """One turn: ask the model, run the tools it calls, and ask again until it answers in words."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
@@ -8,7 +9,6 @@ from uuid import uuid4
 import orjson
 from anyio import to_thread
 
-from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.pipelines.errors import ModelError, Paused
 from purify.pipelines.llm.completion import Fault
@@ -113,9 +113,11 @@ class Turn:
         if not reply.calls and not reply.text.strip():
             raise ModelError("the model's reply was empty: say it again")
         for call in reply.calls:
-            # Some servers parse the arguments of past calls, and refuse a history with bad ones.
-            if _arguments(call) is None or not call["function"]["arguments"].strip():
-                call["function"]["arguments"] = "{}"
+            # Servers check past calls too, so one bad call would spoil the conversation for good.
+            function = call["function"]
+            function["name"] = re.sub(r"[^A-Za-z0-9_-]", "_", function["name"])[:64] or "unnamed"
+            if _arguments(call) is None:
+                function["arguments"] = "{}"
         self._hold.messages.append(reply.message())
         await self._save()
         return reply
@@ -149,7 +151,7 @@ class Turn:
         except NeedsApproval as need:
             hold.pending = {
                 "id": str(uuid4()),
-                "question": storable(need.question),
+                "question": need.question,
                 "arguments": need.arguments,
                 "steps": self._steps,
             }

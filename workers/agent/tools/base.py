@@ -21,8 +21,12 @@ _REMARK_LENGTH = 200
 Storable = Annotated[str, AfterValidator(storable)]
 
 
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def _one_line(text: str) -> str:
-    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    text = _printable(text)
     return text if len(text) <= _REMARK_LENGTH else text[: _REMARK_LENGTH - 1] + "…"
 
 
@@ -59,7 +63,7 @@ class NeedsApproval(Exception):
 
     def __init__(self, question: str, arguments: dict[str, Any]) -> None:
         super().__init__(question)
-        self.question, self.arguments = question, arguments
+        self.question, self.arguments = _printable(question), arguments
 
 
 @dataclass
