@@ -1,6 +1,7 @@
 """What a query says of a file's name, and of its age."""
 
 import re
+from functools import lru_cache
 
 from purify.workers.search.terms import UNSPACED, terms
 
@@ -21,6 +22,14 @@ _REQUEST = re.compile(
     | 下载|清理|净化|删除|[发發][给給]|[请帮把我的是找]""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_KINDS = {
+    "日志": "log",
+    "日誌": "log",
+    "配置": "config settings yaml yml toml ini conf",
+    "表格": "csv tsv",
+    "网页": "html htm",
+}
+"""Files mostly have English names, whatever language they are asked for in."""
 _SPACED = rf"[^\W{UNSPACED}]"
 
 EXACT, CASELESS, PATH_MENTIONED, MENTIONED, STEM, WORDS = 6, 5, 4, 3, 2, 1
@@ -45,14 +54,26 @@ def strength(query: str, path: str) -> int:
         return MENTIONED
     if query == filename.partition(".")[0]:
         return STEM
-    wanted = set(terms(query))
-    return WORDS if wanted and wanted <= set(terms(filename)) else 0
+    held = set(terms(filename))
+    wanted = (set(terms(each)) for each in wordings(query))
+    return WORDS if any(some and some <= held for some in wanted) else 0
+
+
+@lru_cache(maxsize=64)
+def wordings(query: str) -> tuple[str, ...]:
+    """What a name might say: the query, its subject, and that subject's English words."""
+    subject = _subject(query)
+    return bare(query), subject, *_KINDS.get(subject, "").split()
 
 
 def recent_topic(query: str) -> str | None:
     """Of "send me the log I just uploaded", `log`. None unless the query asks for a new upload."""
     rest, count = _RECENT.subn(" ", query)
-    return " ".join(re.findall(r"\w+", _REQUEST.sub(" ", rest))) if count else None
+    return _subject(rest) if count else None
+
+
+def _subject(query: str) -> str:
+    return " ".join(re.findall(r"\w+", _REQUEST.sub(" ", query)))
 
 
 def _mentions(query: str, name: str) -> bool:

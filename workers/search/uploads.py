@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, Row, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from purify.db.models.files import File
@@ -23,14 +23,6 @@ _MOST_NAMESAKES = 500
 _MOST_RECENT = 20
 _ONE_SITTING = timedelta(hours=1)
 _CLOSE = 0.25
-_KINDS = {
-    "日志": "log",
-    "日誌": "log",
-    "配置": "config settings yaml yml toml ini conf",
-    "表格": "csv tsv",
-    "网页": "html htm",
-}
-"""Files mostly have English names, whatever language they are asked for in."""
 
 
 def search_uploads(
@@ -69,8 +61,11 @@ class _Uploads(Shelf):
     def _namesakes(self, session: Session, query: str) -> list[File]:
         """A rough choice, for `names.strength` to judge."""
         bare, filename = names.bare(query), func.lower(File.filename)
-        words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", bare)[:20]]
-        held = [func.strpos(filename, func.lower(word)) > 0 for word in words]
+        held = [
+            and_(*(func.strpos(filename, func.lower(w.removesuffix("s"))) > 0 for w in words))
+            for wording in dict.fromkeys(names.wordings(query))
+            if (words := re.findall(r"[^\W_]+", wording)[:20])
+        ]
         mentioned = func.strpos(func.lower(query), filename) > 0
         surest = (
             File.path.in_([query, bare]) | File.filename.in_([query, bare]),
@@ -79,7 +74,7 @@ class _Uploads(Shelf):
             func.starts_with(filename, func.lower(f"{bare}.")),
             File.created_at,
         )
-        rough = self._files.where(or_(mentioned, and_(*held) if held else false()))
+        rough = self._files.where(or_(mentioned, *held))
         ordered = rough.order_by(*(each.desc() for each in surest))
         return list(session.scalars(ordered.limit(_MOST_NAMESAKES)))
 
@@ -89,8 +84,7 @@ class _Uploads(Shelf):
         """The last sitting's files. Those whose name or text fits the topic go before the rest."""
         newest = self._files.order_by(File.created_at.desc()).limit(_MOST_RECENT)
         files = session.scalars(newest).all()
-        kinds = (english for chinese, english in _KINDS.items() if chinese in topic)
-        wanted = set(terms(" ".join([topic, *kinds])))
+        wanted = set(terms(" ".join(names.wordings(topic))))
         close = {each.passage.job_id for each in ranked if topic and each.score >= _CLOSE}
         fitting = set(session.scalars(select(Job.file_id).where(Job.id.in_(close))))
         for file in files:
