@@ -7,6 +7,7 @@ import fsspec
 from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
+from purify.pipelines.formats.names import is_hidden
 from purify.workers import jobs, layout
 from purify.workers.job_request import JobRequest
 from purify.workers.names import safe_filename, safe_path
@@ -15,9 +16,9 @@ from purify.workers.service import Service
 from purify.workers.uploads import check_size
 
 
-def create(service: Service, caller: Caller, name: str) -> UUID:
+def create(service: Service, caller: Caller, name: str, files: int | None = None) -> UUID:
     with service.transaction() as session:
-        batch = Batch(id=uuid4(), owner=caller.owner, name=storable(name))
+        batch = Batch(id=uuid4(), owner=caller.owner, name=storable(name), announced=files)
         session.add(batch)
     return batch.id
 
@@ -25,6 +26,7 @@ def create(service: Service, caller: Caller, name: str) -> UUID:
 def submit(service: Service, caller: Caller, name: str, source: str, request: JobRequest) -> UUID:
     """One job for each object under `source`. The workers fetch the bytes."""
     request = request.resolved(service.settings)
+    jobs.check_budget(service, caller, request.budget)
     objects = _list(service, source)
     with service.transaction() as session:
         jobs.check_backlog(service, session, caller.owner, len(objects))
@@ -65,7 +67,7 @@ def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
         raise Refusal(f"{source} cannot be listed: {error}") from None
     objects: dict[str, tuple[str, int]] = {}
     for key, details in sorted(found.items()):
-        if key.endswith("/") or details["type"] != "file":
+        if key.endswith("/") or details["type"] != "file" or is_hidden(key[len(root) :]):
             continue
         check_size(service, details["size"])
         path = safe_filename(key) if key == root else safe_path(key.removeprefix(root + "/"))

@@ -115,7 +115,10 @@ def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None)
     job = owned(session, Job, caller, job_id) if job_id else jobs.latest(session, file.id)
     if job is None or job.file_id != file.id:
         raise NotFound(f"the file has no such job: {job_id}")
-    if job.status != "done":
+    # A retry that goes wrong leaves the output from before, but not the rows to correct it by.
+    if job.status != "done" and not (
+        job.outputs and job.finished_at and not corrections.of_file(session, file.id)
+    ):
         # An older job's output would pass for that of the newer criteria.
         reason = f" ({job.error})" if job.error else ""
         raise Conflict(f"{file.filename} has no output: its job {job.id} is {job.status}{reason}")

@@ -15,7 +15,7 @@ from purify.workers import steps
 from purify.workers.access import owned
 from purify.workers.job_request import JobRequest
 from purify.workers.leases import lock_job
-from purify.workers.refusals import Conflict, NotFound, TooBusy
+from purify.workers.refusals import Conflict, Forbidden, NotFound, TooBusy
 from purify.workers.service import Service
 
 
@@ -25,6 +25,12 @@ def check_backlog(service: Service, session: Session, owner: str, more: int = 1)
     )
     if (waiting or 0) + more > (limit := service.settings.max_queued_jobs):
         raise TooBusy(f"more than {limit:,} unfinished jobs (PURIFY_MAX_QUEUED_JOBS)", 30)
+
+
+def check_budget(service: Service, caller: Caller, budget: float | None) -> None:
+    most = service.settings.llm.budget
+    if budget is not None and most is not None and budget > most and not caller.may("admin"):
+        raise Forbidden(f"a budget over the operator's ${most:g} needs a key with the admin scope")
 
 
 def start(
@@ -52,6 +58,7 @@ def start(
 
 
 def purify_again(service: Service, caller: Caller, file_id: UUID, request: JobRequest) -> UUID:
+    check_budget(service, caller, request.budget)
     with service.transaction() as session:
         file = owned(session, File, caller, file_id)
         check_backlog(service, session, caller.owner)
@@ -99,6 +106,7 @@ def cancel(service: Service, caller: Caller, job_id: UUID) -> None:
 
 def resume(service: Service, caller: Caller, job_id: UUID, budget: float | None) -> None:
     """Go on with a paused job. A new budget holds for its whole batch, which goes on too."""
+    check_budget(service, caller, budget)
     with service.transaction() as session:
         asked = owned(session, Job, caller, job_id)
         if asked.status not in UNFINISHED:
@@ -111,10 +119,18 @@ def resume(service: Service, caller: Caller, job_id: UUID, budget: float | None)
             if job is None or job.status not in UNFINISHED:
                 continue
             job.run += 1
-            job.budget = job.budget if budget is None else budget
+            job.budget = _budget_now(service, job) if budget is None else budget
             if job.status == "paused":
                 job.status, job.error = "running", None
                 steps.release(service, session, job, "part")
+
+
+def _budget_now(service: Service, job: Job) -> float | None:
+    """A job that has the operator's budget gets more when the operator raises it."""
+    operators = service.settings.llm.budget
+    if "budget" in job.request or job.budget is None:
+        return job.budget
+    return job.budget if operators is None else max(job.budget, operators)
 
 
 def retry(service: Service, caller: Caller, job_id: UUID) -> None:

@@ -64,6 +64,7 @@ class Incoming:
         idempotency_key: str | None = None,
     ) -> Accepted:
         request = (request or JobRequest()).resolved(self._service.settings)
+        jobs.check_budget(self._service, self._caller, request.budget)
         file = File(
             id=self._id,
             owner=self._caller.owner,

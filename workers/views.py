@@ -97,6 +97,8 @@ class BatchView(View):
     """Once all its jobs have ended: `done` if any is, and `jobs` tells how many are not."""
     progress: float
     jobs: dict[Status, int]
+    missing: int
+    """Files that were announced, and have not come."""
     counts: Counts
     cost: Cost
     created_at: datetime
@@ -197,6 +199,7 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
         status=_batch_status(statuses),
         progress=round(min(done / sum(job.size + 1 for job in jobs), 1), 4) if jobs else 0,
         jobs=dict(statuses),
+        missing=max((batch.announced or 0) - len(jobs), 0),
         counts=Counts(**counts),
         cost=Cost(**asdict(sum(costs.values(), Usage()))),
         created_at=batch.created_at,
@@ -204,9 +207,9 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
 
 
 def _batch_status(statuses: Counter[Status]) -> Status:
-    if statuses["queued"] == statuses.total():
+    if statuses["queued"] == statuses.total() > 0:
         return "queued"
     if statuses["queued"] or statuses["running"]:
         return "running"
     endings: tuple[Status, ...] = ("paused", "done", "failed", "cancelled")
-    return next(status for status in endings if statuses[status])
+    return next((status for status in endings if statuses[status]), "done")

@@ -17,6 +17,8 @@ class Batch(Base):
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     owner: Mapped[str]
     name: Mapped[str]
+    announced: Mapped[int | None]
+    """How many files its sender meant to upload, so that a broken-off upload shows."""
     created_at: Mapped[Now]
 
 

@@ -49,7 +49,7 @@ def command(
         for job in missing:
             following.warn(f"{job.path} has no output: {job.error or f'its job is {job.status}'}")
         click.echo(f"Saved {sum(work.jobs.values()) - len(missing):,} files in {output}", err=True)
-        if missing:
+        if following.tell_missing(work) or missing:
             sys.exit(1)
     elif output and output != "-":
         if output.endswith("/"):

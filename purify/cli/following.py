@@ -72,7 +72,18 @@ def summary(work: Job | Batch) -> str:
     return f"{_name(work)}: {state}; {_tally(work)}"
 
 
+def tell_missing(work: Job | Batch) -> bool:
+    if isinstance(work, Job) or not work.missing:
+        return False
+    warn(
+        f"{work.missing:,} of the folder's files have not been uploaded: "
+        f"`purify upload DIR --batch-id {work.batch_id}` sends them"
+    )
+    return True
+
+
 def tell_troubles(client: Client, work: Job | Batch) -> None:
+    tell_missing(work)
     jobs = [work] if isinstance(work, Job) else client.jobs(batch_id=work.batch_id)
     for job in jobs:
         for failure in job.failures if job.status != "failed" else ():
@@ -88,13 +99,14 @@ def tell_troubles(client: Client, work: Job | Batch) -> None:
 
 
 def _exit_as(ended: list[Job | Batch]) -> None:
-    """With the statuses of `purify clean`."""
+    """3 for a pause, and 1 if anything is not in the output."""
     statuses = {
         s for work in ended for s in (work.jobs if isinstance(work, Batch) else [work.status])
     }
     if "paused" in statuses:
         sys.exit(3)
-    if statuses - {"done"} or any(work.counts["failed"] for work in ended):
+    missing = any(work.missing for work in ended if isinstance(work, Batch))
+    if missing or statuses - {"done"} or any(work.counts["failed"] for work in ended):
         sys.exit(1)
 
 

@@ -9,20 +9,17 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 from urllib.parse import quote
 
-from purify.client import saving
+from purify.client import folders, saving
 from purify.client.connection import Connection
 from purify.client.fetching import Offer, Progress, fetch
-from purify.client.folders import files_in
 from purify.client.replies import Batch, Hit, Hits, Job, Token, Upload
 from purify.client.sending import as_text, send_file
-from purify.pipelines.errors import InputError, ServiceError, SettingsError
+from purify.pipelines.errors import InputError, SettingsError
 
 StrPath = str | os.PathLike[str]
 Followed = TypeVar("Followed", Job, Batch)
 UploadTransport = Literal["http", "nplt"]
 Transport = Literal["http", "nplt", "rdt"]
-
-_AT_ONCE = 4
 
 
 class Client:
@@ -61,23 +58,20 @@ class Client:
         _check(transport, UploadTransport, "an upload")
         batch_id, fields = settings.pop("batch_id", None), self._fields(criteria, settings)
         if "://" in (source := os.fspath(folder)):
-            return Batch.from_json(self._post("/api/batches", fields | {"source": source}))
-        root = Path(folder)
+            return Batch.from_json(
+                self._post("/api/batches", fields | {"source": source}, once=True)
+            )
+        files = folders.files_in(source)
         sent = {job.path for job in self.jobs(batch_id=batch_id)} if batch_id else set()
-        paths = [path for path in files_in(root) if path not in sent]
-        name = as_text(root.resolve().name)
-        batch_id = batch_id or self._post("/api/batches", {"name": name})["batch_id"]
+        if not batch_id:
+            new = {"name": as_text(Path(source).resolve().name), "files": len(files)}
+            batch_id = self._post("/api/batches", new)["batch_id"]
 
-        def send(path: str) -> None:
-            place = {"batch_id": batch_id, "path": as_text(path)}
-            try:
-                send_file(self._connection, root / path, fields | place, transport)
-            except (InputError, ServiceError) as error:
-                error.args = (f"{error}. The batch {batch_id} is incomplete",)
-                raise
+        def send(path: Path, place: str) -> None:
+            place_in_batch = {"batch_id": batch_id, "path": place}
+            send_file(self._connection, path, fields | place_in_batch, transport)
 
-        with ThreadPoolExecutor(_AT_ONCE) as threads:
-            list(threads.map(send, paths))
+        folders.send_all([f for f in files if as_text(f.relative) not in sent], send, batch_id)
         return self.batch(batch_id)
 
     def job(self, job_id: str) -> Job:
@@ -116,7 +110,7 @@ class Client:
 
     def purify_again(self, file_id: str, criteria: str | None = None, **settings: Any) -> Job:
         fields = self._fields(criteria, settings)
-        return Job.from_json(self._post(f"/api/files/{_id(file_id)}/jobs", fields))
+        return Job.from_json(self._post(f"/api/files/{_id(file_id)}/jobs", fields, once=True))
 
     def delete(self, file_id: str) -> None:
         self._connection.request("DELETE", f"/api/files/{_id(file_id)}")
@@ -166,26 +160,19 @@ class Client:
     ) -> list[Job]:
         """Save the outputs in the shape of the upload. Returns the jobs that have none."""
         self.batch(batch_id)
-        targets: dict[Path, Job] = {}
-        missing = []
-        for job in self.jobs(batch_id=batch_id):
-            if job.status != "done" and variant != "original":
-                missing.append(job)
-                continue
-            names = {"purified": job.output_path, "deletions": f"{job.path}.deletions.jsonl"}
-            target = saving.inside(Path(folder), names.get(variant, job.path))
-            if target in targets:
-                # page.html and page.txt both give page.txt. The converted one keeps its full name.
-                job, targets[target] = sorted((job, targets[target]), key=_kept_its_name)
-                target = saving.inside(Path(folder), job.path + Path(job.output_path).suffix)
-            targets[target] = job
+        jobs = list(self.jobs(batch_id=batch_id))
+        targets = {
+            saving.inside(Path(folder), name): job
+            for name, job in folders.output_names(jobs, variant).items()
+            if job.status == "done" or variant == "original"
+        }
 
         def save(target: Path, job: Job) -> None:
             self.download(job.file_id, target, variant, job_id=job.job_id, transport=transport)
 
-        with ThreadPoolExecutor(_AT_ONCE) as threads:
+        with ThreadPoolExecutor(folders.AT_ONCE) as threads:
             list(threads.map(save, targets, targets.values()))
-        return missing
+        return [job for job in jobs if job.status != "done" and variant != "original"]
 
     def search(self, query: str, top_k: int = 3) -> Hits:
         found = self._connection.json("GET", "/api/search", params={"q": query, "top_k": top_k})
@@ -200,8 +187,8 @@ class Client:
     def __exit__(self, *_error: object) -> None:
         self.close()
 
-    def _post(self, path: str, body: dict[str, Any]) -> Any:
-        return self._connection.json("POST", path, json=body)
+    def _post(self, path: str, body: dict[str, Any], *, once: bool = False) -> Any:
+        return self._connection.json("POST", path, json=body, once=once)
 
     def _fields(self, criteria: str | None, settings: dict[str, Any]) -> dict[str, Any]:
         fields = _given(settings | {"criteria": criteria})
@@ -236,10 +223,6 @@ def follow(look: Callable[[], Followed], timeout: float | None = None) -> Follow
 def _check(transport: str, known: Any, what: str) -> None:
     if transport not in (names := get_args(known)):
         raise SettingsError(f"the transport of {what} is {' or '.join(names)}, not {transport!r}")
-
-
-def _kept_its_name(job: Job) -> bool:
-    return job.output_path == job.path
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -61,9 +61,23 @@ class Connection:
     def request(self, method: str, path: str, **options: Any) -> "httpx.Response":
         return self.patiently(lambda: self.check(self.http.request(method, path, **options)))
 
-    def json(self, method: str, path: str, **options: Any) -> Any:
+    def request_once(self, method: str, path: str, **options: Any) -> "httpx.Response":
+        """For a request that would do its work twice, if it were sent again after a lost answer."""
+        import httpx
+
+        def send() -> httpx.Response:
+            try:
+                return self.check(self.http.request(method, path, **options))
+            except (httpx.ReadError, httpx.ReadTimeout, httpx.RemoteProtocolError):
+                raise ServiceError(
+                    f"no answer came from {self.url}: see `purify jobs` before you ask again"
+                ) from None
+
+        return self.patiently(send)
+
+    def json(self, method: str, path: str, *, once: bool = False, **options: Any) -> Any:
         try:
-            return self.request(method, path, **options).json()
+            return (self.request_once if once else self.request)(method, path, **options).json()
         except ValueError:
             raise ServiceError(f"{self.url} does not answer as a Purify service does") from None
 

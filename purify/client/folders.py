@@ -1,23 +1,60 @@
-"""Finds the files of a corpus on disk."""
+"""A folder on its way to the service and back, with the files and names of `purify clean`."""
 
-import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from purify.pipelines.errors import InputError
-from purify.pipelines.formats.names import is_hidden
+from purify.client.replies import Job
+from purify.client.sending import as_text
+from purify.pipelines.errors import InputError, ServiceError
+from purify.pipelines.formats.names import unused_name
+
+if TYPE_CHECKING:
+    from purify.pipelines.runner.sources import Source
+
+AT_ONCE = 4
 
 
-def files_in(folder: Path) -> list[str]:
-    """Their paths within `folder`. Hidden files are left out, as `purify clean` leaves them."""
+def files_in(folder: str) -> list["Source"]:
+    from purify.pipelines.runner.sources import list_input
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: {error.strerror}")
+    listing = list_input(folder)
+    first = listing.sources[0]
+    if not listing.is_folder or (first.error and first.path == folder):
+        raise InputError(f"{folder}: {first.error or 'not a folder'}")
+    return listing.sources
 
-    found: list[str] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not is_hidden(name)]
-        within = Path(parent).relative_to(folder)
-        found += ((within / name).as_posix() for name in names if not is_hidden(name))
-    if not found:
-        raise InputError(f"{folder}: the folder holds no files")
-    return sorted(found)
+
+def send_all(files: Sequence["Source"], send: Callable[[Path, str], None], batch_id: str) -> None:
+    """A file that cannot be read, or is too large, is named after the others have gone."""
+
+    def problem_with(file: "Source") -> str | None:
+        if file.error:
+            return f"{file.name}: {file.error}"
+        try:
+            send(Path(file.path), as_text(file.relative))
+        except InputError as error:
+            return str(error)
+        except ServiceError as error:
+            if error.status != 413:
+                raise ServiceError(f"{error}. {incomplete}", error.status) from None
+            return str(error)
+        return None
+
+    incomplete = f"The batch {batch_id} is incomplete; `--batch-id {batch_id}` sends the rest"
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        problems = [problem for problem in threads.map(problem_with, files) if problem]
+    if problems:
+        raise InputError("\n".join([*problems, incomplete]))
+
+
+def output_names(jobs: Sequence[Job], variant: str) -> dict[str, Job]:
+    if variant != "purified":
+        ending = ".deletions.jsonl" if variant == "deletions" else ""
+        return {job.path + ending: job for job in jobs}
+    named: dict[str, Job] = {}
+    # A file that keeps its name has the first claim to it.
+    for job in sorted(jobs, key=lambda job: (job.output_path != job.path, job.path)):
+        named[unused_name(job.output_path, named)] = job
+    return named

@@ -44,6 +44,8 @@ class Batch(_Reply):
     progress: float
     jobs: dict[str, int]
     """How many of its jobs have each status."""
+    missing: int
+    """Files of the folder that have not been uploaded."""
     counts: dict[str, int]
     cost: dict[str, Any]
 

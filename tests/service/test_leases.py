@@ -2,8 +2,10 @@
 
 import pytest
 
-from purify.workers import leases, sweeper, wakeups
+from purify.workers import jobs, leases, sweeper, wakeups
 from purify.workers.attempts import attempt
+from purify.workers.job_request import JobRequest
+from purify.workers.refusals import Forbidden
 from purify.workers.uploads import Incoming
 from tests.support.corpora import jsonl
 from tests.support.service import Cluster
@@ -82,3 +84,18 @@ def test_retention_deletes_only_files_whose_jobs_ended_long_ago(database_url, re
         kept = {recent.file_id, unfinished.file_id}
         assert {id for (id,) in cluster.sql("SELECT id FROM files")} == kept
         assert {path.name for path in tmp_path.glob("storage/uploads/*")} == set(map(str, kept))
+
+
+def test_only_an_admin_may_ask_for_more_than_the_operators_budget(
+    database_url, redis_url, tmp_path
+):
+    with Cluster(database_url, redis_url, tmp_path, {"PURIFY_BUDGET": "2"}) as cluster:
+        service, sent = cluster.service, accept(cluster, jsonl(1))
+        user = cluster.caller(cluster.new_key("default", "write"))
+        with pytest.raises(Forbidden, match="admin"):
+            jobs.resume(service, user, sent.job_id, 2.5)
+        with pytest.raises(Forbidden, match="admin"):
+            jobs.purify_again(service, user, sent.file_id, JobRequest(budget=2.5))
+        assert cluster.sql("SELECT budget FROM jobs") == [(2,)]
+        jobs.resume(service, cluster.caller(), sent.job_id, 2.5)
+        assert cluster.sql("SELECT budget FROM jobs") == [(2.5,)]

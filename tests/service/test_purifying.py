@@ -10,6 +10,7 @@ import pytest
 import purify
 from tests.support.command import run_purify
 from tests.support.corpora import jsonl, page
+from tests.support.service import until
 
 
 @pytest.fixture
@@ -147,12 +148,35 @@ def test_a_folder_goes_up_as_a_batch_and_comes_back_in_its_shape(cluster, tmp_pa
         assert (tmp_path / "back" / path).read_bytes() == (tmp_path / "command" / path).read_bytes()
 
 
-def test_an_interrupted_folder_upload_is_filled_up(client, tmp_path):
+def test_a_batch_tells_what_it_lacks_until_it_is_filled_up(cluster, tmp_path):
+    key, corpus = cluster.new_key(), tmp_path / "corpus"
+    client, env = cluster.client(key), cluster.env | {"PURIFY_API_KEY": key}
+    corpus.mkdir()
+    (corpus / "a.txt").symlink_to(tmp_path / "later.txt")
+    (corpus / "itself").symlink_to(corpus)
+    (corpus / "page.txt").write_text(page(1))
+    (corpus / "page.html").write_text("<p>A page that says one plain thing.</p>")
+    with pytest.raises(purify.InputError, match=r"a\.txt: no such file"):
+        client.upload_folder(corpus)
+    (batch_id,) = {job.batch_id for job in client.jobs()}
+    for command in (["jobs", batch_id, "--wait"], ["download", batch_id, "-o", tmp_path / "back"]):
+        done = run_purify(*command, env=env)
+        assert done.returncode == 1
+        assert "1 of the folder's files" in done.stderr
+    assert sorted(path.name for path in tmp_path.glob("back/*")) == ["page-2.txt", "page.txt"]
+
+    (tmp_path / "later.txt").write_text(page(2))
+    client.upload_folder(corpus, batch_id=batch_id)
+    batch = client.wait_batch(batch_id)
+    assert (batch.jobs, batch.missing) == ({"done": 3}, 0)
+
+
+def test_search_forgets_an_older_job_when_a_newer_one_is_not_indexed(client, tmp_path):
     (tmp_path / "a.txt").write_text(page(1))
-    batch = client.upload_folder(tmp_path)
-    (tmp_path / "b.txt").write_text(page(2))
-    client.upload_folder(tmp_path, batch_id=batch.batch_id)
-    assert client.wait_batch(batch.batch_id).jobs == {"done": 2}
+    upload = client.upload_file(tmp_path / "a.txt")
+    until(lambda: client.search("harbour council"))
+    client.wait(client.purify_again(upload.file_id, index=False).job_id)
+    assert client.search("harbour council") == []
 
 
 def test_a_service_that_is_not_there_is_said_at_once(tmp_path):

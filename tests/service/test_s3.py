@@ -21,6 +21,7 @@ def test_a_service_on_s3(own_cluster, s3_bucket, tmp_path):
         path.write_bytes(content)
         for prefix in ("crawl", "crawl-private"):
             files.pipe_file(f"{bucket}/{prefix}/{name}", content)
+    files.pipe_file(f"{bucket}/crawl/_SUCCESS", b"")
     run_purify("clean", tmp_path / "in", "-o", tmp_path / "command")
 
     for source in (f"{bucket}/crawl/", tmp_path / "in"):

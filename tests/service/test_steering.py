@@ -120,7 +120,12 @@ def test_a_retry_asks_again_only_about_what_failed(client, model, tmp_path):
     assert (job.status, job.counts["documents"], job.failures[0]["row"]) == ("done", 600, 301)
     assert b"STUBBORN" not in output(client, tmp_path, upload)
 
-    model.rule = junk_lines
+    before, key, model.key = output(client, tmp_path, upload), model.key, "another"
+    client.retry(upload.job_id)
+    assert client.wait(upload.job_id).status == "failed"
+    assert output(client, tmp_path, upload) == before
+
+    model.rule, model.key = junk_lines, key
     model.requests.clear()
     client.retry(upload.job_id)
     job = client.wait(upload.job_id)

@@ -14,6 +14,8 @@ from sqlalchemy.dialects.postgresql import insert
 from purify.db import results, totals
 from purify.db.engine import storable
 from purify.db.models.files import Trash
+from purify.db.models.jobs import Job
+from purify.db.models.passages import Source
 from purify.db.models.results import FailedDocument, JudgedPart, Result
 from purify.db.store import Stored
 from purify.pipelines.errors import InputError
@@ -124,4 +126,10 @@ def _end(lease: Lease, counts: Counter[str], outputs: dict[str, Stored], error: 
         jobs.end(session, job, "failed" if error else "done", error)
         if not error and lease.request.index:
             jobs.index(lease.service, session, job)
+        elif not error:
+            # Search must not go on finding what an older job kept and this one deleted.
+            older = select(Job.id).where(
+                Job.file_id == job.file_id, Job.created_at < job.created_at
+            )
+            session.execute(delete(Source).where(Source.job_id.in_(older)))
     return f"{job.status}: {counts['documents']} documents, {counts['failed']} failed"

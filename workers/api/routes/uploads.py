@@ -77,6 +77,8 @@ async def upload(
 
 class NewBatch(JobRequest):
     name: Text = Field(default="", max_length=1000)
+    files: int | None = Field(default=None, ge=1, le=10**9)
+    """How many files will be uploaded. The batch then tells how many are `missing`."""
     source: Text | None = Field(default=None, max_length=1000)
     """An `s3://` prefix to purify, with the other fields as the settings of its jobs."""
 
@@ -85,13 +87,13 @@ class NewBatch(JobRequest):
 def create_batch(service: TheService, caller: Writer, body: NewBatch) -> BatchView:
     """Submit an S3 prefix, or open a batch to upload files into."""
     if body.source:
-        request = JobRequest(**body.model_dump(exclude={"name", "source"}))
+        request = JobRequest(**body.model_dump(exclude={"name", "files", "source"}))
         batch_id = batches.submit(service, caller, body.name or body.source, body.source, request)
-    elif unused := body.model_fields_set - {"name", "source"}:
+    elif unused := body.model_fields_set - {"name", "files", "source"}:
         cause = {"loc": ["body", min(unused)], "msg": "without a source, send it with each upload"}
         raise RequestValidationError([cause])
     else:
-        batch_id = batches.create(service, caller, body.name)
+        batch_id = batches.create(service, caller, body.name, body.files)
     return get_batch(service, caller, batch_id)
 
 
