@@ -20,7 +20,7 @@ def owner(new_user):
     user.upload("app.log", LOG, index="false", wait=True)
     batch = user.http.post("/api/batches", json={"name": "site"}).json()["batch_id"]
     for path in ("a/x.md", "b/x.md", "b/only.md"):
-        user.upload("f", f"in {path}\n", batch_id=batch, path=path, index="false")
+        user.upload(path, f"in {path}\n", wait=True, batch_id=batch, path=path, judge="llm")
     return user
 
 
@@ -47,7 +47,8 @@ def owner(new_user):
         ("grep -vc e app.log", "2"),
         ("grep -w thr app.log", "(no output)"),
         ("grep -n -C1 -m1 three app.log", "2-Two|2\n3:three\n4-four 44"),
-        ("grep -r in.a site", "uploads/site/a/x.md:in a/x.md"),
+        ("grep -r in.a site/*x.md", "uploads/site/a/x.md:in a/x.md"),
+        ("grep -rl in.a site", "uploads/site/a/x.md\nuploads/site/a/x_purified.md"),
         ("grep -l in site/a/x.md app.log", "uploads/site/a/x.md"),
     ],
 )

@@ -47,7 +47,9 @@ def in_folder(session: Session, owner: str, folder: str, *, deep: bool, limit: i
     age = func.row_number().over(partition_by=entry, order_by=row.modified.desc())
     inside = row.path.startswith(prefix, autoescape=True)
     *columns, rank = select(*row, age).where(inside).subquery().c
-    return _uploads(session, select(*columns).where(rank == 1).order_by(columns[0]).limit(limit))
+    return _uploads(
+        session, select(*columns).where(rank == 1).order_by(columns[0].collate("C")).limit(limit)
+    )
 
 
 def _ends_with(row: Any, path: str) -> Any:
