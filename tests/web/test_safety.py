@@ -30,7 +30,7 @@ def inspect(page, shown):
 
 
 def test_markup_stays_text_on_every_page_and_axe_finds_nothing(page, account):
-    batch = account.post("/api/batches", json={"name": MARKUP})["batch_id"]
+    batch = account.post("/api/batches", json={"name": MARKUP, "files": 3})["batch_id"]
     job = account.clean(NAME, CORPUS, criteria=MARKUP, index="true", batch_id=batch)
     until(lambda: account.wait(job)["index"] == "done")
     reply = f"{MARKUP}\n\n[a](javascript:alert(4)) ![b](/b.png)\n\n|a|\n|-:|\n|1|"
@@ -73,6 +73,12 @@ def test_markup_stays_text_on_every_page_and_axe_finds_nothing(page, account):
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size({"width": 360, "height": 700})
         inspect(page, shown)
+    for address, shown in (
+        ("/jobs", "2 files missing"),
+        (f"/batches/{batch}", "2 of 3 files have"),
+    ):
+        page.goto(address)
+        expect(page.locator("main")).to_contain_text(shown)
 
 
 def test_the_report_is_one_inert_file(browser, tmp_path):

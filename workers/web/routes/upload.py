@@ -25,6 +25,7 @@ _MOST_SAMPLE_BYTES = 100 << 20
 
 class NewBatch(BaseModel):
     name: Text = Field(max_length=1000)
+    files: int = Field(ge=1, le=10**9)
 
 
 class Plan(BaseModel):
@@ -51,7 +52,7 @@ async def upload(request: Request, service: TheService, caller: Writer) -> Accep
 
 @router.post("/batches")
 def create_batch(service: TheService, caller: Writer, body: NewBatch) -> dict[str, str]:
-    return {"batch_id": str(batches.create(service, caller, body.name))}
+    return {"batch_id": str(batches.create(service, caller, body.name, body.files))}
 
 
 @router.post("/sample")

@@ -85,7 +85,7 @@ export function upload(page, signal) {
     const isFolder = paths.every((path) => path.startsWith(`${top}/`));
     if (!batchId && (isFolder || paths.length > 1)) {
       const name = isFolder ? top : `${paths[0]} and ${count(paths.length - 1, "more file")}`;
-      batchId = (await post("/batches", { name })).batch_id;
+      batchId = (await post("/batches", { name, files: paths.length })).batch_id;
     }
     const bar = page.querySelector("progress");
     Object.assign(bar, { max: total(files()) + paths.length, value: 0, hidden: false });
