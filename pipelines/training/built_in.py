@@ -28,7 +28,7 @@ from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 # Words are what the network overfits on, so it gets few of them, and often goes without.
 SCHEDULE = Schedule(56_000, batch=12, word_dropout=0.45, wordless=0.25, word_decay=3)
-TEMPERATURE = 1.0
+TEMPERATURE = 1.5
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
 FOLDS = 4
 _LEAST_SITES, _MOST_WORDS = 50, 50_000
