@@ -40,9 +40,11 @@ def main():
         before, server.latency = list(server.requests), 0.05
         clean(server, folder / "killed", corpus, "-o", output)
         again = {title for r in server.requests[len(before) :] for title in titles(r)}
+        # A document that its shared request wiped out is asked again in any run, so go by all.
+        repeated = sum(bool(titles(request)) and titles(request) <= again for request in before)
         print(
             f"killed after {len(before)} requests, 32 in flight: "
-            f"{sum(not again.isdisjoint(titles(r)) for r in before)} asked again, "
+            f"{repeated} asked again, "
             f"{sum(len(r.lines) for r in server.requests) / lines - 1:.1%} more lines; "
             f"the same output: {output.read_bytes() == right}"
         )

@@ -63,8 +63,7 @@ class Batched:
         await self._queue.aclose()
 
     async def _submit(self, questions: Sequence[Question]) -> None:
-        alone = [[question] for question in questions if question.note.get("alone")]
-        groups = alone + self._planner.groups(q for q in questions if not q.note.get("alone"))
+        groups = self._planner.groups(questions)
         entries: list[Entry] = []
         for group in groups:
             rounds = max(question.note.get("rounds", 0) for question in group)

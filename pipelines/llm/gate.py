@@ -41,8 +41,8 @@ class Gate:
         A lone one takes less, since some servers refuse a few at any load.
         """
         if self._successes:
-            self._trouble_at = min(self._limit, self._inside)
-            self._limit = self._trouble_at - 0.4
+            self._trouble_at = min(self._limit, self._inside + 1)
+            self._limit = self._trouble_at - 0.3
         else:
             self._limit = min(self._limit, self._inside) - 1
         self._limit, self._successes = max(self._limit, 1), 0

@@ -100,7 +100,7 @@ class Live:
                 trouble = self._read(answer)
                 if trouble and trouble.kind == "too long":
                     self._learn_context(tokens, trouble.reason)
-                notes = {question.key: question.note for question in group if question.settled}
+                notes = {question.key: question.note for question in group if not trouble}
                 stored = self._books.record(notes, answer.bill)
             await stored
         except _KnownTooLarge:
@@ -131,8 +131,8 @@ class Live:
         first = 1
         for question in group:
             positions = share_of(named, first, question.window)
-            if not is_suspect(positions, question.window, named, size):
-                question.note = {"delete": positions}
+            suspect = is_suspect(positions, question.window, named, size)
+            question.note = {"alone": True} if suspect else {"delete": positions}
             first += len(question.window.owned)
         return None
 

@@ -88,7 +88,7 @@ class Planner:
         room, left = self.cutter.room, 0
         for question in questions:
             size = question.window.most_tokens + self._separator[0]
-            if not self.settings.share or 2 * size > room:
+            if not self.settings.share or question.note.get("alone") or 2 * size > room:
                 groups.append([question])
                 continue
             if size > left or len(shared) == _MOST_SHARERS:

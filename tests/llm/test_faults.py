@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 from itertools import pairwise
 
 import pytest
@@ -161,6 +162,27 @@ def test_concurrency_falls_to_what_the_server_took_and_rises_again():
         assert limits[-1] == 32
 
     asyncio.run(main())
+
+
+def test_scattered_refusals_leave_the_concurrency_high():
+    async def main():
+        gate = Gate(32)
+        async with contextlib.AsyncExitStack() as stack:
+            for _ in range(32):
+                await stack.enter_async_context(gate.slot())
+            for number in range(2000):
+                gate.succeeded() if number % 15 else gate.overloaded()
+        assert gate.limit >= 31
+
+    asyncio.run(main())
+
+
+def test_a_wiped_document_is_not_shared_again_after_a_stop(ask, model_server):
+    model_server.script = [None, Refusal(402)]
+    with pytest.raises(Paused):
+        ask("JUNK", "story")
+    assert_right(ask("JUNK", "another story"), ["JUNK", "another story"])
+    assert [len(request.lines) for request in model_server.requests] == [2, 1, 1, 1]
 
 
 def test_a_page_that_gives_orders_cannot_empty_its_neighbours(ask, model_server):
