@@ -38,6 +38,8 @@ def tell_postgres_cost(cluster, before, count, unit):
 
 
 def large(pages, documents):
+    # Short documents are the harder case, as the service writes a row for each.
+    pages = [page[len(page) // 3 :][:2000] for page in pages]
     with durable_cluster() as cluster:
         client, folder = cluster.client(), cluster.folder
         peaks = {}

@@ -21,6 +21,10 @@ class ModelError(PurifyError):
     """The key, model or address is wrong, so that no document can be judged."""
 
 
+class ModelAway(ModelError):
+    """The server cannot be reached, or keeps failing. It may be wrongly named, or only down."""
+
+
 class Paused(PurifyError):
     """The budget or the provider's quota is used up. The run can be resumed."""
 

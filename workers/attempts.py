@@ -8,7 +8,8 @@ from sqlalchemy import delete, exc
 
 from purify.db.engine import storable
 from purify.db.models.jobs import Step
-from purify.pipelines.errors import NotYet, Paused, PurifyError
+from purify.db.spending import spent_in_all
+from purify.pipelines.errors import ModelAway, NotYet, Paused, PurifyError
 from purify.workers import jobs, steps
 from purify.workers.faults import describe, is_passing
 from purify.workers.leases import Lease, LeaseLost
@@ -67,12 +68,14 @@ def _handle(lease: Lease, error: Exception) -> str:
             if job.run == lease.job.run:
                 jobs.pause(session, job, str(error))
         return "paused"
-    if isinstance(error, PurifyError):
+    away = isinstance(error, ModelAway) and _has_had_a_model(lease)
+    if isinstance(error, PurifyError) and not away:
         return _give_up(lease, str(error))
 
-    passing = is_passing(error)
+    passing = away or is_passing(error)
     errors = lease.step.errors + (1 if passing else _WEIGHT_OF_A_BUG)
-    reason = f"the {lease.step.kind} step failed: {describe(error)}"
+    cause = "the LLM's server is not answering" if away else describe(error)
+    reason = f"the {lease.step.kind} step failed: {cause}"
     log.log(logging.WARNING if passing else logging.ERROR, reason, exc_info=error)
     if errors >= _MOST_ERRORS:
         return _give_up(lease, reason)
@@ -80,6 +83,12 @@ def _handle(lease: Lease, error: Exception) -> str:
         if job.status in ("queued", "running"):
             job.error = f"{reason}; trying again"
     return f"{reason}; trying again"
+
+
+def _has_had_a_model(lease: Lease) -> bool:
+    """Until one has answered, the likelier cause is a wrong address, which should fail early."""
+    with lease.service.transaction() as session:
+        return spent_in_all(session).requests > 0
 
 
 def _give_up(lease: Lease, reason: str) -> str:

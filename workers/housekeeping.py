@@ -4,13 +4,13 @@ import logging
 from datetime import timedelta
 from uuid import UUID
 
-from sqlalchemy import delete, func, select, text
+from sqlalchemy import delete, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from purify.db.keys import Caller
 from purify.db.models.access import Token
-from purify.db.models.files import File, Trash
+from purify.db.models.files import Batch, File, Trash
 from purify.db.models.jobs import Job
 from purify.workers import layout
 from purify.workers.access import owned
@@ -63,7 +63,11 @@ def _delete_rows(service: Service, session: Session, file_id: UUID) -> list[str]
     """Every other table follows by its foreign key. Returns the folders left to remove."""
     session.execute(text("SELECT FROM files WHERE id = :id FOR UPDATE"), {"id": file_id})
     job_ids = session.scalars(delete(Job).where(Job.file_id == file_id).returning(Job.id)).all()
-    session.execute(delete(File).where(File.id == file_id))
+    batch_id = session.scalar(delete(File).where(File.id == file_id).returning(File.batch_id))
+    fewer = Batch.announced - 1
+    session.execute(update(Batch).where(Batch.id == batch_id).values(announced=fewer))
+    others = select(File.id).where(File.batch_id == batch_id).exists()
+    session.execute(delete(Batch).where(Batch.id == batch_id, ~others))
     folders = [layout.upload_folder(file_id), *map(layout.job_folder, job_ids)]
     # A worker may write to the job's folder until it learns that its lease is gone.
     after = Trash.in_seconds(service.settings.lease_seconds)

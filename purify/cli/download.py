@@ -61,6 +61,9 @@ def command(
             saved = _save(client, work, folder, variant, transport)
             with saved.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
+    if isinstance(work, Job) and work.status != "done" and variant != "original":
+        following.warn(f"its retry ended as {work.status}: this output still lacks what had failed")
+        sys.exit(1)
     if work.counts["failed"] and variant != "original":
         failed = work.counts["failed"]
         following.warn(f"{failed:,} failed and are left out: `purify jobs {some_id} --failures`")

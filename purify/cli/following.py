@@ -91,6 +91,8 @@ def tell_troubles(client: Client, work: Job | Batch) -> None:
             warn(f"{failure['name']}{row}: {failure['reason']}")
         if job.counts["failed"] > len(job.failures):
             warn(f"`purify jobs {job.job_id} --failures` lists all {job.counts['failed']:,}")
+        if job.index == "failed":
+            warn(f"{job.path} could not be indexed: `purify jobs {job.job_id} --retry` tries again")
         if job.status == "paused":
             warn(f"{job.error}. Go on with `purify jobs {job.job_id} --resume [--budget USD]`")
             return

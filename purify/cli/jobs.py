@@ -57,7 +57,7 @@ def command(
                     click.echo(json.dumps(failure))
             elif cancel and (alone or unfinished):
                 client.cancel(job.job_id)
-            elif retry and (alone or (not unfinished and (job.status != "done" or job.failures))):
+            elif retry and (alone or (not unfinished and _went_wrong(job))):
                 client.retry(job.job_id)
             elif resume and (alone or unfinished):
                 client.resume(job.job_id, budget)  # The rest of its batch goes on with it.
@@ -75,7 +75,13 @@ def command(
 
 
 def _jobs_of(client: Client, work: Job | Batch) -> list[Job]:
-    return [work] if isinstance(work, Job) else list(client.jobs(batch_id=work.batch_id))
+    if isinstance(work, Job):
+        return [work]
+    return [job for job in client.jobs(batch_id=work.batch_id) if job.batch_id]
+
+
+def _went_wrong(job: Job) -> bool:
+    return job.status != "done" or bool(job.failures) or job.index == "failed"
 
 
 def _list(jobs: list[Job], as_json: bool) -> None:

@@ -158,9 +158,10 @@ class Client:
         *,
         transport: Transport = "http",
     ) -> list[Job]:
-        """Save the outputs in the shape of the upload. Returns the jobs that have none."""
+        """Save each file's newest output, in the shape of the upload. Returns the jobs with none."""
         self.batch(batch_id)
-        jobs = list(self.jobs(batch_id=batch_id))
+        oldest_first = reversed(list(self.jobs(batch_id=batch_id)))
+        jobs = list({job.file_id: job for job in oldest_first}.values())
         targets = {
             saving.inside(Path(folder), name): job
             for name, job in folders.output_names(jobs, variant).items()

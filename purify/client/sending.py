@@ -1,7 +1,11 @@
 """Sends one file by HTTP or NPLT."""
 
-from contextlib import closing
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 from uuid import uuid4
 
@@ -19,11 +23,30 @@ def send_file(connection: Connection, path: Path, fields: dict[str, Any], transp
     send = _by_nplt if transport == "nplt" else _by_http
     try:
         with path.open("rb") as file:
-            return send(connection, file, as_text(path.name), fields)
+            if file.seekable():
+                with _unchanged(path, file):
+                    return send(connection, file, as_text(path.name), fields)
+            # A pipe has no length to announce, and cannot be read again for a second try.
+            with TemporaryFile() as copy:
+                shutil.copyfileobj(file, copy)
+                copy.seek(0)
+                return send(connection, copy, as_text(path.name), fields)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ServiceError as error:
         raise ServiceError(f"{path}: {error}", error.status) from None
+
+
+@contextmanager
+def _unchanged(path: Path, file: BinaryIO) -> Iterator[None]:
+    """A file that outgrows the length it was announced with breaks the protocol's library."""
+    size = os.fstat(file.fileno()).st_size
+    try:
+        yield
+    except Exception:
+        if os.fstat(file.fileno()).st_size != size:
+            raise InputError(f"{path}: it changed while it was being sent; upload a copy") from None
+        raise
 
 
 def as_text(name: str) -> str:

@@ -61,6 +61,14 @@ def test_a_download_needs_no_key_and_has_range_and_etag(cluster, http):
     assert anyone.get(url, headers={"If-None-Match": whole.headers["etag"]}).status_code == 304
 
 
+def test_a_variant_is_named_in_json_a_form_or_the_query(http):
+    route = f"/api/files/{finished(http)['file_id']}/token"
+    for way in ("json", "data", "params"):
+        assert http.post(route, **{way: {"variant": "original"}}).json()["filename"] == "a.txt"
+    assert http.post(route).json()["filename"] == "a_purified.txt"
+    assert http.post(route, content=b"{\xff").status_code == 422
+
+
 def test_tokens_expire_are_used_up_and_are_revoked(cluster, http):
     sent, anyone = finished(http), cluster.http("")
     once = token(http, sent, single_use=True)["url"]

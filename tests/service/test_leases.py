@@ -1,5 +1,7 @@
 """Only the holder of a lease can commit. These run the steps in this process."""
 
+from dataclasses import replace
+
 import pytest
 
 from purify.workers import jobs, leases, sweeper, wakeups
@@ -99,3 +101,20 @@ def test_only_an_admin_may_ask_for_more_than_the_operators_budget(
         assert cluster.sql("SELECT budget FROM jobs") == [(2,)]
         jobs.resume(service, cluster.caller(), sent.job_id, 2.5)
         assert cluster.sql("SELECT budget FROM jobs") == [(2.5,)]
+
+
+def test_a_model_that_is_away_fails_a_job_early_only_if_it_has_never_answered(
+    database_url, redis_url, tmp_path, model_server
+):
+    with Cluster(database_url, redis_url, tmp_path, model_server.env) as cluster:
+        settings = cluster.service.settings
+        nowhere = replace(settings.llm, base_url="http://127.0.0.1:9/v1")
+        down = settings.model_copy(update={"llm": nowhere})
+        for seed, cluster.service.settings in enumerate([down, settings, down]):
+            accept(cluster, jsonl(1, seed))
+            attempt(take(cluster, "plan"))
+            attempt(take(cluster, "part"))
+        never, up, now = cluster.sql("SELECT status, error FROM jobs ORDER BY created_at")
+        assert (never.status, tuple(up), now.status) == ("failed", ("running", None), "running")
+        assert "cannot be reached" in never.error
+        assert now.error.endswith("not answering; trying again")

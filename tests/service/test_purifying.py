@@ -170,6 +170,23 @@ def test_a_batch_tells_what_it_lacks_until_it_is_filled_up(cluster, tmp_path):
     batch = client.wait_batch(batch_id)
     assert (batch.jobs, batch.missing) == ({"done": 3}, 0)
 
+    (file_id,) = (job.file_id for job in client.jobs() if job.path == "a.txt")
+    client.wait(client.purify_again(file_id, threshold=0.999999).job_id)
+    client.download_batch(batch_id, tmp_path / "back")
+    newest = client.download(file_id, tmp_path / "newest").read_text()
+    assert (tmp_path / "back/a.txt").read_text() == newest != purify.clean(page(2)).text
+    client.delete(file_id)
+    assert client.batch(batch_id).missing == 0
+    for file_id in {job.file_id for job in client.jobs()}:
+        client.delete(file_id)
+    with pytest.raises(purify.ServiceError, match="no such batch"):
+        client.batch(batch_id)
+
+
+def test_a_pipe_can_be_uploaded(cluster):
+    sent = run_purify("upload", "/dev/stdin", "--json", "--wait", input=jsonl(2), env=cluster.env)
+    assert json.loads(sent.stdout)["counts"]["documents"] == 2
+
 
 def test_search_forgets_an_older_job_when_a_newer_one_is_not_indexed(client, tmp_path):
     (tmp_path / "a.txt").write_text(page(1))

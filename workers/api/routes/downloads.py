@@ -1,15 +1,16 @@
 """Routes that issue download tokens, and serve the bytes for them."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import BinaryIO
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from purify.workers import downloads
 from purify.workers.api.callers import Reader, TheService
@@ -30,6 +31,14 @@ class TokenRequest(BaseModel):
     expires_in: int = Field(default=3600, ge=1, le=7 * 24 * 3600)
     """In seconds."""
     single_use: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_form(cls, body: object) -> object:
+        """`curl -d` sends its words as a form, whether they are one or are JSON."""
+        if not isinstance(body, bytes):
+            return body
+        return json.loads(body) if body.startswith(b"{") else dict(parse_qsl(body.decode()))
 
 
 class TokenView(BaseModel):

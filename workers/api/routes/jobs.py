@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 from sqlalchemy import func, select
 
+from purify.db.models.files import File
 from purify.db.models.jobs import Ending, Job, Status
 from purify.workers import jobs
 from purify.workers.access import owned
@@ -36,9 +37,13 @@ def list_jobs(
 ) -> JobPage:
     """Your jobs, newest first."""
     query = select(Job).where(Job.owner == caller.owner)
-    for column, wanted in ((Job.status, status), (Job.file_id, file_id), (Job.batch_id, batch_id)):
-        if wanted:
-            query = query.where(column == wanted)
+    if status:
+        query = query.where(Job.status == status)
+    if file_id:
+        query = query.where(Job.file_id == file_id)
+    if batch_id:
+        # By file, so that a later job of one of the batch's files is listed too.
+        query = query.where(Job.file_id.in_(select(File.id).where(File.batch_id == batch_id)))
     if since:
         query = query.where(Job.created_at >= func.to_timestamp(since.timestamp()))
     with service.transaction() as session:
