@@ -158,7 +158,7 @@ class Client:
         *,
         transport: Transport = "http",
     ) -> list[Job]:
-        """Save each file's newest output, in the shape of the upload. Returns the jobs with none."""
+        """Save each file's newest output, in the upload's shape. Returns the jobs with none."""
         self.batch(batch_id)
         oldest_first = reversed(list(self.jobs(batch_id=batch_id)))
         jobs = list({job.file_id: job for job in oldest_first}.values())
