@@ -24,7 +24,7 @@ def authenticate(service: Service, secret: str | None) -> Caller:
         caller = find_caller(session, secret)
     if caller is None:
         raise Unauthorized("the API key is unknown or revoked")
-    _count_request(service, caller)
+    count_request(service, caller)
     return caller
 
 
@@ -40,7 +40,7 @@ def owned(session: Session, table: type[Owned], caller: Caller, row_id: UUID) ->
     return row
 
 
-def _count_request(service: Service, caller: Caller) -> None:
+def count_request(service: Service, caller: Caller) -> None:
     minute, second = divmod(int(time.time()), 60)
     counter = f"purify:requests:{caller.key_id}:{minute}"
     try:

@@ -13,7 +13,7 @@ from sqlalchemy import delete, func, select
 from purify.db.keys import Caller, digest, new_secret
 from purify.db.models.access import ApiKey
 from purify.db.models.corrections import PageSession
-from purify.workers.access import _count_request, require
+from purify.workers.access import count_request, require
 from purify.workers.api.callers import TheService
 from purify.workers.refusals import Unauthorized
 from purify.workers.service import Service
@@ -49,7 +49,7 @@ def reader(service: TheService, secret: Secret = "") -> Caller:
     caller = find(service, secret)
     if caller is None:
         raise Unauthorized("your session has ended: sign in again")
-    _count_request(service, caller)
+    count_request(service, caller)
     require(caller, "read")
     return caller
 
