@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from purify.pipelines.errors import ModelError, Paused, PurifyError
+from purify.pipelines.errors import ModelAway, ModelError, Paused, PurifyError
 from purify.pipelines.llm.client import async_client, is_azure, server_url, shown_url
 from purify.pipelines.llm.completion import Fault, read_fault
 from purify.pipelines.llm.settings import LlmSettings
@@ -72,7 +72,8 @@ class Server:
                 "give the model a larger context, or lower --window-tokens",
             ),
         }.get(fault.kind, ("keeps failing", "try again when it is well; verdicts so far are kept"))
-        return ModelError(f"{self.url} {what} ({fault.reason}): {advice}")
+        kind = ModelError if fault.kind in ("key", "model", "rejected", "too long") else ModelAway
+        return kind(f"{self.url} {what} ({fault.reason}): {advice}")
 
     async def aclose(self) -> None:
         if "client" in self.__dict__:

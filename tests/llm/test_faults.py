@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from purify.pipelines.errors import ModelError, Paused
+from purify.pipelines.errors import ModelAway, ModelError, Paused
 from purify.pipelines.llm import caller
 from purify.pipelines.llm.gate import Gate
 from purify.pipelines.verdict import NoVerdict, Usage
@@ -92,8 +92,9 @@ def test_a_server_that_repeats_the_key_does_not_get_it_printed(ask, model_server
 @pytest.mark.parametrize(("status", "advice"), [(400, "--extra-body"), (500, "keeps failing")])
 def test_a_server_that_refuses_everything_stops_the_run(ask, model_server, status, advice):
     model_server.rule = lambda _: Refusal(status)
-    with pytest.raises(ModelError, match=advice):
+    with pytest.raises(ModelError, match=advice) as caught:
         ask(*pages(30), share=False)
+    assert isinstance(caught.value, ModelAway) == (status == 500)
 
 
 @pytest.mark.parametrize(
