@@ -96,7 +96,7 @@ def download(request: Request, service: TheService, token: str) -> Response:
     headers = {
         "ETag": etag,
         "Accept-Ranges": "bytes",
-        "Content-Disposition": attachment(file.name),
+        "Content-Disposition": content_disposition(file.name),
     }
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
@@ -113,7 +113,7 @@ def download(request: Request, service: TheService, token: str) -> Response:
     return StreamingResponse(body, 206 if span else 200, headers, "application/octet-stream")
 
 
-def attachment(filename: str) -> str:
+def content_disposition(filename: str) -> str:
     plain = re.sub(r"[^\w .()+,-]", "_", filename, flags=re.ASCII)
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(filename, safe='')}"
 

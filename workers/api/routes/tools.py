@@ -23,7 +23,7 @@ class ToolRequest(BaseModel):
 
 @router.post("/{name}")
 async def run_tool(service: TheService, caller: Reader, name: str, body: ToolRequest) -> ToolReply:
-    """A tool's failure is a result, with status 200."""
+    """Call one of the assistant's tools. Its failure is a result, with status 200."""
     if name not in (names := [tool.name for tool in tools.STANDALONE]):
         raise NotFound(f"no such tool: there are {', '.join(names)}")
     call = Call(service, caller, events.Door(), body.approved)

@@ -10,5 +10,5 @@ router = APIRouter(prefix="/api", tags=["transports"])
 
 @router.get("/transports")
 async def transports(request: Request, _caller: AnyCaller) -> Transports:
-    """One that is off is null. A null `host` means the host of this request."""
+    """Where NPLT and RDT listen, or null if off. A null `host` means that of this request."""
     return getattr(request.app.state, "endpoints", Transports())

@@ -17,7 +17,7 @@ from purify.db.models.jobs import Job
 from purify.workers import corrections, downloads, housekeeping, jobs, overviews
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
-from purify.workers.api.routes.downloads import attachment
+from purify.workers.api.routes.downloads import content_disposition
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.downloads import Variant
 from purify.workers.job_request import JobRequest
@@ -149,7 +149,7 @@ def delete(service: TheService, caller: Writer, file_id: UUID) -> Next:
 
 
 def attachment(content: Any, name: str) -> Response:
-    headers = {"Content-Disposition": attachment(name)}
+    headers = {"Content-Disposition": content_disposition(name)}
     return StreamingResponse(content, headers=headers, media_type="application/octet-stream")
 
 
