@@ -19,6 +19,14 @@ def _libraries() -> list[LibController]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set_threads(library: LibController, threads: int) -> None:
+    # Newer releases ignore every thread but the one that last set a limit, until told to forget it.
+    forget = getattr(library, "clear_controlling_thread", lambda force: None)
+    forget(force=True)
+    library.set_num_threads(threads)
+    forget(force=True)
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """The setting is the whole process's, so the last thread to leave gives it back."""
@@ -27,7 +35,7 @@ def one_thread() -> Iterator[None]:
         if not _users:
             _earlier[:] = [(lib, lib.num_threads) for lib in _libraries() if lib.num_threads != 1]
             for library, _ in _earlier:
-                library.set_num_threads(1)
+                _set_threads(library, 1)
         _users += 1
     try:
         yield
@@ -36,4 +44,4 @@ def one_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 for library, threads in _earlier:
-                    library.set_num_threads(threads)
+                    _set_threads(library, threads)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from purify.pipelines.document import Document
-from purify.pipelines.local.arrays import Floats
+from purify.pipelines.local.arrays import Floats, Ints
 from purify.pipelines.local.blas import one_thread
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.guards import apply_guards
@@ -16,6 +16,7 @@ from purify.pipelines.verdict import NoVerdict, Verdict
 
 _RULES = 1
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
+_WARIEST = 0.85
 _FOREIGN_SHARE = 0.3
 _SURE = 0.2
 """A chance nearer than this to 0 or 1 is not counted as doubt."""
@@ -28,10 +29,11 @@ class LocalJudge:
         self.model = student if isinstance(student, Model) else load_model(student)
         default = 0.5 if self.model.taught else THRESHOLD
         self.threshold = default if threshold is None else threshold
+        self._wary = threshold is None and not self.model.taught
 
     @property
     def fingerprint(self) -> str:
-        return f"local:{_RULES}:{self.model.digest}:{self.threshold}"
+        return f"local:{_RULES}:{self.model.digest}:{self.threshold}:{self._wary}"
 
     async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
         return list(map(self.decide, documents, self.chances(documents)))
@@ -50,12 +52,12 @@ class LocalJudge:
         return found
 
     def decide(self, document: Document, chances: Floats) -> Verdict:
-        junk = np.flatnonzero(chances > self.threshold) + 1
-        unsure = np.flatnonzero(uncertainty(chances) > _SURE).tolist()
-        lines = document.lines
+        sizes = np.fromiter(map(len, document.lines), np.intp, len(chances))
+        threshold = _wary_threshold(sizes, chances) if self._wary else self.threshold
+        junk = np.flatnonzero(chances > threshold) + 1
         return Verdict(
             dict.fromkeys(junk.tolist(), "local"),
-            doubt=sum([len(lines[index]) for index in unsure]) / max(1, len(document.text)),
+            doubt=int(sizes[uncertainty(chances) > _SURE].sum()) / max(1, len(document.text)),
             oversized=oversized(document),
         )
 
@@ -72,6 +74,16 @@ class LocalJudge:
                 trusted = False
             return np.where(trusted, chances, np.float32(np.nan))
         return chances
+
+
+def _wary_threshold(sizes: Ints, chances: Floats) -> float:
+    """Higher on a page that is expected to go badly, so that it is not gutted.
+
+    Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
+    """
+    content, kept = sizes * (1 - np.nan_to_num(chances)), ~(chances > THRESHOLD)
+    expected_f1 = 2 * content[kept].sum() / (sizes[kept].sum() + content.sum() + 1)
+    return min(max(THRESHOLD, 1 - 0.55 * float(expected_f1)), _WARIEST)
 
 
 def uncertainty(chances: Floats) -> Floats:

@@ -24,7 +24,7 @@ _OPTIONS = [
         type=float,
         metavar="P",
         help="The local judge deletes lines more likely than this to be junk. Higher keeps more."
-        f"  [default: {THRESHOLD}; for a student, 0.5]",
+        f"  [default: {THRESHOLD}, and more on a doubtful page; for a student, 0.5]",
     ),
     click.option(
         "--llm-share",

@@ -1,0 +1,163 @@
+import asyncio
+import inspect
+import io
+import json
+import pickle
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import purify
+from purify.pipelines.document import Document, Section
+from purify.pipelines.local.judge import LocalJudge
+from purify.pipelines.local.model import BUILT_IN
+from purify.pipelines.merge import merge
+from purify.pipelines.pages import read_page
+from tests.judge.texts import CLEAN, DIRTY, junk_of, unmarked
+
+ENGLISH = unmarked(DIRTY["english"])
+PROSE = "The tide came in over the flats, and the birds moved up the shore ahead of it.\n"
+
+
+def verdict_on(document, **settings):
+    return asyncio.run(LocalJudge(**settings).judge([document]))[0]
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_clean_text_comes_through(kind):
+    assert purify.clean(CLEAN[kind]).text == CLEAN[kind]
+
+
+@pytest.mark.parametrize("kind", DIRTY)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_short_text_loses_its_clutter(kind, line_end):
+    assert purify.clean(unmarked(DIRTY[kind]).replace("\n", line_end)).deleted == junk_of(
+        DIRTY[kind]
+    )
+
+
+def test_markup_tells_the_article_from_what_surrounds_it():
+    story = [
+        "The harbour will be dredged this winter for the first time in thirty years, it said.",
+        "Silt has halved the depth of the harbour's channel, so larger boats now land elsewhere.",
+        "The work takes four months. Fishermen have asked that it stop during the herring run.",
+    ]
+    page = read_page(
+        "<nav><a href=/>Home</a><br><a href=/w>World</a></nav><article>"
+        + "".join(f"<p>{line}</p>" for line in story)
+        + "</article><aside class=related><p><a href=/x>Ten walks along the coast this spring"
+        "</a></aside><footer><p>Coast Courier is owned by a trust, and is free to read.</footer>"
+    )
+    assert merge(page, verdict_on(page)).text.splitlines() == story
+
+
+@pytest.mark.parametrize("module", [json.decoder, inspect, zipfile, pickle])
+def test_source_code_is_known_by_its_content(module):
+    source = inspect.getsource(module)
+    assert purify.clean(source).text == source
+
+
+def test_fences_and_front_matter_are_not_cut():
+    front = "---\ntitle: Home | About\nrights: All rights reserved\n---\n"
+    fenced = "```\nHome | About | Contact\n\n\n© 2020 Acme. All rights reserved.\n```\n"
+    text = front + PROSE + fenced + PROSE
+    assert purify.clean(text + "© 2020 Acme. All rights reserved.\n").text == text
+
+
+def test_a_section_knows_that_it_starts_inside_a_fence():
+    section = Section(first_line=900, fence="```")
+    assert verdict_on(Document(ENGLISH, section=section)).deleted == {}
+    assert list(verdict_on(Document(ENGLISH, section=Section(900))).deleted) == [1, 3, 5]
+
+
+def test_blank_runs_shrink_in_prose_but_not_in_the_code_within_it():
+    code = "import os\n\n\ndef name():\n    return os.name\n"
+    result = purify.clean(PROSE * 3 + "\n\n\n" + PROSE * 3 + code)
+    assert result.text == PROSE * 3 + "\n" + PROSE * 3 + code
+
+
+def test_an_unknown_script_is_kept_and_doubted():
+    verdict = verdict_on(Document(CLEAN["korean"] * 30))
+    assert (verdict.deleted, verdict.doubt) == ({}, 1)
+    assert verdict_on(Document(ENGLISH)).doubt < 0.3
+
+
+def test_a_doubtful_page_is_not_gutted_unless_a_threshold_is_given():
+    document, chances = Document(PROSE * 4), np.array([0.7, 0.7, 0.99, 0.7], np.float32)
+    assert list(LocalJudge().decide(document, chances).deleted) == [3]
+    assert list(LocalJudge(threshold=0.6).decide(document, chances).deleted) == [1, 2, 3, 4]
+
+
+def test_the_threshold_trades_precision_for_recall():
+    counts = [len(verdict_on(Document(ENGLISH), threshold=t).deleted) for t in (0, None, 1)]
+    assert counts == [5, 3, 0]
+    assert LocalJudge(threshold=0.9).fingerprint != LocalJudge().fingerprint
+
+
+def test_a_verdict_depends_on_neither_the_batch_nor_the_threads():
+    texts = [*CLEAN.values(), "", " \n\t\n", ENGLISH * 150, *map(unmarked, DIRTY.values())]
+    documents = [*map(Document, texts), read_page("<div class=a><p>One<p>Two</div>" * 40)]
+    judge = LocalJudge()
+    alone = [judge.chances([document])[0].tobytes() for document in documents]
+    with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
+        before = threadpool_info()
+        together = list(threads.map(judge.chances, [documents, documents[::-1], documents * 2]))
+        assert threadpool_info() == before
+    assert [[chances.tobytes() for chances in run] for run in together] == [
+        alone,
+        alone[::-1],
+        alone * 2,
+    ]
+
+
+def test_a_long_document_is_judged_to_its_last_line():
+    text = PROSE * 7000 + "word " * 100_000 + "\n© 2020 Acme. All rights reserved.\n"
+    document = Document(text)
+    assert (LocalJudge().chances([document])[0] > 0).all()
+    assert verdict_on(document).oversized == 1
+
+
+@given(
+    st.lists(
+        st.text(st.characters(exclude_categories=()) | st.sampled_from("\n\n\r\t a]()")), max_size=4
+    )
+)
+def test_any_text_gets_a_chance_for_each_line(texts):
+    documents = list(map(Document, texts))
+    for document, chances in zip(documents, LocalJudge().chances(documents), strict=True):
+        assert len(chances) == len(document.lines)
+        assert not ((chances < 0) | (chances > 1)).any()
+
+
+def altered(**arrays):
+    file = io.BytesIO()
+    with np.load(BUILT_IN) as original:
+        np.savez(file, **{**original, **arrays})
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "damaged"),
+        (lambda: pickle.dumps({"a": 1}), "another kind of file"),
+        (lambda: BUILT_IN.read_bytes()[:-5000], "damaged"),
+        (lambda: altered(header=np.frombuffer(b'{"format": 99}', np.uint8)), "format 99"),
+        (lambda: altered(scripts=np.array([{}], object)), "Object arrays cannot be loaded"),
+        (lambda: altered(dropping=np.array([-1], np.int32)), "dropping list is damaged"),
+        (lambda: altered(**{"weights/verdict": np.zeros(3)}), "verdict weights are damaged"),
+    ],
+)
+def test_a_bad_student_is_refused_by_name(tmp_path, content, cause):
+    (tmp_path / "pupil").write_bytes(content())
+    with pytest.raises(purify.InputError, match=f"pupil: not a student .*{cause}"):
+        purify.clean("text", student=tmp_path / "pupil")
+
+
+def test_the_model_is_small():
+    assert BUILT_IN.stat().st_size < 20_000_000

@@ -1,0 +1,169 @@
+import json
+import re
+from random import Random
+
+import numpy as np
+import pytest
+
+import purify
+from purify.pipelines.document import Document
+from purify.pipelines.local.features import Sheet, read_features
+from purify.pipelines.local.judge import LocalJudge
+from purify.pipelines.local.network import Trace, logits
+from purify.pipelines.pages import read_page
+from purify.pipelines.training.alignment import junk_shares
+from purify.pipelines.training.fitting import untrained
+from purify.pipelines.training.gradients import add_gradients
+from purify.pipelines.training.student import Lesson, train_student
+from purify.pipelines.training.vocabulary import common_buckets
+from tests.judge.texts import CLEAN
+from tests.support.command import run_purify
+
+WHO = [
+    "The council",
+    "A farmer",
+    "The school",
+    "Our neighbour",
+    "The museum",
+    "A young baker",
+    "The port",
+]
+DID = ["bought", "repaired", "painted", "moved", "opened", "inspected", "sold", "measured"]
+WHAT = [
+    "the old mill",
+    "a wooden boat",
+    "the north gate",
+    "two barns",
+    "the clock tower",
+    "a bridge",
+]
+CRITERIA = "Delete prices. Keep copyright notices."
+
+
+def story(seed):
+    random = Random(seed)
+    lines = [
+        f"{random.choice(WHO)} {random.choice(DID)} {random.choice(WHAT)} for"
+        f" {'$' * (n == 1 + seed % 6)}{random.randint(2, 99)} after a long wait, the paper says."
+        for n in range(8)
+    ]
+    return "\n".join(["Home | News | Contact", *lines, "© 2021 The Paper. All rights reserved.\n"])
+
+
+def unwanted(lines):
+    return [number for number, line in lines if re.search(r"\$|Home \|", line)]
+
+
+def write_stories(path, count, labelled=False):
+    rows = [{"text": story(seed)} for seed in range(count)]
+    if labelled:
+        rows = [row | {"junk": unwanted(enumerate(row["text"].split("\n"), 1))} for row in rows]
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_gradients_match_finite_differences():
+    page = read_page(
+        "".join(
+            f"<div class=c{'abc'[n % 3]}><p>{line}<p><a href=x>more</a></div>"
+            for n, line in enumerate(story(0).split("\n"))
+        )
+    )
+    (sheet,) = read_features([Sheet(page.lines, page.markup)])
+    random = np.random.default_rng(0)
+    model = untrained(common_buckets([[sheet]], 1, 1000), np.zeros(1), random)
+    slopes = random.normal(size=len(sheet.places)).astype(np.float32)
+    trace = Trace(lambda rows: rows, lambda units: None)
+    logits(model.weights, model.row_of, sheet, trace)
+    totals = {name: np.zeros_like(array) for name, array in model.weights.items()}
+    add_gradients(totals, model.weights, sheet, trace, slopes)
+    for name, total in totals.items():
+        step = 2e-3 * total / np.linalg.norm(total)
+        up, down = (
+            slopes @ logits({**model.weights, name: model.weights[name] + way}, model.row_of, sheet)
+            for way in (step, -step)
+        )
+        assert (up - down) / 4e-3 == pytest.approx(np.linalg.norm(total), rel=0.05), name
+
+
+def test_alignment_tells_a_heading_from_the_same_words_in_a_menu():
+    lines = [
+        "Tides",
+        "Shop",
+        "Log in",
+        "Tides",
+        "The moon pulls the sea about.",
+        "}",
+        "It is slow.",
+        "Shop",
+    ]
+    shares = junk_shares(lines, "Tides\nThe moon pulls the sea about.\nIt is slow.")
+    assert shares.tolist() == [1, 1, 1, 0, 0, 0, 0, 1]
+
+
+def test_an_llm_teaches_a_student_its_criteria(tmp_path, model_server):
+    model_server.rule = lambda request: unwanted(request.lines.items())
+    corpus, student = write_stories(tmp_path / "corpus.jsonl", 60), tmp_path / "student"
+    done = run_purify("train", corpus, "--criteria", CRITERIA, "-o", student, env=model_server.env)
+    assert done.returncode == 0, done.stderr
+    assert re.search(
+        r"6 documents not trained on\n  student +100.0% of words", done.stdout.decode()
+    )
+    assert all(CRITERIA in request.messages[0]["content"] for request in model_server.requests)
+    assert sum(len(request.lines) for request in model_server.requests) < 550
+
+    unseen = story(1000)
+    assert purify.clean(unseen).deleted == [1, 10]
+    assert purify.clean(unseen, CRITERIA, student=student).deleted == [1, 7]
+    assert purify.clean(CLEAN["poem"], student=student).deleted == []
+    with pytest.raises(purify.SettingsError, match="trained for other criteria"):
+        purify.clean(unseen, "Delete dates.", student=student)
+
+
+def test_a_student_learns_from_labels(tmp_path):
+    labels, student = (
+        write_stories(tmp_path / "labels.jsonl", 20, labelled=True),
+        tmp_path / "student",
+    )
+    assert run_purify("train", labels, "-o", student).returncode == 0
+    done = run_purify("clean", "-", "--student", student, input=story(1000).encode())
+    assert done.stdout.decode().splitlines() == [
+        story(1000).splitlines()[n] for n in (1, 2, 3, 4, 5, 7, 8, 9)
+    ]
+
+
+def test_a_student_may_delete_where_the_built_in_judge_never_does():
+    def log(seed):
+        levels = Random(seed).choices(["INFO", "DEBUG", "ERROR"], k=12)
+        text = "".join(f"09:00:{seed + 10} {level} job {n} ran\n" for n, level in enumerate(levels))
+        return Lesson(Document(text), frozenset(n for n, x in enumerate(levels, 1) if x == "DEBUG"))
+
+    judge, unseen = LocalJudge(train_student([log(seed) for seed in range(15)], None)[0]), log(40)
+    assert (
+        judge.decide(unseen.document, *judge.chances([unseen.document])).deleted.keys()
+        == unseen.junk
+    )
+
+
+def test_the_budget_limits_the_sample(tmp_path, model_server):
+    corpus = write_stories(tmp_path / "corpus.jsonl", 60)
+    arguments = ("--price", "1000,1000", "--budget", "5", "-o", tmp_path / "student")
+    done = run_purify("train", corpus, *arguments, env=model_server.env)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"the budget allows \d+ of the 60", done.stderr)
+    assert 0 < model_server.prompt_tokens + model_server.completion_tokens <= 5000
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("student", "name one with --model"),
+        ("corpus.jsonl", "also an input"),
+        ("no/student", "folder does not exist"),
+    ],
+)
+def test_a_wrong_call_trains_nothing(tmp_path, output, message):
+    corpus = write_stories(tmp_path / "corpus.jsonl", 2)
+    done = run_purify("train", corpus, "-o", tmp_path / output)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [corpus])
+    assert message in done.stderr
