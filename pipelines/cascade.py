@@ -66,13 +66,13 @@ def least_sure(
         content = (size * (1 - np.nan_to_num(junk))).sum() + _LEAST_CONTENT_BYTES
         doubts, places = uncertainty(junk), np.flatnonzero(size)
         worths = (doubts * size / (size + 4 * _NUMBER_BYTES) / content).tolist()
-        rows = [None, *places.tolist(), None]
+        rows = [-1, *places.tolist(), -1]
         candidates += [
             (
                 -worths[rows[n]],
                 index,
                 rows[n],
-                [side for side in (rows[n - 1], rows[n + 1]) if side is not None],
+                [side for side in (rows[n - 1], rows[n + 1]) if side >= 0],
             )
             for n in (np.flatnonzero(doubts[places] >= _WORTH_ASKING) + 1).tolist()
         ]

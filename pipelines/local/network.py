@@ -107,7 +107,7 @@ def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None 
 
 
 def to_chances(odds: Floats) -> Floats:
-    return (1 + np.tanh(odds / 2)) / 2  # type: ignore[no-any-return]
+    return np.asarray((1 + np.tanh(odds / 2)) / 2, np.float32)
 
 
 def bag_scales(starts: Ints, total: int) -> Floats:

@@ -147,7 +147,7 @@ def read_structure(
 
 
 def _read_labels(labels: Iterable[str], title: str) -> tuple[Ints, Ints, Hashes, Hashes]:
-    """The buckets of the labels' words, where each starts, a hash of each, and the title's words."""
+    """The buckets of the labels' words, where each starts, its hash, and the title's words."""
     named = [_HEADINGS.get(label[:2], "") + label[:_LABEL_CHARS] or "x" for label in labels]
     tokens = tokenise([*named, title])
     tags, end = tokens.edges[:-2], tokens.edges[-2]
