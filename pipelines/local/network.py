@@ -112,7 +112,7 @@ def to_chances(odds: Floats) -> Floats:
 
 def bag_scales(starts: Ints, total: int) -> Floats:
     sizes = np.concatenate((starts[1:], [total])) - starts
-    return 1 / np.sqrt(sizes.astype(np.float32))[:, None]  # type: ignore[no-any-return]
+    return np.asarray(1 / np.sqrt(sizes.astype(np.float32))[:, None], np.float32)
 
 
 def span_scales(sheet: Features) -> Floats:
