@@ -26,6 +26,9 @@ def test_the_manual_is_there_and_is_apart_from_uploads(bench, folder):
 
 
 def test_folders_are_indexed_on_demand_and_when_changed(bench, endpoint, folder, monkeypatch):
+    # The stand-in's vectors are so short that some page of the real manual would collide.
+    monkeypatch.setattr("purify.workers.search.shelf_files.files", lambda _package: folder.parent)
+    (folder.parent / "docs").mkdir()
     (folder / "pets.md").write_text(f"\n\n{CAT}")
     (folder / "bank.txt").write_bytes((BANK * 3).encode("gb18030"))
     (folder / "logo.png").write_bytes(b"\x89PNG\0\0\0")

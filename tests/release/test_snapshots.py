@@ -1,0 +1,55 @@
+"""What each release stored opens whole in this one."""
+
+import json
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import run_purify
+from tests.support.servers import server_programs
+from tests.support.service import Cluster
+
+RELEASES = ["0.1.0"]
+
+
+@pytest.fixture(params=RELEASES)
+def facts(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return json.loads((tmp_path / "facts.json").read_text())
+
+
+def test_its_verdicts_are_not_paid_for_again(facts, tmp_path):
+    # The model that gave them is long gone, so asking it would fail.
+    env = facts["model"] | {"PURIFY_HOME": str(tmp_path / "home")}
+    assert run_purify("clean", tmp_path / "page.txt", env=env).stdout.decode() == facts["judged"]
+
+
+def test_its_student_judges_as_it_did(facts, tmp_path):
+    done = run_purify("clean", tmp_path / "page.txt", "--student", tmp_path / "student")
+    assert done.stdout.decode() == facts["taught"]
+
+
+def test_its_database_and_store_are_served(facts, tmp_path, database_url, redis_url):
+    restore = [server_programs() / "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", "database.sql"]
+    subprocess.run([*restore, database_url], cwd=tmp_path, check=True, capture_output=True)
+    with Cluster(database_url, redis_url, tmp_path) as cluster:
+        cluster.start_worker()
+        cluster.start_api()
+        client = cluster.client(facts["key"])
+        for file in facts["done"].values():
+            assert client.token(file["file_id"]).sha256 == file["sha256"]
+            client.download(file["file_id"], tmp_path / "out")
+            results = zip(client.results(file["job_id"]), file["results"], strict=True)
+            assert all(now.items() >= then.items() for now, then in results)
+        assert len(list(client.failures(facts["done"]["rows.jsonl"]["job_id"]))) == 1
+        assert client.search("渡轮")[0].filename == "说明.txt"
+        talk = cluster.http(facts["key"]).get(f"/api/conversations/{facts['conversation']}")
+        assert "You said: hello" in talk.text
+
+        assert client.wait(facts["waiting"]["job_id"]).status == "done"
+        output = client.download(facts["waiting"]["file_id"], tmp_path / "out")
+        assert output.read_text() == facts["taught"]
+        assert run_purify("audit", env=cluster.env).returncode == 0
