@@ -1,8 +1,8 @@
 """Finds the document that kills its worker, and sets it aside so that the rest can finish.
 
-A step whose lease has run out twice is suspect, and runs with the worker to itself. A suspect part
-is cleaned in small groups, and before each the step notes where it is. The next try then knows
-which group it died in, and splits that one further.
+A step whose lease has run out twice is suspect, and runs with the worker to itself. A part that dies
+then too is cleaned in small groups, and before each the step notes where it is. The next try then
+knows which group it died in, and splits that one further.
 """
 
 import logging
@@ -51,10 +51,12 @@ class Quarantine:
 
     def clean(self, part: list[Part]) -> Cleaned:
         group = list(enumerate(part))
-        if not self._suspect:
+        deaths = self._trail.deaths.get("all", 0)
+        if not deaths:
+            # Most suspects were only there when their worker was killed, and must not hold it long.
             return self._try(group, "all")
         cleaned = self._split(group, "part")
-        if not self._set_aside and not self._trail.deaths.get("all"):
+        if not self._set_aside and deaths < _DEATHS_OF_ONE_DOCUMENT:
             # It was innocent. Cleaned whole, it gives the very bytes of an undisturbed run.
             cleaned = self._try(group, "all")
         self._trail.go(None)

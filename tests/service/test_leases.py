@@ -118,3 +118,14 @@ def test_a_model_that_is_away_fails_a_job_early_only_if_it_has_never_answered(
         assert (never.status, tuple(up), now.status) == ("failed", ("running", None), "running")
         assert "cannot be reached" in never.error
         assert now.error.endswith("not answering; trying again")
+
+
+def test_a_part_that_was_only_there_at_two_kills_is_still_judged_in_one_go(
+    database_url, redis_url, tmp_path, model_server
+):
+    with Cluster(database_url, redis_url, tmp_path, model_server.env) as cluster:
+        accept(cluster, jsonl(6, paragraphs=1))
+        attempt(take(cluster, "plan"))
+        cluster.sql("UPDATE steps SET crashes = 2")
+        assert "6 documents" in attempt(take(cluster, "part"))
+        assert len(model_server.requests) == 1
