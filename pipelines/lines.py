@@ -25,10 +25,6 @@ def split_lines(text: str, line_end: str | None = None) -> list[str]:
     return io.StringIO(text, newline=line_end or line_end_of(text)).readlines()
 
 
-def is_blank(line: str) -> bool:
-    return not line or line.isspace()
-
-
 def to_deletions(deleted: Mapping[int, str], offset: int = 0) -> list[Deletion]:
     """Join neighbouring lines that have one decider, adding `offset` to each number."""
     runs: list[Deletion] = []

@@ -185,11 +185,6 @@ def options_of(service: Service, job: Job) -> CorpusOptions:
     return JobRequest.model_validate(job.request).corpus_options(service.settings.limits)
 
 
-def read_piece(service: Service, job: Job, part: int, piece: int) -> list[Document]:
-    stored = pieces.read_one(service.store, layout.part(job.id, part), piece)
-    return _documents(Part.from_bytes(stored), options_of(service, job))
-
-
 def read_part(service: Service, job: Job, part: int) -> list[Judged]:
     """The part's documents and sections, in order, without those that failed."""
     with service.transaction() as session:

@@ -3,7 +3,8 @@
 from redis import RedisError
 from sqlalchemy import exc
 
-_PASSING = (OSError, RedisError, exc.OperationalError, exc.InternalError, exc.TimeoutError)
+DATABASE_FAULTS = (exc.OperationalError, exc.InternalError, exc.TimeoutError)
+_PASSING = (OSError, RedisError, *DATABASE_FAULTS)
 _S3_CLIENTS = ("botocore", "aiobotocore", "aiohttp")
 
 

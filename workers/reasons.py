@@ -3,9 +3,8 @@
 import errno
 import logging
 
-from sqlalchemy import exc
-
 from purify.pipelines.errors import PurifyError, ServiceError
+from purify.workers.faults import DATABASE_FAULTS
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +17,6 @@ def reason(error: Exception) -> tuple[int, str]:
         return 507, "the service's disk is full"
     if isinstance(error, OSError):
         return 503, "the service cannot reach its file store now"
-    if isinstance(error, exc.OperationalError | exc.TimeoutError | exc.InternalError):
+    if isinstance(error, DATABASE_FAULTS):
         return 503, "the service cannot reach its database now"
     return 500, "the service failed; its log says where"

@@ -31,7 +31,7 @@ from purify.workers.documents import Verdicts, options_of
 from purify.workers.leases import lock_job
 from purify.workers.refusals import Conflict
 from purify.workers.service import Service
-from purify.workers.tasks.merge import deletions_line as deletions_line
+from purify.workers.tasks.merge import deletions_line
 
 _FAILED = "it failed in the job"
 _DAY, _HOUR = 24 * 3600, 3600

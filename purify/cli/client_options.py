@@ -8,17 +8,19 @@ import click
 
 from purify.client import Client
 
+url_option = click.option(
+    "--url",
+    envvar="PURIFY_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="The service.  [default: the one that `purify up` started]",
+)
+
 
 def with_client(command: Callable[..., None]) -> Callable[..., None]:
     """Add `--url`, and pass the command a `client`. The key is no flag, as `ps` would show it."""
 
-    @click.option(
-        "--url",
-        envvar="PURIFY_URL",
-        show_envvar=True,
-        metavar="URL",
-        help="The service.  [default: the one that `purify up` started]",
-    )
+    @url_option
     @functools.wraps(command)
     def connected(url: str | None, **flags: Any) -> None:
         with Client(url) as client:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from purify.cli.client_options import url_option
 from purify.pipelines.llm.settings import LlmSettings
 
 
@@ -15,13 +16,7 @@ from purify.pipelines.llm.settings import LlmSettings
     metavar="[FOLDER]...",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
 )
-@click.option(
-    "--url",
-    envvar="PURIFY_URL",
-    show_envvar=True,
-    metavar="URL",
-    help="The service.  [default: the one that `purify up` started]",
-)
+@url_option
 def command(folders: tuple[Path, ...], url: str | None) -> None:
     """Offer the assistant's tools to an MCP client, on standard input and output.
 

@@ -9,13 +9,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from sqlalchemy import exc
 from starlette.requests import ClientDisconnect
 
 from purify.db.engine import storable
 from purify.pipelines.errors import PurifyError, ServiceError
 from purify.workers.api import routes
 from purify.workers.api.envelope import Envelope
+from purify.workers.faults import DATABASE_FAULTS
 from purify.workers.reasons import reason
 from purify.workers.refusals import TooBusy, Unauthorized
 from purify.workers.service import Service
@@ -39,7 +39,7 @@ def make_app(service: Service) -> FastAPI:
     app.add_exception_handler(PurifyError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(ClientDisconnect, _cut_off)
-    for passing in (exc.OperationalError, exc.TimeoutError, exc.InternalError, OSError):
+    for passing in (*DATABASE_FAULTS, OSError):
         app.add_exception_handler(passing, _unavailable)
     return app
 
