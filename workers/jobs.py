@@ -65,10 +65,9 @@ def purify_again(service: Service, caller: Caller, file_id: UUID, request: JobRe
         return start(service, session, file, request).id
 
 
-def latest(session: Session, file_id: UUID, *, done: bool = False) -> Job | None:
-    """The file's newest job, or its newest with an output."""
+def latest(session: Session, file_id: UUID) -> Job | None:
     newest = select(Job).where(Job.file_id == file_id).order_by(Job.created_at.desc()).limit(1)
-    return session.scalar(newest.where(Job.status == "done") if done else newest)
+    return session.scalar(newest)
 
 
 def merge_if_ready(session: Session, job: Job) -> None:
