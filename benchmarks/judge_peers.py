@@ -28,8 +28,12 @@ TURN = 25
 
 
 def with_purify(documents):
-    start = time.process_time()
-    texts = [result.text for result in asyncio.run(purify(list(documents), LocalJudge()))]
+    async def clean():
+        texts.extend(result.text for result in await purify(list(documents), LocalJudge()))
+
+    # Nothing is returned, as `asyncio.run` would spend time on its repr.
+    texts, start = [], time.process_time()
+    asyncio.run(clean())
     return texts, time.process_time() - start
 
 

@@ -9,6 +9,8 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+_DOUBLED_ROWS = 200
+
 
 def running_sums(rows: Floats) -> Floats:
     """Row `n` is the sum of the first `n` rows."""
@@ -16,6 +18,22 @@ def running_sums(rows: Floats) -> Floats:
     # As complex numbers, two columns are added at each step.
     np.cumsum(_paired(rows), axis=0, out=sums[1:].view(np.complex64))
     return sums
+
+
+def decayed_sums(rows: Floats, kept: Floats) -> None:
+    """In place, `rows[n] += kept[n] * rows[n - 1]` down the rows, in a few array steps."""
+    if len(rows) > _DOUBLED_ROWS:
+        # Halving does less arithmetic than doubling, in more steps.
+        odd_rows = kept[1::2] * rows[:-1:2] + rows[1::2]
+        decayed_sums(odd_rows, kept[1::2] * kept[:-1:2])
+        rows[1::2] = odd_rows
+        rows[2::2] += kept[2::2] * rows[1:-1:2]
+        return
+    reach, kept = 1, kept[1:]
+    while len(kept):
+        rows[reach:] += kept * rows[:-reach]
+        kept = kept[reach:] * kept[:-reach]
+        reach *= 2
 
 
 def run_sums(rows: Floats, starts: Ints) -> Floats:

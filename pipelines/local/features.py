@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from purify.pipelines.local import tokens as kinds
 from purify.pipelines.local.arrays import Flags, Floats, Ints
+from purify.pipelines.local.habits import HABITS, count_habits
 from purify.pipelines.local.structure import Structure, read_structure
 from purify.pipelines.local.tokens import Hashes, Tokens, buckets, mix, tokenise
 from purify.pipelines.markup import Markup
@@ -23,7 +24,8 @@ _LINK = re.compile(r"\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,1000}+\)")
 _LONG = 80
 """Characters from which a line may be a paragraph."""
 _LINE_BITS = np.uint64(20)
-MEASURES = 3 * kinds.KINDS + 40
+MEASURES = 3 * kinds.KINDS + 49 + HABITS
+"""New ones go last: a model of an earlier format reads only the first of them."""
 SPANS = 7
 SCRIPTS = 512
 
@@ -128,7 +130,7 @@ def _only(tokens: Tokens, places: Ints) -> Tokens:
         kept = wanted.repeat(counts)
     return Tokens(
         tokens.hashes[kept], tokens.kinds[kept], tokens.sizes[kept], tokens.initials[kept],
-        edges, tokens.indents[places], tokens.widths[places],
+        tokens.glued[kept], edges, tokens.indents[places], tokens.widths[places],
     )  # fmt: skip
 
 
@@ -163,13 +165,13 @@ class _Batch:
         following[self.lasts] = 0
         self.pairs = mix(tokens.hashes * np.uint64(31) + following, 1)
         self.wholes = np.add.reduceat(self.pairs, self.starts)
+        self.closings = self.pairs[np.maximum(self.lasts - 1, self.starts)]
         self.gaps = np.diff(places, prepend=0) - 1
         self.gaps[self.rows == self.first] = 0
 
     def ends(self) -> Ints:
         hashes = self.tokens.hashes
-        closing = self.pairs[np.maximum(self.lasts - 1, self.starts)]
-        parts = (hashes[self.starts], self.pairs[self.starts], closing, self.wholes)
+        parts = (hashes[self.starts], self.pairs[self.starts], self.closings, self.wholes)
         return np.stack([buckets(part, salt) for salt, part in enumerate(parts, 1)], axis=1)
 
     def spans(self) -> Ints:
@@ -186,11 +188,13 @@ class _Batch:
     def measures(self) -> Floats:
         tokens, rows, size = self.tokens, self.rows, kinds.KINDS
         columns = [*self._shape(), *self._place(), *self._repeats(), *self._cohesion()]
+        columns += self._templates()
         table = np.zeros((self.size, MEASURES), np.float32)
         table[:, :size] = np.sqrt(self.tally.astype(np.float32) / self.counts[:, None].astype("f"))
         table[rows, size + tokens.kinds[self.starts]] = 1
         table[rows, 2 * size + tokens.kinds[self.lasts]] = 1
-        table[:, 3 * size :] = np.array(columns, np.float32).T
+        table[:, 3 * size : -HABITS] = np.array(columns, np.float32).T
+        table[:, -HABITS:] = count_habits(tokens, self.row_of)
         return table
 
     def _after(self, values: Column) -> Column:
@@ -271,6 +275,26 @@ class _Batch:
         stutters = (low < np.arange(len(rows))) & (_previous(rows) == rows)
         echoes = self._mean(rows, rows.take(low) < rows, rows.take(high - 1) > rows, stutters)
         return [_log(copies[0]) * 2, copies[1], copies[2], *echoes]
+
+    def _templates(self) -> list[Column]:
+        """How many lines before and after have the same form, as the bylines of comments do."""
+        tokens = self.tokens
+        unworded = ~self.lettered & (tokens.kinds != kinds.SHOUT)
+        forms = (
+            np.add.reduceat(tokens.hashes * unworded, self.starts),
+            tokens.hashes[self.starts],
+            self.pairs[self.starts],
+            self.closings,
+        )
+        counts = np.empty((len(forms), 2, self.size), np.intp)
+        for form, count in zip(forms, counts, strict=True):
+            rows, low, high = self._grouped(mix(form, 3), self.rows)
+            count[:, rows] = self.rows - low, high - self.rows - 1
+        counts[0] *= self.tally[:, kinds.DIGIT] > 1
+        years = np.logical_or.reduceat(
+            (tokens.kinds == kinds.DIGIT) & (tokens.sizes == 4), self.starts
+        )
+        return [*_log(counts.reshape(-1, self.size)) * 2, years]
 
     def _cohesion(self) -> list[Column]:
         """How a line's longer words recur: anywhere, nearby, and in paragraphs."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _LOG_LINE = re.compile(
 )
 _TRACE_LINE = re.compile(r"\s|Traceback |Caused by|[\w.]+(?:Error|Exception)\b")
 _QUOTED = re.compile(r'"[^"]*"')
-_SAMPLE = 200
+_SAMPLE, _LOOKED_AT = 200, 2000
 
 
 def apply_guards(document: Document, chances: Floats) -> None:
@@ -32,7 +32,7 @@ def apply_guards(document: Document, chances: Floats) -> None:
     for numbers in (source_lines(document), _front_matter(document), *fenced_blocks(document)):
         if numbers:
             chances[numbers.start - 1 : numbers.stop - 1] = 0
-    head = list(islice((line[:2000] for line in document.lines if not line.isspace()), _SAMPLE))
+    head = list(islice(filterfalse(str.isspace, document.lines), _SAMPLE))
     if _is_log(head):
         for index, line in enumerate(document.lines):
             if _LOG_LINE.match(line) or _TRACE_LINE.match(line):
@@ -64,11 +64,11 @@ def _delimiter(lines: list[str]) -> str | None:
     """What parts the cells, if the lines are the rows of a table."""
     if len(lines) < 3:
         return None
+    first, second = lines[0][:_LOOKED_AT], lines[1][:_LOOKED_AT]
     for between in ",\t;":
-        if between in lines[0] and between in lines[1] and between + " " not in lines[0]:
-            cells, rows = Counter(_QUOTED.sub("", row).count(between) for row in lines).most_common(
-                1
-            )[0]
+        if between in first and between in second and between + " " not in first:
+            widths = Counter(_QUOTED.sub("", row[:_LOOKED_AT]).count(between) for row in lines)
+            ((cells, rows),) = widths.most_common(1)
             if cells and rows >= 0.8 * len(lines):
                 return between
     return None

@@ -14,10 +14,11 @@ from purify.pipelines.local.sheets import measure, oversized
 from purify.pipelines.settings import THRESHOLD
 from purify.pipelines.verdict import NoVerdict, Verdict
 
-_RULES = 1
+_RULES = 2
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
-_WARIEST = 0.85
+_WARIEST = 0.92
 _FOREIGN_SHARE = 0.3
+_HOPELESS, _COPY_CHARS = 0.9, 16
 _SURE = 0.2
 """A chance nearer than this to 0 or 1 is not counted as doubt."""
 
@@ -46,8 +47,10 @@ class LocalJudge:
                 places = features.places + stretch.origin
                 own = (places >= stretch.start) & (places < stretch.end)
                 found[stretch.document][places[own]] = self._of_sheet(features)[own]
-        if self.model.guarded:
-            for document, chances in zip(documents, found, strict=True):
+        for document, chances in zip(documents, found, strict=True):
+            if not self.model.taught:
+                favour_one_copy(document.lines, chances)
+            if self.model.guarded:
                 apply_guards(document, chances)
         return found
 
@@ -76,6 +79,25 @@ class LocalJudge:
         return chances
 
 
+def favour_one_copy(lines: Sequence[str], chances: Floats) -> None:
+    """Of a line that is repeated, the likeliest copy gains and the others must be surer.
+
+    Slides and layouts for other screens repeat a page's content, and the network, which sees the
+    copies alike, wavers over all of them. A refrain is in no doubt, and stays.
+    """
+    rows = np.flatnonzero(chances < _HOPELESS)
+    likeliest: dict[str, int] = {}
+    favoured = set()
+    for row in rows[chances[rows].argsort(kind="stable")].tolist():
+        line = lines[row].strip()
+        if len(line) >= _COPY_CHARS and (first := likeliest.setdefault(line, row)) != row:
+            content = 1 - chances[row]
+            chances[row] = 1 - content**3
+            if first not in favoured:
+                favoured.add(first)
+                chances[first] *= 1 - content / 2
+
+
 def _wary_threshold(sizes: Ints, chances: Floats) -> float:
     """Higher on a page that is expected to go badly, so that it is not gutted.
 
@@ -83,7 +105,7 @@ def _wary_threshold(sizes: Ints, chances: Floats) -> float:
     """
     content, kept = sizes * (1 - np.nan_to_num(chances)), ~(chances > THRESHOLD)
     expected_f1 = 2 * content[kept].sum() / (sizes[kept].sum() + content.sum() + 1)
-    return min(max(THRESHOLD, 1 - 0.55 * float(expected_f1)), _WARIEST)
+    return min(max(THRESHOLD, 1.15 - 0.7 * float(expected_f1)), _WARIEST)
 
 
 def uncertainty(chances: Floats) -> Floats:

@@ -6,7 +6,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,14 +16,21 @@ import numpy as np
 from purify.pipelines.errors import InputError
 from purify.pipelines.local.arrays import Flags, Floats, Ints
 from purify.pipelines.local.features import SCRIPTS, Features
-from purify.pipelines.local.network import logits, shapes, to_chances
+from purify.pipelines.local.network import FORMAT, LAYOUTS, Weights, logits, shapes, to_chances
 from purify.pipelines.local.tokens import BUCKET_BITS
 
-FORMAT = 1
-"""Rises whenever the tokens, the features or the network's shape change."""
 BUILT_IN = Path(__file__).with_name("model.npz")
 MAX_WORDS = 65_535
 _MAX_BYTES = 64 << 20
+_SETTLED = 0.2
+"""With fewer mistakes expected than this, against its content, a sheet needs no other opinion."""
+
+
+def rows_of(vocabulary: Ints) -> Ints:
+    """Each bucket's row of the embeddings."""
+    rows = np.zeros(1 << BUCKET_BITS, np.uint16)
+    rows[vocabulary] = np.arange(1, len(vocabulary) + 1)
+    return rows
 
 
 def _none() -> Ints:
@@ -32,7 +39,8 @@ def _none() -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    weights: Mapping[str, Floats]
+    networks: Sequence[Weights]
+    """Trained apart, so they err on different lines. The later ones are asked only in doubt."""
     vocabulary: Ints
     """The bucket of each row of the embeddings, after the first."""
     scripts: Ints
@@ -44,13 +52,12 @@ class Model:
     taught: bool = False
     guarded: bool = True
     """Whether code, logs and tables are kept without asking the network."""
+    format: int = FORMAT
     digest: str = ""
 
     @cached_property
     def row_of(self) -> Ints:
-        rows = np.zeros(1 << BUCKET_BITS, np.uint16)
-        rows[self.vocabulary] = np.arange(1, len(self.vocabulary) + 1)
-        return rows
+        return rows_of(self.vocabulary)
 
     @cached_property
     def knows_script(self) -> Flags:
@@ -68,16 +75,25 @@ class Model:
 
     def chances(self, sheet: Features) -> Floats:
         """How likely each row is to be junk."""
-        odds = logits(self.weights, self.row_of, sheet)
+        total = np.zeros(len(sheet.places), np.float32)
+        for asked, weights in enumerate(self.networks, 1):
+            total += logits(weights, self.row_of, sheet, layout=LAYOUTS[self.format])
+            chances = to_chances(total / np.float32(asked))
+            if _is_settled(sheet.masses, chances):
+                break
         if len(self.dropping) or len(self.keeping):
             cues = self.cues(sheet)
-            odds[cues == 1], odds[cues == 2] = -4, 4
-        return to_chances(odds)
+            chances[cues == 1], chances[cues == 2] = to_chances(np.array([-4, 4], np.float32))
+        return chances
 
     def save(self, path: Path) -> None:
-        header = {"format": FORMAT, "criteria": self.criteria, "taught": self.taught}
-        header["guarded"] = self.guarded
-        arrays = {f"weights/{name}": a.astype(np.float16) for name, a in self.weights.items()}
+        header = {"format": self.format, "criteria": self.criteria, "taught": self.taught}
+        header |= {"guarded": self.guarded, "networks": len(self.networks)}
+        arrays = {
+            _member(number, name): array.astype(np.float16)
+            for number, weights in enumerate(self.networks)
+            for name, array in weights.items()
+        }
         arrays |= {name: getattr(self, name).astype(np.int32) for name in _LISTS}
         arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
@@ -88,6 +104,15 @@ class Model:
         except OSError as error:
             partial.unlink(missing_ok=True)
             raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def _is_settled(masses: Floats, chances: Floats) -> bool:
+    mistakes, content = masses * np.minimum(chances, 1 - chances), masses * (1 - chances)
+    return bool(mistakes.sum() <= _SETTLED * (content.sum() + 1))
+
+
+def _member(network: int, name: str) -> str:
+    return f"weights{network or ''}/{name}"
 
 
 _LISTS = {"vocabulary": 1 << BUCKET_BITS, "scripts": SCRIPTS}
@@ -128,24 +153,29 @@ def _parse(data: bytes) -> Model:
             for name in archive.namelist()
         }
     header = json.loads(arrays["header"].tobytes())
-    if header["format"] != FORMAT:
+    if header["format"] not in LAYOUTS:
         raise ValueError(
-            f"it has format {header['format']}, and this release reads {FORMAT}; train it again"
+            f"it has format {header['format']}, and this release reads up to {FORMAT};"
+            " upgrade Purify, or train it again"
         )
     for name, limit in _LISTS.items():
         values = arrays[name]
         if values.dtype != np.int32 or values.ndim != 1 or ((values < 0) | (values >= limit)).any():
             raise ValueError(f"its {name} list is damaged")
-    weights = {}
-    for name, shape in shapes(min(len(arrays["vocabulary"]), MAX_WORDS)).items():
-        weights[name] = arrays[f"weights/{name}"].astype(np.float32)
-        if weights[name].shape != shape or not np.isfinite(weights[name]).all():
-            raise ValueError(f"its {name} weights are damaged")
+    wanted = shapes(min(len(arrays["vocabulary"]), MAX_WORDS), LAYOUTS[header["format"]])
+    networks = []
+    for number in range(max(1, header.get("networks", 1))):
+        weights = {name: arrays[_member(number, name)].astype(np.float32) for name in wanted}
+        for name, shape in wanted.items():
+            if weights[name].shape != shape or not np.isfinite(weights[name]).all():
+                raise ValueError(f"its {name} weights are damaged")
+        networks.append(weights)
     return Model(
-        weights,
+        networks,
         **{name: arrays[name] for name in _LISTS},
         criteria=None if header["criteria"] is None else str(header["criteria"]),
         taught=bool(header["taught"]),
         guarded=bool(header.get("guarded", True)),
+        format=header["format"],
         digest=hashlib.sha256(data).hexdigest()[:16],
     )

@@ -1,17 +1,26 @@
 """The network: from a sheet's features to each line's odds of being junk.
 
 Each line starts as its measures, its words and its ancestors. Then come rounds in which it hears
-its neighbours and the stretches around it. Sheets pass one at a time, because BLAS rounds
-differently for different shapes, and a verdict must not depend on the batch.
+its neighbours, the stretches around it, and what is remembered of the lines above and below. Sheets
+pass one at a time, because BLAS rounds differently for different shapes, and a verdict must not
+depend on the batch.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from purify.pipelines.local.arrays import Floats, Ints, add_rows, run_sums, running_sums
-from purify.pipelines.local.features import MEASURES, SPANS, Features
+from purify.pipelines.local.arrays import (
+    Floats,
+    Ints,
+    add_rows,
+    decayed_sums,
+    run_sums,
+    running_sums,
+)
+from purify.pipelines.local.features import MEASURES, Features
 from purify.pipelines.local.structure import ELEMENT_MEASURES, LINE_MEASURES, Structure
 
 REACHES = (1, 2, 4, 1)
@@ -22,17 +31,38 @@ WORD, ELEMENT, LINE, STATE, POOL, UNITS = 16, 24, 64, 48, 10, 48
 Weights = Mapping[str, Floats]
 
 
-def shapes(words: int) -> dict[str, tuple[int, ...]]:
+class Layout(NamedTuple):
+    """What differs between the networks of the model file's formats."""
+
+    measures: int
+    spans: int
+    """How many of a line's stretches it hears. They are the last ones."""
+    memory: int
+
+
+LAYOUTS = {1: Layout(measures=106, spans=7, memory=0), 2: Layout(MEASURES, spans=3, memory=32)}
+FORMAT = max(LAYOUTS)
+LAYOUT = LAYOUTS[FORMAT]
+
+
+def shapes(words: int, layout: Layout = LAYOUT) -> dict[str, tuple[int, ...]]:
     found: dict[str, tuple[int, ...]] = {
         "embeddings": (words + 1, WORD),
         "markup": (ELEMENT + LINE_MEASURES, LINE),
         "verdict": (STATE,),
     }
-    layers = {"element": (WORD + ELEMENT_MEASURES, ELEMENT), "line": (2 * WORD + MEASURES, LINE)}
+    layers = {
+        "element": (WORD + ELEMENT_MEASURES, ELEMENT),
+        "line": (2 * WORD + layout.measures, LINE),
+    }
     for number in range(len(REACHES)):
-        layers[f"round{number}"] = (3 * STATE + (SPANS * POOL if number else 0), UNITS)
+        name, pooled = f"round{number}", layout.spans * POOL if number else 0
+        layers[name] = (3 * STATE + layout.memory + pooled, UNITS)
         if number:
-            found[f"round{number}.pool"] = (STATE, POOL)
+            found[f"{name}.pool"] = (STATE, POOL)
+        if layout.memory:
+            found[f"{name}.note"] = found[f"{name}.gate"] = (STATE, layout.memory)
+            found[f"{name}.gate.bias"] = (layout.memory,)
     for name, (inputs, units) in layers.items():
         found |= {name: (inputs, units), f"{name}.bias": (units,)}
         if name != "element":
@@ -50,7 +80,13 @@ class Trace:
     rows: dict[str, Ints] = field(default_factory=dict)
 
 
-def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None = None) -> Floats:
+def logits(
+    weights: Weights,
+    row_of: Ints,
+    sheet: Features,
+    trace: Trace | None = None,
+    layout: Layout = LAYOUT,
+) -> Floats:
     """`row_of` gives each bucket's row of the embeddings; row 0, all zeros, is for the unknown."""
 
     def embedded(name: str, grams: Ints) -> Floats:
@@ -70,10 +106,22 @@ def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None 
             trace.values[name + ".in"], trace.values[name] = inputs, units
         return units
 
+    def recall(name: str, state: Floats, into: Floats) -> None:
+        """Each line leaves a note, and a gate says how much of the notes before it to keep."""
+        kept = both_ways(to_chances(state @ weights[name + ".gate"] + weights[name + ".gate.bias"]))
+        notes = both_ways(state @ weights[name + ".note"])
+        memory = notes * (1 - kept)
+        decayed_sums(memory, kept)
+        half = memory.shape[1] // 2
+        into[1:, :half], into[:-1, half:] = memory[:-1, :half], memory[-2::-1, half:]
+        if trace:
+            trace.values |= {name + ".gate": kept, name + ".note": notes, name + ".memory": memory}
+
     count = len(sheet.places)
     grams = embedded("grams", sheet.grams.T)
     bag = run_sums(grams[0] + grams[1], sheet.starts) * bag_scales(sheet.starts, len(sheet.grams))
-    inputs = np.concatenate([bag, embedded("ends", sheet.ends.T).sum(axis=0), sheet.measures], 1)
+    ends = embedded("ends", sheet.ends.T).sum(axis=0)
+    inputs = np.concatenate([bag, ends, sheet.measures[:, : layout.measures]], 1)
     from_markup = None
     if (page := sheet.structure) is not None:
         words = run_sums(embedded("labels", page.grams), page.starts)
@@ -87,27 +135,33 @@ def logits(weights: Weights, row_of: Ints, sheet: Features, trace: Trace | None 
     state = layer("line", inputs, from_markup) @ weights["line.out"]
 
     width = state.shape[1]
-    masses, scales = sheet.masses[:, None], span_scales(sheet)
+    masses, (spans, scales) = sheet.masses[:, None], heard_spans(sheet, layout)
+    pools = 3 * width + layout.memory
     for number, reach in enumerate(REACHES):
         name = f"round{number}"
         heard = np.zeros((count, len(weights[name])), np.float32)
         heard[:, :width] = state
         heard[reach:, width : 2 * width] = state[:-reach]
         heard[:-reach, 2 * width : 3 * width] = state[reach:]
+        if layout.memory:
+            recall(name, state, heard[:, 3 * width : pools])
         if name + ".pool" in weights:
             sums = running_sums((state @ weights[name + ".pool"]) * masses)
-            pooled = sums.take(sheet.spans[1], axis=0)
-            pooled -= sums.take(sheet.spans[0], axis=0)
+            pooled = sums.take(spans[1], axis=0)
+            pooled -= sums.take(spans[0], axis=0)
             pooled *= scales
-            heard[:, 3 * width :] = pooled.reshape(count, -1)
+            heard[:, pools:] = pooled.reshape(count, -1)
         state += layer(name, heard) @ weights[name + ".out"]
     if trace:
         trace.values["state"] = state
-    return (state * weights["verdict"]).sum(axis=1)  # type: ignore[no-any-return]
+    return np.einsum("ij,j->i", state, weights["verdict"])  # type: ignore[no-any-return]
 
 
 def to_chances(odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(odds / 2)) / 2, np.float32)
+    chances: Floats = np.tanh(odds * 0.5, dtype=np.float32)
+    chances += 1
+    chances *= 0.5
+    return chances
 
 
 def bag_scales(starts: Ints, total: int) -> Floats:
@@ -115,12 +169,21 @@ def bag_scales(starts: Ints, total: int) -> Floats:
     return np.asarray(1 / np.sqrt(sizes.astype(np.float32))[:, None], np.float32)
 
 
-def span_scales(sheet: Features) -> Floats:
-    """What turns a stretch's sum into its mean; for all before and all after, into a share."""
+def both_ways(rows: Floats) -> Floats:
+    """Turns the right half upside down, in place, so that one pass reads the page down and up."""
+    half = rows.shape[1] // 2
+    rows[:, half:] = rows[::-1, half:]
+    return rows
+
+
+def heard_spans(sheet: Features, layout: Layout) -> tuple[Ints, Floats]:
+    """The stretches, and what turns a sum over one into a mean."""
+    spans = np.ascontiguousarray(sheet.spans[:, :, -layout.spans :])
     sums = np.concatenate(([0], sheet.masses.cumsum(dtype=np.float64)))
-    totals = sums.take(sheet.spans[1]) - sums.take(sheet.spans[0]) + 2
-    totals[:, :2] = sums[-1]
-    return (1 / totals).astype(np.float32)[:, :, None]  # type: ignore[no-any-return]
+    totals = sums.take(spans[1]) - sums.take(spans[0]) + 2
+    if layout.spans == sheet.spans.shape[2]:
+        totals[:, :2] = sums[-1]  # All before and all after are shares of the whole.
+    return spans, (1 / totals).astype(np.float32)[:, :, None]
 
 
 def element_scales(page: Structure, width: int) -> Floats:

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.local.arrays import Ints
+from purify.pipelines.local.arrays import Flags, Ints
 
 # A run of LOWER or UPPER is one token, and so is a run of DIGIT. From HAN on, each character is.
 SPACE, LOWER, UPPER, DIGIT, HAN = range(5)
@@ -17,7 +17,7 @@ _MARKS = (
     ".。।؟", "!?！？", ",，、;；", ":：", "\"'“”‘’„«「」『』《》", "|·•»›>/｜→", "-–—*#_~",
     "()（）【】", "[]", "{}=<\\`+", "$€£¥￥₽₹%", "…", "©®™@", "\t", LINK_END,
 )  # fmt: skip
-STOP, CRY, COMMA = HAN + 1, HAN + 2, HAN + 3
+STOP, CRY, COMMA, COLON, QUOTE, BAR, DASH, BRACKET = range(HAN + 1, HAN + 9)
 SYMBOL = HAN + 1 + len(_MARKS)
 SHOUT = SYMBOL + 1
 """A word whose first two letters are capitals."""
@@ -39,6 +39,8 @@ class Tokens:
     sizes: Ints
     initials: Ints
     """Each token's first code point."""
+    glued: Flags
+    """Whether the next token follows with no space between."""
     edges: Ints
     """Line `n` has the tokens from `edges[n]` to `edges[n + 1]`."""
     indents: Ints
@@ -77,7 +79,8 @@ def tokenise(lines: Sequence[str]) -> Tokens:
     first = np.append(starts, 0).take(edges[:-1])
     last = np.append(ends, 0).take(edges[1:] - 1)
     indents, widths = (first - line_starts[:-1]) * filled, (last - first) * filled
-    return Tokens(mix(keys), token_kinds, sizes, initials, edges, indents, widths)
+    glued = kinds.take(ends) != SPACE
+    return Tokens(mix(keys), token_kinds, sizes, initials, glued, edges, indents, widths)
 
 
 def mix(keys: Hashes, salt: int = 0) -> Hashes:

@@ -3,23 +3,30 @@
 python -m purify.pipelines.training.built_in DATA -o pipelines/local/model.npz
 """
 
+import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import click
 import numpy as np
 
+from purify.pipelines.document import Document
 from purify.pipelines.errors import PurifyError
 from purify.pipelines.evaluation import with_inputs
 from purify.pipelines.gold import read_gold
+from purify.pipelines.local.arrays import Ints
 from purify.pipelines.local.features import Features
-from purify.pipelines.local.model import Model
+from purify.pipelines.local.judge import LocalJudge
+from purify.pipelines.local.model import Model, rows_of
+from purify.pipelines.local.network import Weights
+from purify.pipelines.merge import merge
 from purify.pipelines.scoring import score
-from purify.pipelines.settings import THRESHOLD
 from purify.pipelines.training.alignment import junk_shares
 from purify.pipelines.training.curriculum import Curriculum
 from purify.pipelines.training.fitting import Schedule, fit, untrained
@@ -27,11 +34,13 @@ from purify.pipelines.training.labelled import Labelled, Page, to_examples
 from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 # Words are what the network overfits on, so it gets few of them, and often goes without.
-SCHEDULE = Schedule(56_000, batch=12, word_dropout=0.45, wordless=0.25, word_decay=3)
-TEMPERATURE = 1.5
+SCHEDULE = Schedule(
+    56_000, batch=14, word_dropout=0.4, wordless=0.2, unit_dropout=0.07, word_decay=3
+)
+TEMPERATURE = 1.8
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
-FOLDS = 4
-_LEAST_SITES, _MOST_WORDS = 50, 50_000
+NETWORKS, FOLDS = 4, 4
+_LEAST_SITES, _MOST_WORDS = 30, 50_000
 
 
 def read_pages(data: Path) -> Iterator[Page]:
@@ -56,32 +65,42 @@ def train(pages: Sequence[Page], schedule: Schedule = SCHEDULE) -> Model:
             sites[page.site] += [example.features for example in curriculum.samples(page)]
     vocabulary = common_buckets(sites.values(), _LEAST_SITES, _MOST_WORDS)
     scripts = common_scripts((sheet for sheets in sites.values() for sheet in sheets), 15)
-    del sites
-    random = np.random.default_rng(0)
-    model = fit(untrained(vocabulary, scripts, random), curriculum, schedule, random)
-    return replace(
-        model, weights={**model.weights, "verdict": model.weights["verdict"] / TEMPERATURE}
-    )
+    del sites, curriculum
+    with ProcessPoolExecutor(min(NETWORKS, os.cpu_count() or 1)) as pool:
+        networks = pool.map(partial(_train_network, pages, vocabulary, schedule), range(NETWORKS))
+        return Model(list(networks), vocabulary, scripts)
+
+
+def _train_network(
+    pages: Sequence[Page], vocabulary: Ints, schedule: Schedule, seed: int
+) -> Weights:
+    random = np.random.default_rng(seed)
+    start = untrained(len(vocabulary), random)
+    weights = fit(start, rows_of(vocabulary), Curriculum(pages, seed), schedule, random)
+    return {**weights, "verdict": weights["verdict"] / TEMPERATURE}
 
 
 def validate(model: Model, pages: Sequence[Page]) -> None:
     """Print what the threshold and the temperature are chosen by."""
-    thresholds = sorted({0.4, 0.5, 0.6, 0.7, THRESHOLD})
-    temperatures = np.arange(0.8, 2.5, 0.1)
+    judges = {f"at {t}": LocalJudge(model, t) for t in (0.4, 0.5, 0.6, 0.7)}
+    judges["by default"] = default = LocalJudge(model)
+    temperatures = np.arange(0.6, 2, 0.1)
     losses = np.zeros(len(temperatures))
     for view in ("text", "html"):
         scores = []
         for page in pages:
             text: Labelled = getattr(page, view)
+            document = Document("".join(text.lines), markup=text.markup)
+            (chances,) = default.chances([document])
+            kept = (merge(document, judge.decide(document, chances)) for judge in judges.values())
+            scores.append([score(one.text, page.reference).f1 for one in kept])
             for example in to_examples([text]):
-                chances, places = model.chances(example.features), example.features.places
-                kept = ("".join(text.lines[n] for n in places[chances <= t]) for t in thresholds)
-                scores.append([score(one, page.reference).f1 for one in kept])
+                chances = model.chances(example.features)
                 odds = np.log((chances + 1e-7) / (1 - chances + 1e-7)) / temperatures[:, None]
                 weights = example.weights / example.weights.sum()
                 losses += (np.logaddexp(0, odds) - example.junk * odds) @ weights
-        figures = zip(thresholds, np.mean(scores, axis=0), strict=True)
-        click.echo(f"F1 from {view}: " + ", ".join(f"{f1:.4f} at {t}" for t, f1 in figures))
+        figures = zip(judges, np.mean(scores, axis=0), strict=True)
+        click.echo(f"F1 from {view}: " + ", ".join(f"{f1:.4f} {how}" for how, f1 in figures))
     click.echo(f"best temperature: {TEMPERATURE * temperatures[losses.argmin()]:.1f}")
 
 
@@ -92,7 +111,7 @@ def validate(model: Model, pages: Sequence[Page]) -> None:
     "--hold-out", type=click.IntRange(0, FOLDS - 1), help="Validate on this fold of the sites."
 )
 @click.option(
-    "--sheets", type=click.IntRange(1), default=SCHEDULE.sheets, help="Examples to train on."
+    "--sheets", type=click.IntRange(1), default=SCHEDULE.sheets, help="Examples for each network."
 )
 def main(data: Path, output: Path, hold_out: int | None, sheets: int) -> None:
     held: list[Page] = []

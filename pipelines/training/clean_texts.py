@@ -37,6 +37,16 @@ _SECTIONS = (
     "Installation Usage Features Examples License Contributing Overview Requirements Introduction"
     " Configuration Summary Notes References Ingredients Method Abstract Conclusion Changelog"
 ).split()
+_CONTACTS = (
+    "Email us at {word}@example.com.", "You can reach me at {name}@{word}.org", "Call {number}.",
+    "My number is {number}", "Write to {word}@{name}.com and we will reply within a day.",
+    "See www.{word}.com for the details.", "Contact {name} on {number} if you have questions.",
+    "Sign in, then click Settings.", "Yes, you can unsubscribe at any time.",
+)  # fmt: skip
+_HAN_CONTACTS = (
+    "请发邮件到 help@example.com。", "我的电话是{number}", "有问题请联系{name}，电话{number}。",
+    "登录后点击“设置”即可。",
+)  # fmt: skip
 _COMMANDS = ("pip install {}", "npm install {}", "make test", "cd {}", "{} --help", "import {}")
 
 
@@ -87,6 +97,14 @@ class CleanTexts:
             rest = self.sentences[start]
             return subject + rest[2:] if self.han else f"{subject} {rest.partition(' ')[2]}"
         return ("" if self.han else " ").join(self.sentences[start : start + len(self._some(most))])
+
+    def _said(self, usual: list[str]) -> str:
+        """In a note or a talk, an address is something that was said, and no footer."""
+        if self.random.random() > 0.07:
+            return self.random.choice(usual)
+        return self.random.choice(_HAN_CONTACTS if self.han else _CONTACTS).format(
+            word=self._phrase(1).lower(), name=self._name(), number="555-010-2030"
+        )
 
     def _heading(self) -> list[str]:
         lines = [self._title()]
@@ -146,7 +164,7 @@ class CleanTexts:
         case = self._case(str, str, str.upper, str.lower)
         lines = self._heading()
         for turn in self._some(40, 2):
-            said = self.random.choice(
+            said = self._said(
                 self.random.choice(
                     [self.sentences, self.clauses, _HAN_REPLIES if self.han else _REPLIES]
                 )
@@ -161,7 +179,7 @@ class CleanTexts:
         gap = [""] * self.random.randint(0, 1)
         said = self.random.choice([self.sentences, self.clauses, self.clauses])
         case = self._case(str.capitalize, str)
-        body = [case(self.random.choice(said)) for _ in self._some(5)]
+        body = [case(self._said(said)) for _ in self._some(5)]
         if self.random.random() < 0.4:
             body = [
                 case(self._phrase(6)) + self.random.choice(["", ".", f" {self._number()}"])

@@ -22,7 +22,7 @@ _NEARBY = 4
 class Cues:
     certain: Ints
     suspected: Ints
-    """Never yet wrong, but seen too seldom. Lines with these are worth asking about."""
+    """Never yet wrong but seen too seldom, or half of a certain pair. Worth asking about."""
 
 
 def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: bool) -> Cues:
@@ -36,7 +36,7 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
         agree = (example.junk > 0.5) == junk
         chances = chances if junk else 1 - chances
         open_rows = known & (chances < 0.5)
-        surprises.append(_surprises(chances, agree, open_rows))
+        surprises.append(_surprises(chances, agree, open_rows, sheet.masses))
         agrees.append(agree)
         unforeseen.append(open_rows)
         sheets.append(np.full(len(agree), index))
@@ -73,18 +73,35 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
         best = (evidence - bar[names]).argmax()
         if evidence[best] <= bar[names[best]] or len(certain) == _MOST_CUES:
             suspected = names[(evidence > 0.35 * bar[names]) & (wrong[names] == 0)]
-            return Cues(np.array(certain, np.int32), suspected)
+            halves = _halves(examples, certain)
+            return Cues(np.array(certain, np.int32), np.union1d(suspected, halves))
         certain.append(names[best])
         surprise[rows[grams == names[best]]] = 0
 
 
-def _surprises(chances: Floats, agree: Flags, open_rows: Flags) -> Floats:
+def _halves(examples: Sequence[Example], cues: Sequence[int]) -> Ints:
+    """The words that several of the cues are made of. Where `$5` and `5 euros` go, `£5` may too."""
+    grams = np.concatenate([example.features.grams for example in examples])
+    pairs, places = np.unique(grams[:, 1], return_index=True)
+    places = places[np.isin(pairs, cues)]
+    halves, counts = np.unique(
+        grams[:, 0].take([places, places + 1], mode="clip"), return_counts=True
+    )
+    return halves[counts > 1]
+
+
+def _surprises(chances: Floats, agree: Flags, open_rows: Flags, masses: Floats) -> Floats:
     """How unlikely each row's label was. One that its neighbours share is no word's doing."""
     found = np.zeros(len(chances), np.float32)
     rows = np.flatnonzero(open_rows)
     if len(rows):
-        hits = agree[rows].astype(np.float32)
-        sums = np.convolve(hits, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] - hits
-        nearby = sums / min(2 * _NEARBY, max(1, len(rows) - 1))
+        hits, around = agree[rows].astype(np.float32), np.ones(2 * _NEARBY + 1)
+        around[_NEARBY] = 0
+        # By size, or the bylines between comments would make each comment a surprise.
+        shared, total = (
+            np.convolve(sizes, around)[_NEARBY:-_NEARBY]
+            for sizes in (hits * masses[rows], masses[rows])
+        )
+        nearby = shared / (total + 1)
         found[rows] = -hits * np.log(np.maximum(np.maximum(chances[rows], nearby), _LEAST_CHANCE))
     return found

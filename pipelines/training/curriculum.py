@@ -1,21 +1,18 @@
 """The endless stream of examples that the built-in model is trained on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from random import Random
-
-import numpy as np
 
 from purify.pipelines.training.clean_texts import CleanTexts
 from purify.pipelines.training.clutter import Clutter
 from purify.pipelines.training.fitting import Example
 from purify.pipelines.training.labelled import Labelled, Page, from_pairs, to_examples
 from purify.pipelines.training.renderings import Pairs, as_markdown, respaced
+from purify.pipelines.training.variations import cut_about, parts_of, shortened
 
 _MOST_LINES = 1500
-_OF_LINES = ("owners", "linked", "pieces", "sights")
 
 
 class Curriculum:
@@ -27,6 +24,14 @@ class Curriculum:
         per_site = Counter(page.site for page in self.pages)
         self.odds = [per_site[page.site] ** -0.35 for page in self.pages]
         self.chinese = [page for page in self.pages if page.group == "zh"] or self.pages
+        self.groups: dict[str, list[Page]] = defaultdict(list)
+        self.lures: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        """How often each page of a group lends its head, and its foot: more, if they have prose."""
+        for page in self.pages:
+            head, _, foot = parts_of(page.text)
+            self.groups[page.group].append(page)
+            share = per_site[page.site] ** -0.5
+            self.lures[page.group].append((_lure(head) * share, _lure(foot) * share))
         self._measured: dict[int, list[Example]] = {}
 
     def __iter__(self) -> Iterator[Example]:
@@ -41,38 +46,22 @@ class Curriculum:
             for page in drawn:
                 made = [self._short(page), self._whole(page)]
                 views = [page.html] if _coverage(page.html, page.reference) > 0.3 else []
-                if self.random.random() < 0.55:
-                    views.append(page.text)
-                else:
+                draw = self.random.random()
+                if draw < 0.25:
                     made.append(self._rendered(page))
+                elif draw < (0.5 if _is_article(page) else 0.35):
+                    made.append(self._transplanted(page))
+                else:
+                    views.append(page.text)
                 for view in views:
-                    if self.random.random() < 0.5:
-                        made.append(self._cut_about(view))
+                    draw = self.random.random()
+                    if draw < 0.45:
+                        made.append(cut_about(view, _MOST_LINES, self.random))
+                    elif draw < 0.6 and _is_article(page):
+                        made.append(shortened(view, _MOST_LINES, self.random))
                     else:
                         yield from self.measured(view)
                 yield from to_examples(made)
-
-    def _cut_about(self, text: Labelled) -> Labelled:
-        """With some runs of lines taken out, which makes another page of it."""
-        count = min(len(text.lines), _MOST_LINES)
-        kept = np.ones(count, bool)
-        sizes = np.array([len(line) for line in text.lines[:count]]) * (1 - text.junk[:count])
-        for _ in range(self.random.randint(1, 6)):
-            start = self.random.randrange(-count // 10, count)
-            run = slice(max(0, start), max(0, start + round(count * self.random.uniform(0, 0.3))))
-            if (sizes * kept).sum() - (sizes * kept)[run].sum() > 0.25 * sizes.sum():
-                kept[run] = False
-        markup = text.markup
-        if markup:
-            numbers = kept.cumsum()
-            markup = replace(
-                markup,
-                code=frozenset(
-                    int(numbers[n - 1]) for n in markup.code if n <= count and kept[n - 1]
-                ),
-                **{name: list(compress(getattr(markup, name), kept)) for name in _OF_LINES},  # type: ignore[arg-type]
-            )
-        return Labelled(list(compress(text.lines, kept)), text.junk[:count][kept], markup)
 
     def measured(self, text: Labelled) -> list[Example]:
         if id(text) not in self._measured:
@@ -89,26 +78,25 @@ class Curriculum:
 
     def _rendered(self, page: Page) -> Labelled:
         draw = self.random.random()
-        if draw < 0.35:
+        if draw < 0.47:
             return as_markdown(page.html, self.random)
-        if draw < 0.6:
-            return from_pairs(self._shuffled(page.text.pairs())[:_MOST_LINES])
         pairs = self.random.choice([page.text, page.html]).pairs()
-        if draw < 0.66:  # Several pages in one file.
+        if draw < 0.55:  # Several pages in one file.
             pairs += self.random.choice(self.pages).html.pairs()
         return from_pairs(respaced(pairs, self.random)[:_MOST_LINES])
 
-    def _shuffled(self, pairs: Pairs) -> Pairs:
-        """The page's content, with the head or the foot of another site."""
-        other = self.random.choice(self.pages).text.pairs()
-        own, foreign = (
-            [n for n, (s, junk) in enumerate(p) if junk < 0.5 and s.strip()] for p in (pairs, other)
-        )
-        if not own or not foreign:
-            return pairs
-        if self.random.random() < 0.5:
-            return other[: foreign[0]] + pairs[own[0] :]
-        return pairs[: own[-1] + 1] + other[foreign[-1] + 1 :]
+    def _transplanted(self, page: Page) -> Labelled:
+        """The page's content, with the head or the foot of another like it."""
+        text = page.text
+        if _is_article(page) and self.random.random() < 0.4:
+            text = shortened(text, len(text.lines), self.random)
+        parts, draw = list(parts_of(text)), self.random.random()
+        for end, chosen in ((0, draw < 0.6), (-1, draw > 0.3)):
+            if chosen:
+                odds = [lures[end] for lures in self.lures[page.group]]
+                (other,) = self.random.choices(self.groups[page.group], odds)
+                parts[end] = parts_of(other.text)[end]
+        return from_pairs([pair for part in parts for pair in part][:_MOST_LINES])
 
     def _whole(self, page: Page) -> Labelled:
         """The page once cleaned, perhaps with what an extractor would have left behind."""
@@ -125,14 +113,14 @@ class Curriculum:
             pairs = respaced(pairs, self.random)
         if self.random.random() < 0.3:
             pairs = self._strewn(pairs, CleanTexts(page.reference, self.random))
-        return from_pairs(pairs, 0.8)
+        return from_pairs(pairs, 0.6)
 
     def _short(self, page: Page) -> Labelled:
         if self.random.random() < 0.15:
             page = self.random.choice(self.chinese)
         texts = CleanTexts(page.reference, self.random)
         if self.random.random() < 0.55:
-            return from_pairs([(line, 0.0) for line in texts.any()], 0.4)
+            return from_pairs([(line, 0.0) for line in texts.any()], 0.3)
         lines = self.random.choice([texts.prose, texts.excerpt, texts.any])()
         return from_pairs(self._strewn([(line, 0.0) for line in lines], texts), 0.6)
 
@@ -146,6 +134,15 @@ class Curriculum:
             gap = [("", 0.0)] * (spaced and self.random.random() < 0.7)
             pairs = pairs[:place] + gap * (place > 0) + junk + gap + pairs[place:]
         return pairs
+
+
+def _is_article(page: Page) -> bool:
+    """News is grouped by language code, and other pages by their kind."""
+    return page.group == "article" or len(page.group) == 2
+
+
+def _lure(pairs: Pairs) -> int:
+    return 200 + min(5000, sum(len(line) for line, _ in pairs if len(line) > 120))
 
 
 def _coverage(text: Labelled, reference: str) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -10,8 +10,7 @@ import numpy as np
 from purify.pipelines.local.arrays import Floats, Ints
 from purify.pipelines.local.blas import one_thread
 from purify.pipelines.local.features import Features
-from purify.pipelines.local.model import Model
-from purify.pipelines.local.network import Trace, logits, shapes, to_chances
+from purify.pipelines.local.network import Trace, Weights, logits, shapes, to_chances
 from purify.pipelines.training.gradients import add_gradients
 
 
@@ -22,6 +21,8 @@ class Example:
     """For each row, from 0 to 1."""
     weights: Floats
     """How much each row matters. They add up to about 1."""
+    f1_weight: float = 0.0
+    """How much the sheet's F1 matters, beside its rows."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +46,39 @@ def row_weights(words: Ints, junk: Floats) -> Floats:
     return (sizes / (0.35 * sizes.sum() + 0.65 * (sizes * (1 - junk)).sum())).astype(np.float32)  # type: ignore[no-any-return]
 
 
-def untrained(vocabulary: Ints, scripts: Ints, random: np.random.Generator) -> Model:
+def untrained(words: int, random: np.random.Generator) -> Weights:
     weights = {}
-    for name, shape in shapes(len(vocabulary)).items():
+    for name, shape in shapes(words).items():
         scale = 0.0 if name.endswith(".bias") else shape[0] ** -0.5
         if name.startswith("round") and name.endswith(".out"):
             scale *= 0.3
         weights[name] = random.normal(0, 0.01 if name == "embeddings" else scale, shape)
+        if name.endswith(".gate.bias"):  # Memories of 2 to 150 lines.
+            weights[name] = np.tile(np.linspace(0, 5, shape[0] // 2), 2)
     weights["embeddings"][0] = 0
-    return Model({name: a.astype(np.float32) for name, a in weights.items()}, vocabulary, scripts)
+    return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def loss_slopes(example: Example, chances: Floats) -> Floats:
+    """At the logits: of the rows' log loss, less the F1 that the sheet is expected to score."""
+    slopes = (chances - example.junk) * example.weights
+    if example.f1_weight:
+        words, content = example.features.words.astype(np.float32), 1 - example.junk
+        kept = words * (1 - chances)
+        total = 1 + kept.sum() + words @ content
+        f1 = 2 * (kept @ content) / total
+        slopes += example.f1_weight / total * chances * kept * (2 * content - f1)
+    return slopes
 
 
 def fit(
-    start: Model, examples: Iterable[Example], schedule: Schedule, random: np.random.Generator
-) -> Model:
-    weights = {name: array.copy() for name, array in start.weights.items()}
+    start: Weights,
+    row_of: Ints,
+    examples: Iterable[Example],
+    schedule: Schedule,
+    random: np.random.Generator,
+) -> Weights:
+    weights = {name: array.copy() for name, array in start.items()}
     descent, noise = _Descent(weights, schedule), _Noise(schedule, random)
     stream: Iterator[Example] = iter(examples)
     steps = max(1, schedule.sheets // schedule.batch)
@@ -67,13 +86,13 @@ def fit(
         for step in range(steps):
             for example in islice(stream, schedule.batch):
                 trace = noise.trace(len(example.junk))
-                odds = logits(weights, start.row_of, example.features, trace)
-                slopes = (to_chances(odds) - example.junk) * example.weights
+                odds = logits(weights, row_of, example.features, trace)
+                slopes = loss_slopes(example, to_chances(odds))
                 add_gradients(descent.totals, weights, example.features, trace, slopes, noise.gain)
                 for rows in trace.rows.values():
                     descent.touched[rows] = True
             descent.step(min((step + 1) / (0.04 * steps + 1), 1.02 - step / steps))
-    return replace(start, weights=weights)
+    return weights
 
 
 class _Noise:

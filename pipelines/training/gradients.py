@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from purify.pipelines.local.arrays import Floats, Ints, add_rows, running_sums
+from purify.pipelines.local.arrays import Floats, Ints, add_rows, decayed_sums, running_sums
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.network import (
+    LAYOUT,
     REACHES,
     Trace,
     Weights,
     bag_scales,
+    both_ways,
     element_scales,
-    span_scales,
+    heard_spans,
 )
 
 
@@ -47,23 +49,42 @@ def add_gradients(
         owners = np.arange(len(starts)).repeat(np.diff(starts, append=total))
         into_rows(name, slope * bag_scales(starts, total), owners)
 
+    def through_memory(name: str, slope: Floats, state: Floats) -> Floats:
+        kept, notes, memory = (values[name + part] for part in (".gate", ".note", ".memory"))
+        # A line's memory was heard by the next, and so its slope flows against the reading.
+        owed = np.zeros_like(memory)
+        owed[:-1] = both_ways(slope.copy())[1:]
+        decayed_sums(owed[-2::-1], kept[:0:-1])
+        to_notes = owed * (1 - kept)
+        to_gates = -notes
+        to_gates[1:] += memory[:-1]
+        to_gates = both_ways(to_gates * to_notes * kept)
+        both_ways(to_notes)
+        totals[name + ".note"] += state.T @ to_notes
+        totals[name + ".gate"] += state.T @ to_gates
+        totals[name + ".gate.bias"] += to_gates.sum(axis=0)
+        return to_notes @ weights[name + ".note"].T + to_gates @ weights[name + ".gate"].T  # type: ignore[no-any-return]
+
     count, width = values["state"].shape
     totals["verdict"] += slopes @ values["state"]
     state = slopes[:, None] * weights["verdict"]
-    scales = span_scales(sheet)
+    spans, scales = heard_spans(sheet, LAYOUT)
+    pools = 3 * width + LAYOUT.memory
     for number, reach in reversed(list(enumerate(REACHES))):
         name = f"round{number}"
         heard = out_of(name, state) @ weights[name].T
         state += heard[:, :width]
         state[:-reach] += heard[reach:, width : 2 * width]
         state[reach:] += heard[:-reach, 2 * width : 3 * width]
+        before = values[name + ".in"][:, :width]
+        state += through_memory(name, heard[:, 3 * width : pools], before)
         if name + ".pool" in weights:
-            pooled = heard[:, 3 * width :].reshape(count, scales.shape[1], -1) * scales
+            pooled = heard[:, pools:].reshape(count, scales.shape[1], -1) * scales
             changes = np.zeros((count + 1, pooled.shape[2]), np.float32)
-            add_rows(changes, sheet.spans[0], pooled)
-            add_rows(changes, sheet.spans[1], -pooled)
+            add_rows(changes, spans[0], pooled)
+            add_rows(changes, spans[1], -pooled)
             said = running_sums(changes[:-1])[1:] * sheet.masses[:, None]
-            totals[name + ".pool"] += values[name + ".in"][:, :width].T @ said
+            totals[name + ".pool"] += before.T @ said
             state += said @ weights[name + ".pool"].T
 
     line = out_of("line", state)

@@ -10,6 +10,9 @@ from purify.pipelines.local.features import Sheet, read_features
 from purify.pipelines.markup import Markup
 from purify.pipelines.training.fitting import Example, row_weights
 
+_ROWS_OF_A_PAGE = 0.3
+"""Log loss chases wrong labels, which F1 gives up on. It is kept for calibrated chances."""
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -17,6 +20,8 @@ class Labelled:
     junk: Floats
     markup: Markup | None = None
     weight: float = 1.0
+    whole_page: bool = True
+    """Whether it is scored by its F1, as a page is, or each line must be right."""
 
     def pairs(self) -> list[tuple[str, float]]:
         return list(zip(self.lines, self.junk.tolist(), strict=True))
@@ -33,10 +38,11 @@ class Page:
     html: Labelled
 
 
-def from_pairs(pairs: Iterable[tuple[str, float]], weight: float = 1.0) -> Labelled:
+def from_pairs(pairs: Iterable[tuple[str, float]], weight: float | None = None) -> Labelled:
+    """A page, or with a `weight`, a made-up text."""
     listed = list(pairs)
     junk = np.array([share for _, share in listed], np.float32)
-    return Labelled([line for line, _ in listed], junk, weight=weight)
+    return Labelled([line for line, _ in listed], junk, None, weight or 1.0, weight is None)
 
 
 def to_examples(texts: Sequence[Labelled]) -> list[Example]:
@@ -45,7 +51,9 @@ def to_examples(texts: Sequence[Labelled]) -> list[Example]:
     for text, features in zip(texts, read_features(sheets), strict=True):
         if features:
             junk = text.junk[features.places]
-            examples.append(
-                Example(features, junk, row_weights(features.words, junk) * text.weight)
-            )
+            weights = row_weights(features.words, junk) * text.weight
+            if text.whole_page:
+                examples.append(Example(features, junk, _ROWS_OF_A_PAGE * weights, text.weight))
+            else:
+                examples.append(Example(features, junk, weights))
     return examples

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from random import Random
 
 import numpy as np
@@ -20,7 +21,10 @@ from purify.pipelines.training.fitting import Example, Schedule, fit
 from purify.pipelines.training.labelled import from_pairs, to_examples
 from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
-_LEAST_SHEETS, _MOST_SHEETS = 300, 40_000
+_LEAST_SHEETS, _MOST_SHEETS = 300, 20_000
+_SCHEDULE = Schedule(
+    0, batch=4, rate=1e-3, word_rate=0.03, word_dropout=0.25, wordless=0.1, word_decay=1
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ def train_student(
     )
     new = met[~known][: MAX_WORDS - len(base.vocabulary)]
     start = Model(
-        {**base.weights, "embeddings": np.pad(base.weights["embeddings"], ((0, len(new)), (0, 0)))},
+        [
+            {**weights, "embeddings": np.pad(weights["embeddings"], ((0, len(new)), (0, 0)))}
+            for weights in base.networks
+        ],
         np.concatenate([base.vocabulary, new]),
         np.union1d(base.scripts, common_scripts(sheets, min(3, len(sheets)))),
         dropping.certain,
@@ -69,11 +76,10 @@ def train_student(
     examples += _rehearsal(lessons, len(examples) // 3 + 1)
     random = np.random.default_rng(0)
     count = min(max(passes * len(examples), _LEAST_SHEETS), _MOST_SHEETS)
-    stream = (examples[n] for _ in range(count) for n in random.permutation(len(examples)))
-    schedule = Schedule(
-        count, batch=4, rate=1e-3, word_rate=0.03, word_dropout=0.25, wordless=0.1, word_decay=1
-    )
-    return fit(start, stream, schedule, random), np.union1d(dropping.suspected, keeping.suspected)
+    stream = (examples[n] for _ in repeat(None) for n in random.permutation(len(examples)))
+    schedule = replace(_SCHEDULE, sheets=count)
+    networks = [fit(weights, start.row_of, stream, schedule, random) for weights in start.networks]
+    return replace(start, networks=networks), np.union1d(dropping.suspected, keeping.suspected)
 
 
 def agreement(judge: LocalJudge, lessons: Sequence[Lesson]) -> Agreement:

@@ -20,7 +20,7 @@ HELD_OUT = 0.1
 _WHOLE = 0.6
 """The share of the sample that is judged whole. New criteria strike where no doubt is felt."""
 _LATER_ROUNDS = 2
-_DOUBT = 0.02
+_DOUBT = 0.005
 _CALL_DOCUMENTS = 20
 
 

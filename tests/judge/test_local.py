@@ -5,6 +5,7 @@ import json
 import pickle
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,8 +15,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import purify
 from purify.pipelines.document import Document, Section
-from purify.pipelines.local.judge import LocalJudge
-from purify.pipelines.local.model import BUILT_IN
+from purify.pipelines.local.judge import LocalJudge, favour_one_copy
+from purify.pipelines.local.model import BUILT_IN, load_model
+from purify.pipelines.local.sheets import measure
 from purify.pipelines.merge import merge
 from purify.pipelines.pages import read_page
 from tests.judge.texts import CLEAN, DIRTY, junk_of, unmarked
@@ -93,6 +95,29 @@ def test_a_doubtful_page_is_not_gutted_unless_a_threshold_is_given():
     assert list(LocalJudge(threshold=0.6).decide(document, chances).deleted) == [1, 2, 3, 4]
 
 
+def test_of_doubtful_copies_one_stays_and_of_sure_ones_all():
+    slide, refrain = "Our bread is baked at dawn.\n", "And the river runs on and on.\n"
+    lines = [slide, refrain, "Add to cart\n", "  " + slide, refrain, "Add to cart\n", slide]
+    chances = np.array([0.5, 0.02, 0.5, 0.4, 0.02, 0.5, 0.5], np.float32)
+    favour_one_copy(lines, chances)
+    assert chances == pytest.approx([0.875, 0.0102, 0.5, 0.3, 0.0588, 0.5, 0.875], abs=1e-4)
+
+
+def test_later_networks_are_asked_only_in_doubt():
+    model = load_model()
+    first, second = model.networks[:2]
+    ((_, sheet),) = measure([Document(ENGLISH)])
+
+    def chances(*networks):
+        return replace(model, networks=networks).chances(sheet)
+
+    def scaled(weights, factor):
+        return {**weights, "verdict": weights["verdict"] * factor}
+
+    assert chances(first, scaled(second, -9)).tolist() == chances(first).tolist()
+    assert chances(scaled(first, 0), scaled(second, 2)) == pytest.approx(chances(second))
+
+
 def test_the_threshold_trades_precision_for_recall():
     counts = [len(verdict_on(Document(ENGLISH), threshold=t).deleted) for t in (0, None, 1)]
     assert counts == [5, 3, 0]
@@ -151,6 +176,7 @@ def altered(**arrays):
         (lambda: altered(scripts=np.array([{}], object)), "Object arrays cannot be loaded"),
         (lambda: altered(dropping=np.array([-1], np.int32)), "dropping list is damaged"),
         (lambda: altered(**{"weights/verdict": np.zeros(3)}), "verdict weights are damaged"),
+        (lambda: altered(**{"weights1/line": np.zeros(3)}), "line weights are damaged"),
     ],
 )
 def test_a_bad_student_is_refused_by_name(tmp_path, content, cause):

@@ -1,5 +1,8 @@
+import gzip
 import json
 import re
+import subprocess
+import sys
 from random import Random
 
 import numpy as np
@@ -9,10 +12,11 @@ import purify
 from purify.pipelines.document import Document
 from purify.pipelines.local.features import Sheet, read_features
 from purify.pipelines.local.judge import LocalJudge
+from purify.pipelines.local.model import rows_of
 from purify.pipelines.local.network import Trace, logits
 from purify.pipelines.pages import read_page
 from purify.pipelines.training.alignment import junk_shares
-from purify.pipelines.training.fitting import untrained
+from purify.pipelines.training.fitting import Example, loss_slopes, untrained
 from purify.pipelines.training.gradients import add_gradients
 from purify.pipelines.training.student import Lesson, train_student
 from purify.pipelines.training.vocabulary import common_buckets
@@ -71,19 +75,54 @@ def test_gradients_match_finite_differences():
     )
     (sheet,) = read_features([Sheet(page.lines, page.markup)])
     random = np.random.default_rng(0)
-    model = untrained(common_buckets([[sheet]], 1, 1000), np.zeros(1), random)
+    vocabulary = common_buckets([[sheet]], 1, 1000)
+    weights, row_of = untrained(len(vocabulary), random), rows_of(vocabulary)
     slopes = random.normal(size=len(sheet.places)).astype(np.float32)
     trace = Trace(lambda rows: rows, lambda units: None)
-    logits(model.weights, model.row_of, sheet, trace)
-    totals = {name: np.zeros_like(array) for name, array in model.weights.items()}
-    add_gradients(totals, model.weights, sheet, trace, slopes)
+    logits(weights, row_of, sheet, trace)
+    totals = {name: np.zeros_like(array) for name, array in weights.items()}
+    add_gradients(totals, weights, sheet, trace, slopes)
     for name, total in totals.items():
         step = 2e-3 * total / np.linalg.norm(total)
         up, down = (
-            slopes @ logits({**model.weights, name: model.weights[name] + way}, model.row_of, sheet)
+            slopes @ logits({**weights, name: weights[name] + way}, row_of, sheet)
             for way in (step, -step)
         )
         assert (up - down) / 4e-3 == pytest.approx(np.linalg.norm(total), rel=0.05), name
+
+
+def test_the_loss_is_log_loss_less_f1():
+    (sheet,) = read_features([Sheet(story(0).split("\n"))])
+    random = np.random.default_rng(0)
+    odds, weights = random.normal(size=10), random.random(10)
+    junk = np.array([1, 0, 0, 0.5, 1, 0, 0, 0, 0, 1])
+
+    def loss(odds):
+        kept, wanted = sheet.words / (1 + np.exp(odds)), sheet.words * (1 - junk)
+        f1 = 2 * kept @ (1 - junk) / (1 + kept.sum() + wanted.sum())
+        return (np.logaddexp(0, odds) - junk * odds) @ weights - 7 * f1
+
+    expected = [(loss(odds + step) - loss(odds - step)) / 2e-5 for step in np.eye(10) * 1e-5]
+    slopes = loss_slopes(Example(sheet, junk, weights, 7), 1 / (1 + np.exp(-odds)))
+    assert slopes == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_built_in_model_can_be_trained_and_validated(tmp_path):
+    pages = [
+        {"id": f"p{n}", "url": f"https://site{n}.test/", "group": "en", "text": story(n)}
+        | {"reference": "\n".join(story(n).split("\n")[1:9])}
+        for n in range(50)
+    ]
+    html = [{"id": p["id"], "html": "<p>" + p["text"].replace("\n", "<p>")} for p in pages]
+    for name, rows in (("a-train.jsonl.gz", pages), ("a-train.html.jsonl.zst", html)):
+        # Readers know a compression by its first bytes, so one kind serves for both names.
+        (tmp_path / name).write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
+    command = [sys.executable, "-m", "purify.pipelines.training.built_in", tmp_path, "--hold-out=0"]
+    done = subprocess.run(
+        [*command, "--sheets=700", "-o", tmp_path / "model"], capture_output=True, text=True
+    )
+    assert re.findall(r"F1 from (\w+):.* 1.0000 by default", done.stdout) == ["text", "html"], done
+    assert purify.clean(story(99), student=tmp_path / "model").deleted == [1, 10]
 
 
 def test_alignment_tells_a_heading_from_the_same_words_in_a_menu():

@@ -10,6 +10,11 @@ CLEAN = {
         "And all the ropes hang green and slack\nAlong the empty quay\n\nI wait\nThe water waits\n"
     ),
     "chat": "Nora: did the parcel come?\nIvan: not yet\nNora: I'll ring them\nIvan: thanks\n",
+    "questions": (
+        "Q: When do you open?\nA: At nine, except on Sundays.\nQ: How do I book a table?\n"
+        "A: Email us at help@example.com.\n"
+    ),
+    "refrain": "The river runs down to the sea\nAnd it will not wait for me\n\n" * 4,
     "letter": "Dear Mr. Hale,\n\nThe roof is finished, and the bill is enclosed.\n\nYours,\nEd Moss\n",
     "readme": (
         "# Sprocket\n\nA small queue for background jobs.\n\n## Install\n\n```\npip install sprocket\n"
