@@ -36,6 +36,13 @@ def decayed_sums(rows: Floats, kept: Floats) -> None:
         reach *= 2
 
 
+def renumbering(rows: Ints, count: int) -> Ints:
+    """For each of `count` rows, and for their end, how many of `rows` come before it."""
+    before = np.zeros(count + 1, np.intp)
+    before[rows + 1] = 1
+    return before.cumsum()
+
+
 def run_sums(rows: Floats, starts: Ints) -> Floats:
     """The sum of each run of rows. No run may be empty."""
     return np.add.reduceat(_paired(rows), starts, axis=0).view(np.float32)

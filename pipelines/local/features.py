@@ -183,7 +183,7 @@ class _Batch:
         lows = [first, rows + 1, rows - 10, rows + 1, edges[block], rows - 4, rows - 24]
         highs = [rows, end, rows, rows + 11, edges[block + 1], rows + 5, rows + 25]
         spans = np.array([lows, highs])
-        return np.minimum(np.maximum(spans, first), end).transpose(0, 2, 1)  # type: ignore[no-any-return]
+        return np.minimum(np.maximum(spans, first), end).transpose(0, 2, 1).copy()  # type: ignore[no-any-return]
 
     def measures(self) -> Floats:
         tokens, rows, size = self.tokens, self.rows, kinds.KINDS

@@ -103,7 +103,7 @@ def _wary_threshold(sizes: Ints, chances: Floats) -> float:
 
     Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
     """
-    content, kept = sizes * (1 - np.nan_to_num(chances)), ~(chances > THRESHOLD)
+    content, kept = sizes * (1 - np.fmax(chances, 0)), ~(chances > THRESHOLD)
     expected_f1 = 2 * content[kept].sum() / (sizes[kept].sum() + content.sum() + 1)
     return min(max(THRESHOLD, 1.15 - 0.7 * float(expected_f1)), _WARIEST)
 

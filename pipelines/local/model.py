@@ -16,7 +16,15 @@ import numpy as np
 from purify.pipelines.errors import InputError
 from purify.pipelines.local.arrays import Flags, Floats, Ints
 from purify.pipelines.local.features import SCRIPTS, Features
-from purify.pipelines.local.network import FORMAT, LAYOUTS, Weights, logits, shapes, to_chances
+from purify.pipelines.local.narrowing import narrowed, worth_another_look
+from purify.pipelines.local.network import (
+    FORMAT,
+    LAYOUTS,
+    Weights,
+    logits,
+    shapes,
+    to_chances,
+)
 from purify.pipelines.local.tokens import BUCKET_BITS
 
 BUILT_IN = Path(__file__).with_name("model.npz")
@@ -24,6 +32,8 @@ MAX_WORDS = 65_535
 _MAX_BYTES = 64 << 20
 _SETTLED = 0.2
 """With fewer mistakes expected than this, against its content, a sheet needs no other opinion."""
+_USUAL_ROWS = 400
+"""An opinion on a longer sheet costs more, and so takes more doubt."""
 
 
 def rows_of(vocabulary: Ints) -> Ints:
@@ -75,16 +85,26 @@ class Model:
 
     def chances(self, sheet: Features) -> Floats:
         """How likely each row is to be junk."""
-        total = np.zeros(len(sheet.places), np.float32)
-        for asked, weights in enumerate(self.networks, 1):
-            total += logits(weights, self.row_of, sheet, layout=LAYOUTS[self.format])
-            chances = to_chances(total / np.float32(asked))
-            if _is_settled(sheet.masses, chances):
-                break
+        chances = to_chances(self._odds(sheet))
         if len(self.dropping) or len(self.keeping):
             cues = self.cues(sheet)
             chances[cues == 1], chances[cues == 2] = to_chances(np.array([-4, 4], np.float32))
         return chances
+
+    def _odds(self, sheet: Features) -> Floats:
+        """The mean of the networks that were asked."""
+        (first, *others), layout = self.networks, LAYOUTS[self.format]
+        odds = logits(first, self.row_of, sheet, layout=layout)
+        if not others or _is_settled(sheet.masses, odds):
+            return odds
+        rows = worth_another_look(sheet, odds)
+        rest, total = narrowed(sheet, rows), odds[rows]
+        for asked, weights in enumerate(others, 2):
+            total += logits(weights, self.row_of, rest, layout=layout)
+            odds[rows] = total / asked
+            if _is_settled(sheet.masses, odds):
+                break
+        return odds
 
     def save(self, path: Path) -> None:
         header = {"format": self.format, "criteria": self.criteria, "taught": self.taught}
@@ -106,9 +126,11 @@ class Model:
             raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
-def _is_settled(masses: Floats, chances: Floats) -> bool:
+def _is_settled(masses: Floats, odds: Floats) -> bool:
+    chances = to_chances(odds)
     mistakes, content = masses * np.minimum(chances, 1 - chances), masses * (1 - chances)
-    return bool(mistakes.sum() <= _SETTLED * (content.sum() + 1))
+    dearness = max(1, len(odds) / _USUAL_ROWS)
+    return bool(mistakes.sum() <= _SETTLED * dearness * (content.sum() + 1))
 
 
 def _member(network: int, name: str) -> str:

@@ -1,9 +1,11 @@
 """The network: from a sheet's features to each line's odds of being junk.
 
 Each line starts as its measures, its words and its ancestors. Then come rounds in which it hears
-its neighbours, the stretches around it, and what is remembered of the lines above and below. Sheets
-pass one at a time, because BLAS rounds differently for different shapes, and a verdict must not
-depend on the batch.
+its neighbours, the stretches around it, and what is remembered of the lines above and below. Most
+lines of a page are plain junk, so a sieve after the first round spares them the others.
+
+Sheets pass one at a time, because BLAS rounds differently for different shapes, and a verdict must
+not depend on the batch.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,10 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from purify.pipelines.local.arrays import (
+    Flags,
     Floats,
     Ints,
     add_rows,
     decayed_sums,
+    renumbering,
     run_sums,
     running_sums,
 )
@@ -38,9 +42,13 @@ class Layout(NamedTuple):
     spans: int
     """How many of a line's stretches it hears. They are the last ones."""
     memory: int
+    sieve: bool
 
 
-LAYOUTS = {1: Layout(measures=106, spans=7, memory=0), 2: Layout(MEASURES, spans=3, memory=32)}
+LAYOUTS = {
+    1: Layout(measures=106, spans=7, memory=0, sieve=False),
+    2: Layout(MEASURES, spans=3, memory=32, sieve=True),
+}
 FORMAT = max(LAYOUTS)
 LAYOUT = LAYOUTS[FORMAT]
 
@@ -51,6 +59,8 @@ def shapes(words: int, layout: Layout = LAYOUT) -> dict[str, tuple[int, ...]]:
         "markup": (ELEMENT + LINE_MEASURES, LINE),
         "verdict": (STATE,),
     }
+    if layout.sieve:
+        found["sieve"] = (STATE,)
     layers = {
         "element": (WORD + ELEMENT_MEASURES, ELEMENT),
         "line": (2 * WORD + layout.measures, LINE),
@@ -78,6 +88,15 @@ class Trace:
     thin_units: Callable[[Floats], None]
     values: dict[str, Floats] = field(default_factory=dict)
     rows: dict[str, Ints] = field(default_factory=dict)
+    passed: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The lines that passed the sieve."""
+
+
+class Stretches(NamedTuple):
+    spans: Ints
+    masses: Floats
+    scales: Floats
+    """What turns a sum over a stretch into a mean."""
 
 
 def logits(
@@ -117,6 +136,23 @@ def logits(
         if trace:
             trace.values |= {name + ".gate": kept, name + ".note": notes, name + ".memory": memory}
 
+    def hear(number: int, state: Floats, stretches: Stretches | None = None) -> Floats:
+        name, reach, pools = f"round{number}", REACHES[number], 3 * STATE + layout.memory
+        heard = np.zeros((len(state), len(weights[name])), np.float32)
+        heard[:, :STATE] = state
+        heard[reach:, STATE : 2 * STATE] = state[:-reach]
+        heard[:-reach, 2 * STATE : 3 * STATE] = state[reach:]
+        if layout.memory:
+            recall(name, state, heard[:, 3 * STATE : pools])
+        if stretches:
+            sums = running_sums((state @ weights[name + ".pool"]) * stretches.masses)
+            pooled = sums.take(stretches.spans[1], axis=0)
+            pooled -= sums.take(stretches.spans[0], axis=0)
+            pooled *= stretches.scales
+            heard[:, pools:] = pooled.reshape(len(state), -1)
+        state += layer(name, heard) @ weights[name + ".out"]
+        return state
+
     count = len(sheet.places)
     grams = embedded("grams", sheet.grams.T)
     bag = run_sums(grams[0] + grams[1], sheet.starts) * bag_scales(sheet.starts, len(sheet.grams))
@@ -133,28 +169,31 @@ def logits(
         if trace:
             trace.values["markup.in"] = seen
     state = layer("line", inputs, from_markup) @ weights["line.out"]
+    state = hear(0, state)
 
-    width = state.shape[1]
-    masses, (spans, scales) = sheet.masses[:, None], heard_spans(sheet, layout)
-    pools = 3 * width + layout.memory
-    for number, reach in enumerate(REACHES):
-        name = f"round{number}"
-        heard = np.zeros((count, len(weights[name])), np.float32)
-        heard[:, :width] = state
-        heard[reach:, width : 2 * width] = state[:-reach]
-        heard[:-reach, 2 * width : 3 * width] = state[reach:]
-        if layout.memory:
-            recall(name, state, heard[:, 3 * width : pools])
-        if name + ".pool" in weights:
-            sums = running_sums((state @ weights[name + ".pool"]) * masses)
-            pooled = sums.take(spans[1], axis=0)
-            pooled -= sums.take(spans[0], axis=0)
-            pooled *= scales
-            heard[:, pools:] = pooled.reshape(count, -1)
-        state += layer(name, heard) @ weights[name + ".out"]
+    odds: Floats = np.zeros(count, np.float32)
+    passed: Ints = np.arange(count)
+    if layout.sieve:
+        odds = np.einsum("ij,j->i", state, weights["sieve"])
+        passed = np.flatnonzero(in_question(sheet, odds))
+        if trace:
+            trace.values["sieve.in"], trace.values["sieve"] = state, odds.copy()
+            trace.passed = passed
+        if not len(passed):
+            return odds
+        state = state.take(passed, axis=0)
+    stretches = stretches_of(sheet, passed, layout)
+    for number in range(1, len(REACHES)):
+        state = hear(number, state, stretches)
     if trace:
         trace.values["state"] = state
-    return np.einsum("ij,j->i", state, weights["verdict"])  # type: ignore[no-any-return]
+    odds[passed] = np.einsum("ij,j->i", state, weights["verdict"])
+    return odds
+
+
+def in_question(sheet: Features, odds: Floats) -> Flags:
+    """The rows that are not plain junk. The more words one has, the plainer it must be."""
+    return np.less(odds, 1.5 + 0.7 * np.log1p(sheet.words, dtype=np.float32))
 
 
 def to_chances(odds: Floats) -> Floats:
@@ -176,14 +215,18 @@ def both_ways(rows: Floats) -> Floats:
     return rows
 
 
-def heard_spans(sheet: Features, layout: Layout) -> tuple[Ints, Floats]:
-    """The stretches, and what turns a sum over one into a mean."""
-    spans = np.ascontiguousarray(sheet.spans[:, :, -layout.spans :])
+def stretches_of(sheet: Features, rows: Ints, layout: Layout) -> Stretches:
+    """As `rows` hear them. The other lines say nothing, but count in a stretch's size."""
+    spans = sheet.spans[:, :, -layout.spans :].take(rows, axis=1)
     sums = np.concatenate(([0], sheet.masses.cumsum(dtype=np.float64)))
     totals = sums.take(spans[1]) - sums.take(spans[0]) + 2
     if layout.spans == sheet.spans.shape[2]:
         totals[:, :2] = sums[-1]  # All before and all after are shares of the whole.
-    return spans, (1 / totals).astype(np.float32)[:, :, None]
+    return Stretches(
+        renumbering(rows, len(sheet.places)).take(spans),
+        sheet.masses.take(rows)[:, None],
+        (1 / totals).astype(np.float32)[:, :, None],
+    )
 
 
 def element_scales(page: Structure, width: int) -> Floats:

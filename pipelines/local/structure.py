@@ -44,7 +44,7 @@ def read_structure(
     owners, linked, pieces, sights = np.array([column[stretch] for column in columns])[:, chosen]
     parent_of = np.array(markup.parents[: owners.max() + 1])
     chain = [owners]
-    while chain[-1].any() and len(chain) < _DEPTH:
+    while np.count_nonzero(chain[-1]) and len(chain) < _DEPTH:
         chain.append(parent_of.take(chain[-1]))
     chain.append(np.zeros_like(owners))
     # From here on, elements are numbered among those that hold these lines.
@@ -57,7 +57,7 @@ def read_structure(
 
     rows = np.arange(count)
     low, high = np.full(len(used), count), np.zeros(len(used), np.intp)
-    every_row = np.tile(rows, len(chain))
+    every_row = rows[None].repeat(len(chain), axis=0).ravel()
     np.minimum.at(low, ancestors.ravel(), every_row)
     np.maximum.at(high, ancestors.ravel(), every_row + 1)
     sizes = high - low
@@ -65,9 +65,8 @@ def read_structure(
     levels = np.array([(nested < min(lines, count)).sum(axis=0) for lines in _CONTAINER_LINES])
     containers = ancestors[levels, rows].T
 
-    given = list(map(markup.labels.__getitem__, used.tolist()))
-    names = {label: number for number, label in enumerate(dict.fromkeys(given))}
-    labels = np.fromiter(map(names.__getitem__, given), np.intp, len(given))
+    names: dict[str, int] = {}
+    labels = np.array([names.setdefault(markup.labels[n], len(names)) for n in used.tolist()])
     grams, label_starts, label_hashes, title_hashes = _read_labels(names, markup.title)
 
     link_share = np.minimum(linked / characters, 1)
@@ -79,9 +78,7 @@ def read_structure(
     # As in Readability: a paragraph speaks for the smallest element that holds it and more.
     direct = np.bincount(containers[:, 0], prose, len(used))
     direct = direct / (direct.max() + 1)
-    _, kin, twins = np.unique(
-        parents * len(names) + labels, return_inverse=True, return_counts=True
-    )
+    kin, twins = _classes(parents * len(names) + labels)
     elements = [
         np.log(sizes) * 0.4,
         sizes == 1,
@@ -101,7 +98,7 @@ def read_structure(
     block = np.maximum(levels[0] - 1, 0)
     steps = np.minimum(block + np.arange(4)[:, None], len(chain) - 1)
     paths = label_hashes.take(labels.take(ancestors[steps, rows])).sum(axis=0)
-    _, path, alike = np.unique(paths, return_inverse=True, return_counts=True)
+    path, alike = _classes(paths)
     path_prose = np.bincount(path, prose)
     depths = (ancestors > 0).sum(axis=0)
     best = direct.argmax()
@@ -123,7 +120,7 @@ def read_structure(
         linked > 0,
         np.log1p(pieces) * 0.5,
         np.isin(places + 1, list(markup.code)) if markup.code else np.zeros(count),
-        in_title / (np.diff(starts, append=len(hashes)) + 1),
+        in_title / (np.concatenate((starts[1:], [len(hashes)])) - starts + 1),
         np.log(alike.take(path)) * 0.4,
         np.sqrt(path_prose / all_prose).take(path),
         (path_prose / (path_prose.max() + 1)).take(path),
@@ -144,6 +141,12 @@ def read_structure(
         grams,
         label_starts,
     )
+
+
+def _classes(keys: Ints | Hashes) -> tuple[Ints, Ints]:
+    """A number for each key, the same for equal keys, and how many have each number."""
+    numbers = np.sort(keys).searchsorted(keys)
+    return numbers, np.bincount(numbers)
 
 
 def _read_labels(labels: Iterable[str], title: str) -> tuple[Ints, Ints, Hashes, Hashes]:

@@ -88,7 +88,10 @@ def fit(
                 trace = noise.trace(len(example.junk))
                 odds = logits(weights, row_of, example.features, trace)
                 slopes = loss_slopes(example, to_chances(odds))
-                add_gradients(descent.totals, weights, example.features, trace, slopes, noise.gain)
+                early = (to_chances(trace.values["sieve"]) - example.junk) * example.weights
+                add_gradients(
+                    descent.totals, weights, example.features, trace, slopes, early, noise.gain
+                )
                 for rows in trace.rows.values():
                     descent.touched[rows] = True
             descent.step(min((step + 1) / (0.04 * steps + 1), 1.02 - step / steps))

@@ -7,12 +7,14 @@ from purify.pipelines.local.features import Features
 from purify.pipelines.local.network import (
     LAYOUT,
     REACHES,
+    STATE,
+    Stretches,
     Trace,
     Weights,
     bag_scales,
     both_ways,
     element_scales,
-    heard_spans,
+    stretches_of,
 )
 
 
@@ -22,9 +24,10 @@ def add_gradients(
     sheet: Features,
     trace: Trace,
     slopes: Floats,
+    sieve_slopes: Floats,
     gain: float = 1,
 ) -> None:
-    """Add to `totals`, given the loss's `slopes` at the logits and dropout's `gain` on units."""
+    """Add to `totals`, given the loss's slopes at the logits and the sieve, and dropout's gain."""
     values = trace.values
     size = weights["embeddings"].shape[1]
 
@@ -65,27 +68,36 @@ def add_gradients(
         totals[name + ".gate.bias"] += to_gates.sum(axis=0)
         return to_notes @ weights[name + ".note"].T + to_gates @ weights[name + ".gate"].T  # type: ignore[no-any-return]
 
-    count, width = values["state"].shape
-    totals["verdict"] += slopes @ values["state"]
-    state = slopes[:, None] * weights["verdict"]
-    spans, scales = heard_spans(sheet, LAYOUT)
-    pools = 3 * width + LAYOUT.memory
-    for number, reach in reversed(list(enumerate(REACHES))):
-        name = f"round{number}"
-        heard = out_of(name, state) @ weights[name].T
-        state += heard[:, :width]
-        state[:-reach] += heard[reach:, width : 2 * width]
-        state[reach:] += heard[:-reach, 2 * width : 3 * width]
-        before = values[name + ".in"][:, :width]
-        state += through_memory(name, heard[:, 3 * width : pools], before)
-        if name + ".pool" in weights:
-            pooled = heard[:, pools:].reshape(count, scales.shape[1], -1) * scales
-            changes = np.zeros((count + 1, pooled.shape[2]), np.float32)
-            add_rows(changes, spans[0], pooled)
-            add_rows(changes, spans[1], -pooled)
-            said = running_sums(changes[:-1])[1:] * sheet.masses[:, None]
+    def through_round(number: int, state: Floats, stretches: Stretches | None = None) -> None:
+        """Turns the slope at the state after the round into that before it."""
+        name, reach, pools = f"round{number}", REACHES[number], 3 * STATE + LAYOUT.memory
+        heard, before = out_of(name, state) @ weights[name].T, values[name + ".in"][:, :STATE]
+        state += heard[:, :STATE]
+        state[:-reach] += heard[reach:, STATE : 2 * STATE]
+        state[reach:] += heard[:-reach, 2 * STATE : 3 * STATE]
+        state += through_memory(name, heard[:, 3 * STATE : pools], before)
+        if stretches:
+            pooled = heard[:, pools:].reshape(len(state), LAYOUT.spans, -1) * stretches.scales
+            changes = np.zeros((len(state) + 1, pooled.shape[2]), np.float32)
+            add_rows(changes, stretches.spans[0], pooled)
+            add_rows(changes, stretches.spans[1], -pooled)
+            said = running_sums(changes[:-1])[1:] * stretches.masses
             totals[name + ".pool"] += before.T @ said
             state += said @ weights[name + ".pool"].T
+
+    count, passed = len(slopes), trace.passed
+    at_sieve = slopes + sieve_slopes
+    at_sieve[passed] = sieve_slopes[passed]
+    totals["sieve"] += at_sieve @ values["sieve.in"]
+    state = at_sieve[:, None] * weights["sieve"]
+    if len(passed):
+        totals["verdict"] += slopes[passed] @ values["state"]
+        later = slopes[passed, None] * weights["verdict"]
+        stretches = stretches_of(sheet, passed, LAYOUT)
+        for number in reversed(range(1, len(REACHES))):
+            through_round(number, later, stretches)
+        state[passed] += later
+    through_round(0, state)
 
     line = out_of("line", state)
     words = line @ weights["line"][: 2 * size].T

@@ -23,7 +23,7 @@ from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 _LEAST_SHEETS, _MOST_SHEETS = 300, 20_000
 _SCHEDULE = Schedule(
-    0, batch=4, rate=1e-3, word_rate=0.03, word_dropout=0.25, wordless=0.1, word_decay=1
+    0, batch=4, rate=1.5e-3, word_rate=0.02, word_dropout=0.4, wordless=0.2, word_decay=1
 )
 
 
@@ -44,7 +44,7 @@ class Agreement:
 
 
 def train_student(
-    lessons: Sequence[Lesson], criteria: str | None, passes: int = 8
+    lessons: Sequence[Lesson], criteria: str | None, passes: int = 16
 ) -> tuple[Model, Ints]:
     """The student, and the buckets that may be cues but need more evidence."""
     base = load_model()

@@ -111,11 +111,10 @@ def test_later_networks_are_asked_only_in_doubt():
     def chances(*networks):
         return replace(model, networks=networks).chances(sheet)
 
-    def scaled(weights, factor):
-        return {**weights, "verdict": weights["verdict"] * factor}
-
-    assert chances(first, scaled(second, -9)).tolist() == chances(first).tolist()
-    assert chances(scaled(first, 0), scaled(second, 2)) == pytest.approx(chances(second))
+    undecided = {**first, "verdict": first["verdict"] * 0, "sieve": first["sieve"] * 0}
+    assert chances(first, undecided).tolist() == chances(first).tolist()
+    odds = chances(second) / (1 - chances(second))
+    assert chances(undecided, second) == pytest.approx(odds**0.5 / (1 + odds**0.5), abs=1e-3)
 
 
 def test_the_threshold_trades_precision_for_recall():

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from purify.pipelines.local.arrays import decayed_sums
+from purify.pipelines.local.features import Sheet, read_features
 from purify.pipelines.local.habits import count_habits
+from purify.pipelines.local.narrowing import narrowed, worth_another_look
 from purify.pipelines.local.tokens import tokenise
+from purify.pipelines.pages import read_page
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 64, 200, 201, 202, 1001])
@@ -25,3 +28,23 @@ def test_each_habit_is_counted_in_its_own_line():
     tokens = tokenise(lines)
     counts = count_habits(tokens, np.arange(len(lines)).repeat(np.diff(tokens.edges)))
     assert (counts > 0).tolist() == np.eye(len(lines), len(lines) - 2, dtype=bool).tolist()
+
+
+def test_a_narrowed_sheet_has_the_words_and_the_elements_of_its_rows():
+    page = read_page("<nav><p>Home<p>Shop</nav><main><p>It rained all day.<p>Ad<p>Then not.</main>")
+    kept = read_page("<main><p>It rained all day.<p>Then not.</main>")
+    whole, expected = read_features([Sheet(one.lines, one.markup) for one in (page, kept)])
+    found = narrowed(whole, np.array([2, 4]))
+    assert found.places.tolist() == [2, 4]
+    assert found.measures.tolist() == whole.measures[[2, 4]].tolist()
+    for name in ("words", "grams", "starts", "ends", "masses"):
+        assert getattr(found, name).tolist() == getattr(expected, name).tolist(), name
+    assert found.structure.bounds.tolist() == expected.structure.bounds.tolist()
+    assert found.spans[:, :, 0].tolist() == [[0, 0], [0, 1]]  # All that is before each row.
+
+
+@pytest.mark.parametrize(("menu", "rows"), [(6, range(4, 9)), (30, range(61))])
+def test_a_second_opinion_gets_a_paragraph_with_its_neighbours_or_the_whole_page(menu, rows):
+    (sheet,) = read_features([Sheet(["Home"] * menu + ["word " * 20] + ["Shop"] * menu)])
+    odds = np.where(sheet.words > 1, 0, 9).astype(np.float32)
+    assert worth_another_look(sheet, odds).tolist() == list(rows)

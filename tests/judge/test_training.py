@@ -77,17 +77,24 @@ def test_gradients_match_finite_differences():
     random = np.random.default_rng(0)
     vocabulary = common_buckets([[sheet]], 1, 1000)
     weights, row_of = untrained(len(vocabulary), random), rows_of(vocabulary)
-    slopes = random.normal(size=len(sheet.places)).astype(np.float32)
-    trace = Trace(lambda rows: rows, lambda units: None)
-    logits(weights, row_of, sheet, trace)
+    slopes, early = random.normal(size=(2, len(sheet.places))).astype(np.float32)
+
+    def loss(weights):
+        trace = Trace(lambda rows: rows, lambda units: None)
+        odds = logits(weights, row_of, sheet, trace)
+        return slopes @ odds + early @ trace.values["sieve"], trace
+
+    # A sieve that lets about half of the lines pass.
+    wanted = np.where(random.random(len(slopes)) < 0.5, 9, -3)
+    states = loss(weights)[1].values["sieve.in"]
+    weights["sieve"] = np.linalg.lstsq(states, wanted, rcond=0.02)[0].astype(np.float32)
+    _, trace = loss(weights)
+    assert 4 < len(trace.passed) < len(slopes) - 4
     totals = {name: np.zeros_like(array) for name, array in weights.items()}
-    add_gradients(totals, weights, sheet, trace, slopes)
+    add_gradients(totals, weights, sheet, trace, slopes, early)
     for name, total in totals.items():
         step = 2e-3 * total / np.linalg.norm(total)
-        up, down = (
-            slopes @ logits({**weights, name: weights[name] + way}, row_of, sheet)
-            for way in (step, -step)
-        )
+        up, down = (loss({**weights, name: weights[name] + way})[0] for way in (step, -step))
         assert (up - down) / 4e-3 == pytest.approx(np.linalg.norm(total), rel=0.05), name
 
 
