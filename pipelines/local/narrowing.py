@@ -10,7 +10,7 @@ from purify.pipelines.local.network import in_question
 from purify.pipelines.local.structure import Structure
 
 _PARAGRAPH_WORDS, _CONTEXT = 12, 2
-_LEAST_SHARE = 0.3
+_LEAST_SHARE = 0.4
 """With less of it left, a page no longer looks like one, and its comments pass for an article."""
 
 

@@ -39,7 +39,7 @@ SCHEDULE = Schedule(
 )
 TEMPERATURE = 1.8
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
-NETWORKS, FOLDS = 4, 4
+NETWORKS, FOLDS = 3, 4
 _LEAST_SITES, _MOST_WORDS = 30, 50_000
 
 

@@ -43,7 +43,7 @@ def test_a_narrowed_sheet_has_the_words_and_the_elements_of_its_rows():
     assert found.spans[:, :, 0].tolist() == [[0, 0], [0, 1]]  # All that is before each row.
 
 
-@pytest.mark.parametrize(("menu", "rows"), [(6, range(4, 9)), (30, range(61))])
+@pytest.mark.parametrize(("menu", "rows"), [(5, range(3, 8)), (30, range(61))])
 def test_a_second_opinion_gets_a_paragraph_with_its_neighbours_or_the_whole_page(menu, rows):
     (sheet,) = read_features([Sheet(["Home"] * menu + ["word " * 20] + ["Shop"] * menu)])
     odds = np.where(sheet.words > 1, 0, 9).astype(np.float32)
