@@ -60,7 +60,7 @@ class Features:
     """The script of each word."""
     masses: Floats
     spans: Ints
-    """For each row, the first rows of the stretches around it, then their ends."""
+    """For each row, the first rows of the spans around it, then their ends."""
     structure: Structure | None
 
 

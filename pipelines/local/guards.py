@@ -64,11 +64,17 @@ def _delimiter(lines: list[str]) -> str | None:
     """What parts the cells, if the lines are the rows of a table."""
     if len(lines) < 3:
         return None
+    if sum(line.startswith("|") for line in lines[:20]) >= 0.7 * len(lines[:20]):
+        return "|" if _have_equal_cells(lines, "|") else None
     first, second = lines[0][:_LOOKED_AT], lines[1][:_LOOKED_AT]
     for between in ",\t;":
-        if between in first and between in second and between + " " not in first:
-            widths = Counter(_QUOTED.sub("", row[:_LOOKED_AT]).count(between) for row in lines)
-            ((cells, rows),) = widths.most_common(1)
-            if cells and rows >= 0.8 * len(lines):
-                return between
+        parted = between in first and between in second and between + " " not in first
+        if parted and _have_equal_cells(lines, between):
+            return between
     return None
+
+
+def _have_equal_cells(lines: list[str], between: str) -> bool:
+    widths = Counter(_QUOTED.sub("", row[:_LOOKED_AT]).count(between) for row in lines)
+    ((cells, rows),) = widths.most_common(1)
+    return cells > 0 and rows >= 0.8 * len(lines)

@@ -7,6 +7,7 @@ import numpy as np
 from purify.pipelines.document import Document
 from purify.pipelines.local.arrays import Floats, Ints
 from purify.pipelines.local.blas import one_thread
+from purify.pipelines.local.copies import favour_one_copy
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.guards import apply_guards
 from purify.pipelines.local.model import Model, load_model
@@ -18,7 +19,6 @@ _RULES = 2
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
 _WARIEST = 0.92
 _FOREIGN_SHARE = 0.3
-_HOPELESS, _COPY_CHARS = 0.9, 16
 _SURE = 0.2
 """A chance nearer than this to 0 or 1 is not counted as doubt."""
 
@@ -79,29 +79,11 @@ class LocalJudge:
         return chances
 
 
-def favour_one_copy(lines: Sequence[str], chances: Floats) -> None:
-    """Of a line that is repeated, the likeliest copy gains and the others must be surer.
-
-    Slides and layouts for other screens repeat a page's content, and the network, which sees the
-    copies alike, wavers over all of them. A refrain is in no doubt, and stays.
-    """
-    rows = np.flatnonzero(chances < _HOPELESS)
-    likeliest: dict[str, int] = {}
-    favoured = set()
-    for row in rows[chances[rows].argsort(kind="stable")].tolist():
-        line = lines[row].strip()
-        if len(line) >= _COPY_CHARS and (first := likeliest.setdefault(line, row)) != row:
-            content = 1 - chances[row]
-            chances[row] = 1 - content**3
-            if first not in favoured:
-                favoured.add(first)
-                chances[first] *= 1 - content / 2
-
-
 def _wary_threshold(sizes: Ints, chances: Floats) -> float:
     """Higher on a page that is expected to go badly, so that it is not gutted.
 
     Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
+    The slope is steeper here, as mistakes on one page go together. Held-out sites chose it.
     """
     content, kept = sizes * (1 - np.fmax(chances, 0)), ~(chances > THRESHOLD)
     expected_f1 = 2 * content[kept].sum() / (sizes[kept].sum() + content.sum() + 1)

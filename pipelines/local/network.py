@@ -1,7 +1,7 @@
-"""The network: from a sheet's features to each line's odds of being junk.
+"""The network: from a sheet's features to each line's log odds of being junk.
 
 Each line starts as its measures, its words and its ancestors. Then come rounds in which it hears
-its neighbours, the stretches around it, and what is remembered of the lines above and below. Most
+its neighbours, the spans around it, and what is remembered of the lines above and below. Most
 lines of a page are plain junk, so a sieve after the first round spares them the others.
 
 Sheets pass one at a time, because BLAS rounds differently for different shapes, and a verdict must
@@ -24,7 +24,7 @@ from purify.pipelines.local.arrays import (
     run_sums,
     running_sums,
 )
-from purify.pipelines.local.features import MEASURES, Features
+from purify.pipelines.local.features import MEASURES, SPANS, Features
 from purify.pipelines.local.structure import ELEMENT_MEASURES, LINE_MEASURES, Structure
 
 REACHES = (1, 2, 4, 1)
@@ -40,7 +40,7 @@ class Layout(NamedTuple):
 
     measures: int
     spans: int
-    """How many of a line's stretches it hears. They are the last ones."""
+    """How many of a line's spans it hears. They are the last ones."""
     memory: int
     sieve: bool
 
@@ -92,11 +92,11 @@ class Trace:
     """The lines that passed the sieve."""
 
 
-class Stretches(NamedTuple):
+class Pools(NamedTuple):
     spans: Ints
     masses: Floats
     scales: Floats
-    """What turns a sum over a stretch into a mean."""
+    """What turns a sum over a span into a mean."""
 
 
 def logits(
@@ -136,20 +136,20 @@ def logits(
         if trace:
             trace.values |= {name + ".gate": kept, name + ".note": notes, name + ".memory": memory}
 
-    def hear(number: int, state: Floats, stretches: Stretches | None = None) -> Floats:
-        name, reach, pools = f"round{number}", REACHES[number], 3 * STATE + layout.memory
+    def hear(number: int, state: Floats, pools: Pools | None = None) -> Floats:
+        name, reach, first_pool = f"round{number}", REACHES[number], 3 * STATE + layout.memory
         heard = np.zeros((len(state), len(weights[name])), np.float32)
         heard[:, :STATE] = state
         heard[reach:, STATE : 2 * STATE] = state[:-reach]
         heard[:-reach, 2 * STATE : 3 * STATE] = state[reach:]
         if layout.memory:
-            recall(name, state, heard[:, 3 * STATE : pools])
-        if stretches:
-            sums = running_sums((state @ weights[name + ".pool"]) * stretches.masses)
-            pooled = sums.take(stretches.spans[1], axis=0)
-            pooled -= sums.take(stretches.spans[0], axis=0)
-            pooled *= stretches.scales
-            heard[:, pools:] = pooled.reshape(len(state), -1)
+            recall(name, state, heard[:, 3 * STATE : first_pool])
+        if pools:
+            sums = running_sums((state @ weights[name + ".pool"]) * pools.masses)
+            pooled = sums.take(pools.spans[1], axis=0)
+            pooled -= sums.take(pools.spans[0], axis=0)
+            pooled *= pools.scales
+            heard[:, first_pool:] = pooled.reshape(len(state), -1)
         state += layer(name, heard) @ weights[name + ".out"]
         return state
 
@@ -174,7 +174,7 @@ def logits(
     odds: Floats = np.zeros(count, np.float32)
     passed: Ints = np.arange(count)
     if layout.sieve:
-        odds = np.einsum("ij,j->i", state, weights["sieve"])
+        odds[:] = np.einsum("ij,j->i", state, weights["sieve"])
         passed = np.flatnonzero(in_question(sheet, odds))
         if trace:
             trace.values["sieve.in"], trace.values["sieve"] = state, odds.copy()
@@ -182,9 +182,9 @@ def logits(
         if not len(passed):
             return odds
         state = state.take(passed, axis=0)
-    stretches = stretches_of(sheet, passed, layout)
+    pools = pools_of(sheet, passed, layout)
     for number in range(1, len(REACHES)):
-        state = hear(number, state, stretches)
+        state = hear(number, state, pools)
     if trace:
         trace.values["state"] = state
     odds[passed] = np.einsum("ij,j->i", state, weights["verdict"])
@@ -192,7 +192,10 @@ def logits(
 
 
 def in_question(sheet: Features, odds: Floats) -> Flags:
-    """The rows that are not plain junk. The more words one has, the plainer it must be."""
+    """The rows that are not plain junk. The more words one has, the plainer it must be.
+
+    One word goes at a chance of 0.88, ten at 0.96 and fifty at 0.99. Networks train with this bar.
+    """
     return np.less(odds, 1.5 + 0.7 * np.log1p(sheet.words, dtype=np.float32))
 
 
@@ -215,14 +218,15 @@ def both_ways(rows: Floats) -> Floats:
     return rows
 
 
-def stretches_of(sheet: Features, rows: Ints, layout: Layout) -> Stretches:
-    """As `rows` hear them. The other lines say nothing, but count in a stretch's size."""
+def pools_of(sheet: Features, rows: Ints, layout: Layout) -> Pools:
+    """As `rows` hear them. The other lines say nothing, but count in a span's size."""
     spans = sheet.spans[:, :, -layout.spans :].take(rows, axis=1)
     sums = np.concatenate(([0], sheet.masses.cumsum(dtype=np.float64)))
     totals = sums.take(spans[1]) - sums.take(spans[0]) + 2
-    if layout.spans == sheet.spans.shape[2]:
-        totals[:, :2] = sums[-1]  # All before and all after are shares of the whole.
-    return Stretches(
+    if layout.spans == SPANS:
+        # Only format 1 hears all that is before and after, and as shares of the whole.
+        totals[:, :2] = sums[-1]
+    return Pools(
         renumbering(rows, len(sheet.places)).take(spans),
         sheet.masses.take(rows)[:, None],
         (1 / totals).astype(np.float32)[:, :, None],

@@ -13,12 +13,12 @@ from purify.pipelines.local.arrays import Flags, Ints
 SPACE, LOWER, UPPER, DIGIT, HAN = range(5)
 LINK_END = "\ue000"
 """Stands for the `](address)` of a Markdown link."""
-_MARKS = (
+MARKS = (
     ".。।؟", "!?！？", ",，、;；", ":：", "\"'“”‘’„«「」『』《》", "|·•»›>/｜→", "-–—*#_~",
     "()（）【】", "[]", "{}=<\\`+", "$€£¥￥₽₹%", "…", "©®™@", "\t", LINK_END,
 )  # fmt: skip
 STOP, CRY, COMMA, COLON, QUOTE, BAR, DASH, BRACKET = range(HAN + 1, HAN + 9)
-SYMBOL = HAN + 1 + len(_MARKS)
+SYMBOL = HAN + 1 + len(MARKS)
 SHOUT = SYMBOL + 1
 """A word whose first two letters are capitals."""
 KINDS = SHOUT + 1
@@ -108,7 +108,7 @@ def _alphabet() -> tuple[NDArray[np.uint8], Hashes, NDArray[np.uint8]]:
     kinds[np.strings.isdecimal(characters)] = DIGIT
     kinds[np.strings.isspace(characters)] = SPACE
     kinds[[0x200B, 0xFEFF]] = SPACE
-    for kind, marks in enumerate(_MARKS, HAN + 1):
+    for kind, marks in enumerate(MARKS, HAN + 1):
         kinds[[ord(mark) for mark in marks]] = kind
     lower = points.astype(np.uint64)
     capitals = np.flatnonzero(kinds == UPPER)

@@ -3,7 +3,6 @@
 python -m purify.pipelines.training.built_in DATA -o pipelines/local/model.npz
 """
 
-import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,7 +34,7 @@ from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 # Words are what the network overfits on, so it gets few of them, and often goes without.
 SCHEDULE = Schedule(
-    56_000, batch=14, word_dropout=0.4, wordless=0.2, unit_dropout=0.07, word_decay=3
+    48_000, batch=14, word_dropout=0.4, wordless=0.2, unit_dropout=0.07, word_decay=3
 )
 TEMPERATURE = 1.8
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
@@ -66,7 +65,7 @@ def train(pages: Sequence[Page], schedule: Schedule = SCHEDULE) -> Model:
     vocabulary = common_buckets(sites.values(), _LEAST_SITES, _MOST_WORDS)
     scripts = common_scripts((sheet for sheets in sites.values() for sheet in sheets), 15)
     del sites, curriculum
-    with ProcessPoolExecutor(min(NETWORKS, os.cpu_count() or 1)) as pool:
+    with ProcessPoolExecutor(NETWORKS) as pool:
         networks = pool.map(partial(_train_network, pages, vocabulary, schedule), range(NETWORKS))
         return Model(list(networks), vocabulary, scripts)
 
@@ -77,6 +76,7 @@ def _train_network(
     random = np.random.default_rng(seed)
     start = untrained(len(vocabulary), random)
     weights = fit(start, rows_of(vocabulary), Curriculum(pages, seed), schedule, random)
+    # The sieve learns by log loss alone, and stays as its bar met it in training.
     return {**weights, "verdict": weights["verdict"] / TEMPERATURE}
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from purify.pipelines.local.arrays import Flags, Floats, Ints
-from purify.pipelines.local.tokens import BUCKET_BITS, buckets, tokenise
+from purify.pipelines.local.features import Sheet, read_features
+from purify.pipelines.local.tokens import BUCKET_BITS, MARKS, buckets, tokenise
 from purify.pipelines.training.fitting import Example
 
 _PRECISION = 0.88
@@ -74,9 +75,21 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
         if evidence[best] <= bar[names[best]] or len(certain) == _MOST_CUES:
             suspected = names[(evidence > 0.35 * bar[names]) & (wrong[names] == 0)]
             halves = _halves(examples, certain)
+            certain += [kin for kin in _kin(certain) if not wrong[kin]]
             return Cues(np.array(certain, np.int32), np.union1d(suspected, halves))
         certain.append(names[best])
         surprise[rows[grams == names[best]]] = 0
+
+
+def _kin(cues: Sequence[int]) -> list[int]:
+    """If two marks of a kind are cues before a number, as `$` and `£` may be, the other marks."""
+    found: list[int] = []
+    for marks in MARKS:
+        (sheet,) = read_features([Sheet([f"{mark}0" for mark in marks])])
+        pairs = set(sheet.grams[sheet.starts, 1].tolist() if sheet else ())
+        if len(pairs.intersection(cues)) > 1:
+            found += sorted(pairs.difference(cues))
+    return found
 
 
 def _halves(examples: Sequence[Example], cues: Sequence[int]) -> Ints:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
+from purify.pipelines.local.sheets import SHEET_LINES
 from purify.pipelines.training.clean_texts import CleanTexts
 from purify.pipelines.training.clutter import Clutter
 from purify.pipelines.training.fitting import Example
-from purify.pipelines.training.labelled import Labelled, Page, from_pairs, to_examples
+from purify.pipelines.training.labelled import Labelled, Page, from_pairs, made_up, to_examples
 from purify.pipelines.training.renderings import Pairs, as_markdown, respaced
 from purify.pipelines.training.variations import cut_about, parts_of, shortened
 
@@ -101,6 +102,8 @@ class Curriculum:
     def _whole(self, page: Page) -> Labelled:
         """The page once cleaned, perhaps with what an extractor would have left behind."""
         draw = self.random.random()
+        if draw < 0.14:
+            return self._long(page)
         if draw < 0.3:
             return self._short(page)
         if draw < 0.85:
@@ -113,16 +116,22 @@ class Curriculum:
             pairs = respaced(pairs, self.random)
         if self.random.random() < 0.3:
             pairs = self._strewn(pairs, CleanTexts(page.reference, self.random))
-        return from_pairs(pairs, 0.6)
+        return made_up(pairs, 0.6)
+
+    def _long(self, page: Page) -> Labelled:
+        """Long pages are mostly junk, so without these, length alone would condemn a text."""
+        texts = CleanTexts(page.reference, self.random, round(40 * 70 ** self.random.random()))
+        pairs = [(line, 0.0) for line in texts.long()[:SHEET_LINES]]
+        return made_up(self._strewn(pairs, texts) if self.random.random() < 0.2 else pairs, 0.6)
 
     def _short(self, page: Page) -> Labelled:
         if self.random.random() < 0.15:
             page = self.random.choice(self.chinese)
         texts = CleanTexts(page.reference, self.random)
         if self.random.random() < 0.55:
-            return from_pairs([(line, 0.0) for line in texts.any()], 0.3)
+            return made_up([(line, 0.0) for line in texts.any()], 0.3)
         lines = self.random.choice([texts.prose, texts.excerpt, texts.any])()
-        return from_pairs(self._strewn([(line, 0.0) for line in lines], texts), 0.6)
+        return made_up(self._strewn([(line, 0.0) for line in lines], texts), 0.6)
 
     def _strewn(self, pairs: Pairs, texts: CleanTexts) -> Pairs:
         spaced = any(not line.strip() for line, _ in pairs)

@@ -8,13 +8,13 @@ from purify.pipelines.local.network import (
     LAYOUT,
     REACHES,
     STATE,
-    Stretches,
+    Pools,
     Trace,
     Weights,
     bag_scales,
     both_ways,
     element_scales,
-    stretches_of,
+    pools_of,
 )
 
 
@@ -68,20 +68,20 @@ def add_gradients(
         totals[name + ".gate.bias"] += to_gates.sum(axis=0)
         return to_notes @ weights[name + ".note"].T + to_gates @ weights[name + ".gate"].T  # type: ignore[no-any-return]
 
-    def through_round(number: int, state: Floats, stretches: Stretches | None = None) -> None:
+    def through_round(number: int, state: Floats, pools: Pools | None = None) -> None:
         """Turns the slope at the state after the round into that before it."""
-        name, reach, pools = f"round{number}", REACHES[number], 3 * STATE + LAYOUT.memory
+        name, reach, first_pool = f"round{number}", REACHES[number], 3 * STATE + LAYOUT.memory
         heard, before = out_of(name, state) @ weights[name].T, values[name + ".in"][:, :STATE]
         state += heard[:, :STATE]
         state[:-reach] += heard[reach:, STATE : 2 * STATE]
         state[reach:] += heard[:-reach, 2 * STATE : 3 * STATE]
-        state += through_memory(name, heard[:, 3 * STATE : pools], before)
-        if stretches:
-            pooled = heard[:, pools:].reshape(len(state), LAYOUT.spans, -1) * stretches.scales
+        state += through_memory(name, heard[:, 3 * STATE : first_pool], before)
+        if pools:
+            pooled = heard[:, first_pool:].reshape(len(state), LAYOUT.spans, -1) * pools.scales
             changes = np.zeros((len(state) + 1, pooled.shape[2]), np.float32)
-            add_rows(changes, stretches.spans[0], pooled)
-            add_rows(changes, stretches.spans[1], -pooled)
-            said = running_sums(changes[:-1])[1:] * stretches.masses
+            add_rows(changes, pools.spans[0], pooled)
+            add_rows(changes, pools.spans[1], -pooled)
+            said = running_sums(changes[:-1])[1:] * pools.masses
             totals[name + ".pool"] += before.T @ said
             state += said @ weights[name + ".pool"].T
 
@@ -93,9 +93,9 @@ def add_gradients(
     if len(passed):
         totals["verdict"] += slopes[passed] @ values["state"]
         later = slopes[passed, None] * weights["verdict"]
-        stretches = stretches_of(sheet, passed, LAYOUT)
+        pools = pools_of(sheet, passed, LAYOUT)
         for number in reversed(range(1, len(REACHES))):
-            through_round(number, later, stretches)
+            through_round(number, later, pools)
         state[passed] += later
     through_round(0, state)
 

@@ -1,7 +1,7 @@
 """Lines with what should become of each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,11 +38,16 @@ class Page:
     html: Labelled
 
 
-def from_pairs(pairs: Iterable[tuple[str, float]], weight: float | None = None) -> Labelled:
-    """A page, or with a `weight`, a made-up text."""
+def from_pairs(
+    pairs: Iterable[tuple[str, float]],
+) -> Labelled:
     listed = list(pairs)
     junk = np.array([share for _, share in listed], np.float32)
-    return Labelled([line for line, _ in listed], junk, None, weight or 1.0, weight is None)
+    return Labelled([line for line, _ in listed], junk)
+
+
+def made_up(pairs: Iterable[tuple[str, float]], weight: float) -> Labelled:
+    return replace(from_pairs(pairs), weight=weight, whole_page=False)
 
 
 def to_examples(texts: Sequence[Labelled]) -> list[Example]:

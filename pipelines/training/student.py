@@ -18,7 +18,7 @@ from purify.pipelines.scoring import words
 from purify.pipelines.training.clean_texts import CleanTexts
 from purify.pipelines.training.cues import find_cues
 from purify.pipelines.training.fitting import Example, Schedule, fit
-from purify.pipelines.training.labelled import from_pairs, to_examples
+from purify.pipelines.training.labelled import made_up, to_examples
 from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 _LEAST_SHEETS, _MOST_SHEETS = 300, 20_000
@@ -114,7 +114,7 @@ def _rehearsal(lessons: Sequence[Lesson], count: int) -> list[Example]:
     for lesson in random.choices([one for one in lessons if one.asked is None], k=count):
         kept = [line for n, line in enumerate(lesson.document.lines, 1) if n not in lesson.junk]
         lines = CleanTexts("".join(kept), random).any()
-        made.append(from_pairs([(line, 0.0) for line in lines], 0.15))
+        made.append(made_up([(line, 0.0) for line in lines], 0.15))
     return to_examples(made)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from purify.cli.llm_options import LLM_OPTIONS, take_llm_settings
+from purify.cli.summary import counted
 from purify.pipelines.errors import InputError, JudgeError, Paused, SettingsError
 from purify.pipelines.formats.options import CorpusOptions
 from purify.pipelines.llm.settings import LlmSettings
@@ -89,7 +90,7 @@ def command(
         raise course.stop or JudgeError(
             "no document with any text was labelled, so nothing was trained"
         )
-    _say(f"training on {len(course.lessons):,} documents")
+    _say(f"training on {counted(len(course.lessons), 'document')}")
     train_student(course.lessons, criteria)[0].save(Path(output))
     _report(course, output)
     if course.stop:
@@ -157,7 +158,8 @@ def _report(course: "Course", output: str) -> None:
     if not course.held_out:
         click.echo("Agreement was not measured: that takes at least 5 documents.")
         return
-    click.echo(f"Agreement with the teacher on {len(course.held_out):,} documents not trained on")
+    held_out = counted(len(course.held_out), "document")
+    click.echo(f"Agreement with the teacher on {held_out} not trained on")
     for name, judge in (("student", LocalJudge(output)), ("built-in judge", LocalJudge())):
         found = agreement(judge, course.held_out)
         click.echo(f"  {name:15}{found.words:7.1%} of words{found.lines:8.1%} of lines")

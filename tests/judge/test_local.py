@@ -15,12 +15,13 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import purify
 from purify.pipelines.document import Document, Section
-from purify.pipelines.local.judge import LocalJudge, favour_one_copy
+from purify.pipelines.local.copies import favour_one_copy
+from purify.pipelines.local.judge import LocalJudge
 from purify.pipelines.local.model import BUILT_IN, load_model
 from purify.pipelines.local.sheets import measure
 from purify.pipelines.merge import merge
 from purify.pipelines.pages import read_page
-from tests.judge.texts import CLEAN, DIRTY, junk_of, unmarked
+from tests.judge.texts import CLEAN, DIRTY, ENTRIES, junk_of, unmarked
 
 ENGLISH = unmarked(DIRTY["english"])
 PROSE = "The tide came in over the flats, and the birds moved up the shore ahead of it.\n"
@@ -33,6 +34,14 @@ def verdict_on(document, **settings):
 @pytest.mark.parametrize("kind", CLEAN)
 def test_clean_text_comes_through(kind):
     assert purify.clean(CLEAN[kind]).text == CLEAN[kind]
+
+
+@pytest.mark.parametrize("kind", ENTRIES)
+@pytest.mark.parametrize("count", [200, 1400])
+def test_long_clean_text_comes_through(kind, count):
+    head, entry = ENTRIES[kind]
+    text = head + "".join(entry.format(n=n, m=n * 37 % 101) for n in range(1, count + 1))
+    assert purify.clean(text).deleted == []
 
 
 @pytest.mark.parametrize("kind", DIRTY)
@@ -98,9 +107,17 @@ def test_a_doubtful_page_is_not_gutted_unless_a_threshold_is_given():
 def test_of_doubtful_copies_one_stays_and_of_sure_ones_all():
     slide, refrain = "Our bread is baked at dawn.\n", "And the river runs on and on.\n"
     lines = [slide, refrain, "Add to cart\n", "  " + slide, refrain, "Add to cart\n", slide]
-    chances = np.array([0.5, 0.02, 0.5, 0.4, 0.02, 0.5, 0.5], np.float32)
-    favour_one_copy(lines, chances)
-    assert chances == pytest.approx([0.875, 0.0102, 0.5, 0.3, 0.0588, 0.5, 0.875], abs=1e-4)
+    given = [0.5, 0.02, 0.5, 0.4, 0.02, 0.5, 0.5]
+
+    def favoured(lines, given):
+        favour_one_copy(lines, chances := np.array(given, np.float32))
+        return pytest.approx(chances.tolist(), abs=1e-4)
+
+    expected = [0.875, 0.0102, 0.5, 0.3, 0.0588, 0.5, 0.875, 1]
+    assert favoured([*lines, "Log in\n"], [*given, 1]) == expected
+    # Without junk it is no web page, and many copies are meant.
+    assert favoured(lines, given) == given
+    assert favoured([slide] * 7 + ["Log in\n"], [0.5] * 7 + [1]) == [0.5] * 7 + [1]
 
 
 def test_later_networks_are_asked_only_in_doubt():

@@ -178,6 +178,16 @@ def test_a_student_learns_from_labels(tmp_path):
     ]
 
 
+def test_two_currencies_teach_the_others_but_not_a_mark_that_was_kept():
+    def lesson(seed):
+        text = story(seed).replace("$", "$£"[seed % 2]).replace("long wait,", "wait of 5% 3 days,")
+        return Lesson(Document(text), frozenset({1, 3 + seed % 6, 10}))
+
+    judge = LocalJudge(train_student([lesson(seed) for seed in range(30)], None, passes=1)[0])
+    unseen = Document(lesson(100).document.text.replace("$", "¥"))
+    assert list(judge.decide(unseen, *judge.chances([unseen])).deleted) == [1, 7, 10]
+
+
 def test_a_student_may_delete_where_the_built_in_judge_never_does():
     def log(seed):
         levels = Random(seed).choices(["INFO", "DEBUG", "ERROR"], k=12)
