@@ -9,6 +9,7 @@ from purify.pipelines.local.arrays import Floats, Ints
 from purify.pipelines.local.blas import one_thread
 from purify.pipelines.local.copies import favour_one_copy
 from purify.pipelines.local.features import Features
+from purify.pipelines.local.forms import in_short_pieces, is_formulaic
 from purify.pipelines.local.guards import apply_guards
 from purify.pipelines.local.model import Model, load_model
 from purify.pipelines.local.sheets import measure, oversized
@@ -41,14 +42,12 @@ class LocalJudge:
 
     def chances(self, documents: Sequence[Document]) -> list[Floats]:
         """How likely each line is to be junk: 0 if it is blank or guarded, NaN if unknowable."""
-        found = [np.zeros(len(document.lines), np.float32) for document in documents]
-        with one_thread():
-            for stretch, features in measure(documents):
-                places = features.places + stretch.origin
-                own = (places >= stretch.start) & (places < stretch.end)
-                found[stretch.document][places[own]] = self._of_sheet(features)[own]
+        found = self._of_networks(documents)
         for document, chances in zip(documents, found, strict=True):
             if not self.model.taught:
+                if is_formulaic(document):
+                    again = np.concatenate(self._of_networks(in_short_pieces(document)))
+                    np.minimum(chances, again, out=chances)
                 favour_one_copy(document.lines, chances)
             if self.model.guarded:
                 apply_guards(document, chances)
@@ -66,6 +65,15 @@ class LocalJudge:
 
     async def aclose(self) -> None:
         pass
+
+    def _of_networks(self, documents: Sequence[Document]) -> list[Floats]:
+        found = [np.zeros(len(document.lines), np.float32) for document in documents]
+        with one_thread():
+            for stretch, features in measure(documents):
+                places = features.places + stretch.origin
+                own = (places >= stretch.start) & (places < stretch.end)
+                found[stretch.document][places[own]] = self._of_sheet(features)[own]
+        return found
 
     def _of_sheet(self, sheet: Features) -> Floats:
         chances = self.model.chances(sheet)

@@ -8,7 +8,7 @@ from purify.pipelines.local.features import Features, Sheet, read_features
 
 LINE_CHARS = 20_000
 """A longer line is judged by its head and tail."""
-SHEET_LINES, _SHEET_CHARS = 3000, 200_000
+_SHEET_LINES, _SHEET_CHARS = 3000, 200_000
 _CONTEXT_LINES = 12
 _BATCH_CHARS, _BATCH_SHEETS = 100_000, 512
 
@@ -55,16 +55,16 @@ def oversized(document: Document) -> int:
 
 def _cut(index: int, document: Document) -> Iterator[tuple[Stretch, Sheet, int]]:
     lines, section, size = document.lines, document.section, len(document.text)
-    if len(lines) <= SHEET_LINES and size <= _SHEET_CHARS and not section:
+    if len(lines) <= _SHEET_LINES and size <= _SHEET_CHARS and not section:
         sheet = Sheet(_clipped(lines) if size > LINE_CHARS else lines, document.markup)
         yield Stretch(index, 0, len(lines), 0), sheet, size
         return
     # Equal stretches, so that the last is not a scrap that looks like a document of its own.
-    count = max(1, -(-len(lines) // SHEET_LINES), -(-size // _SHEET_CHARS))
+    count = max(1, -(-len(lines) // _SHEET_LINES), -(-size // _SHEET_CHARS))
     start = chars = 0
     for end, line in enumerate(lines, 1):
         chars += len(line)
-        if end == len(lines) or chars > size / count or end - start >= SHEET_LINES:
+        if end == len(lines) or chars > size / count or end - start >= _SHEET_LINES:
             before = lines[max(0, start - _CONTEXT_LINES) : start]
             after = lines[end : end + _CONTEXT_LINES]
             if section and not document.markup:

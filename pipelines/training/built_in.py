@@ -34,7 +34,7 @@ from purify.pipelines.training.vocabulary import common_buckets, common_scripts
 
 # Words are what the network overfits on, so it gets few of them, and often goes without.
 SCHEDULE = Schedule(
-    48_000, batch=14, word_dropout=0.4, wordless=0.2, unit_dropout=0.07, word_decay=3
+    56_000, batch=14, word_dropout=0.4, wordless=0.2, unit_dropout=0.07, word_decay=3
 )
 TEMPERATURE = 1.8
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""

@@ -53,12 +53,11 @@ _COMMANDS = ("pip install {}", "npm install {}", "make test", "cd {}", "{} --hel
 class CleanTexts:
     """Each kind is made from the words of one reference text, so it comes in every language."""
 
-    def __init__(self, reference: str, random: Random, length: int = 0) -> None:
-        """With a `length`, texts have about that many paragraphs, turns or rows."""
-        self.random, self.length = random, length
+    def __init__(self, reference: str, random: Random) -> None:
+        self.random = random
         self.paragraphs = [line for line in reference.split("\n") if line.strip()] or ["Yes."]
         start = random.randrange(len(self.paragraphs))
-        text = "\n".join(self.paragraphs[start:] + self.paragraphs[:start])[: 4000 + 40 * length]
+        text = "\n".join(self.paragraphs[start:] + self.paragraphs[:start])[:4000]
         self.han = text.count("，") + text.count("。") > text.count(" ") / 10
         self.sentences = [s.strip() for s in _SENTENCE.split(text) if len(s.strip()) > 8] or [text]
         self.clauses = [clause.strip() for clause in _CLAUSE.findall(text)] or [text]
@@ -68,19 +67,9 @@ class CleanTexts:
         kinds: list[Callable[[], list[str]]] = [
             *(self.excerpt, self.excerpt, self.prose, self.prose, self.prose, self.note, self.note),
             *(self.poem, self.poem, self.chat, self.items, self.markdown, self.markdown),
-            *(self.log, self.settings, self.table, self.source, self.entries),
+            *(self.log, self.settings, self.table, self.source),
         ]
         return self.random.choice(kinds)()
-
-    def long(self) -> list[str]:
-        kinds: list[Callable[[], list[str]]] = [
-            *(self.prose, self.poem, self.chat, self.chat, self.items, self.markdown),
-            *(self.table, lambda: self._heading() + self.table("|"), self.entries, self.entries),
-        ]
-        return self.random.choice(kinds)()
-
-    def _parts(self, most: int, least: int = 1) -> range:
-        return range(self.length) if self.length else self._some(most, least)
 
     def _some(self, most: int, least: int = 1) -> range:
         """Few more often than many."""
@@ -135,7 +124,7 @@ class CleanTexts:
     def prose(self) -> list[str]:
         lines, gap = self._heading(), [""] * self.random.randint(0, 1)
         story, most = self.random.random() < 0.3, self.random.choice([1, 2, 6])
-        for number in self._parts(14):
+        for number in self._some(14):
             if self.random.random() < 0.06:
                 chapter = (
                     f"第{'一二三四五'[number % 5]}章 " if self.han else f"Chapter {number + 1} "
@@ -155,7 +144,7 @@ class CleanTexts:
         bare, most = self.random.random() < 0.4, self.random.randint(3, 10)
         refrain = self.random.random() < 0.2
         verses: list[str] = []
-        for number in self._parts(40, 3):
+        for number in self._some(40, 3):
             verse = case(" ".join(self.random.choice(self.clauses).split()[:most]))
             if self.han:
                 verse = verse[:most] + "，。"[number % 2]
@@ -174,14 +163,14 @@ class CleanTexts:
         names = [self._name() for _ in range(self.random.randint(2, 3))]
         case = self._case(str, str, str.upper, str.lower)
         lines = self._heading()
-        for turn in self._parts(40, 2):
+        for turn in self._some(40, 2):
             said = self._said(
                 self.random.choice(
                     [self.sentences, self.clauses, _HAN_REPLIES if self.han else _REPLIES]
                 )
             )
             lines += form.format(
-                n=case(names[turn % len(names)]), s=said, t=f"10:{turn % 50 + 10}", i=turn + 1,
+                n=case(names[turn % len(names)]), s=said, t=f"10:{turn + 10}", i=turn + 1,
                 q="QA"[turn % 2], u=("User", "Assistant")[turn % 2],
             ).split("\n")  # fmt: skip
         return lines
@@ -221,7 +210,7 @@ class CleanTexts:
         intro = [self._paragraph(1)] if self.random.random() < 0.3 else self._heading()
         return intro + [
             form.format(s=case(self._phrase(most)), i=n + 1, n=self._number())
-            for n in self._parts(25, 2)
+            for n in self._some(25, 2)
         ]
 
     def markdown(self) -> list[str]:
@@ -229,7 +218,7 @@ class CleanTexts:
         lines = [f"# {self.random.choice([name, self._title()])}", ""]
         if self.random.random() < 0.2:
             lines += [f"[![{self._phrase(2)}](a.svg)](b)" for _ in self._some(3)] + [""]
-        for number in self._parts(16, 2):
+        for number in self._some(16, 2):
             if number and self.random.random() < 0.5:
                 title = self.random.choice([self._title(), self.random.choice(_SECTIONS)])
                 lines += [f"{'#' * self.random.randint(2, 3)} {title}", ""]
@@ -245,34 +234,10 @@ class CleanTexts:
                     [f"{n + 1}. {self.random.choice(self.clauses)}" for n in self._some(5, 2)],
                     [f"- [{self._title()}](a): {self._phrase(8)}" for _ in self._some(4)],
                     ["```", command, "```"], [f"    {command}"], [f"> {self._paragraph(1)}"],
-                    [f"![{self._phrase()}](a.png)"], self.table("|", 5), ["---"],
+                    [f"![{self._phrase()}](a.png)"], self.table("|")[:7], ["---"],
                 ]
             )  # fmt: skip
             lines.append("")
-        return lines
-
-    def entries(self) -> list[str]:
-        """One form filled in again and again: a questionnaire, a song, a hearing, a catalogue."""
-        makers: list[Callable[[], str]] = [
-            *(self._title, self._name, lambda: self._phrase(8), lambda: self._paragraph(1)),
-            lambda: self.random.choice(self.clauses),
-            lambda: self.random.choice(_HAN_REPLIES if self.han else _REPLIES),
-        ]
-        fields = []
-        for place in range(self.random.randint(2, 5)):
-            label = self.random.choice(
-                ["", "", "- ", f"{self._title()}: ", f"{'QA'[place % 2]}. ", f"{'abcde'[place]}) "]
-                + ["## ", "{}. ", "{}. "] * (place == 0)
-            )
-            make, choices = self.random.choice(makers), self.random.choice([1, 1, 5, self.length])
-            fields.append((label, [make() for _ in range(max(1, choices))]))
-        lines, gap = self._heading(), [""] * self.random.randint(0, 1)
-        for number in self._parts(12, 2):
-            lines += [
-                label.replace("{}", str(number + 1)) + self.random.choice(values)
-                for label, values in fields
-            ]
-            lines += gap
         return lines
 
     def log(self) -> list[str]:
@@ -312,15 +277,14 @@ class CleanTexts:
             lines += [""] * self.random.randint(0, 1)
         return lines
 
-    def table(self, between: str | None = None, most: int = 0) -> list[str]:
+    def table(self, between: str | None = None) -> list[str]:
         between = between or self.random.choice([",", ",", "\t", ";", "|", "    "])
         makers = [
             self._name,
             *self.random.choices([self._number, self._phrase], k=len(self._some(6))),
         ]
         rows = [[self._phrase(1).capitalize() for _ in makers]]
-        count = self._some(most, 2) if most else self._parts(30, 2)
-        rows += [[make() for make in makers] for _ in count]
+        rows += [[make() for make in makers] for _ in self._some(30, 2)]
         if between != "|":
             return [between.join(row) for row in rows]
         rows.insert(1, ["---"] * len(makers))

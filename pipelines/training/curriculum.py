@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from purify.pipelines.local.sheets import SHEET_LINES
 from purify.pipelines.training.clean_texts import CleanTexts
 from purify.pipelines.training.clutter import Clutter
 from purify.pipelines.training.fitting import Example
@@ -102,8 +101,6 @@ class Curriculum:
     def _whole(self, page: Page) -> Labelled:
         """The page once cleaned, perhaps with what an extractor would have left behind."""
         draw = self.random.random()
-        if draw < 0.14:
-            return self._long(page)
         if draw < 0.3:
             return self._short(page)
         if draw < 0.85:
@@ -117,12 +114,6 @@ class Curriculum:
         if self.random.random() < 0.3:
             pairs = self._strewn(pairs, CleanTexts(page.reference, self.random))
         return made_up(pairs, 0.6)
-
-    def _long(self, page: Page) -> Labelled:
-        """Long pages are mostly junk, so without these, length alone would condemn a text."""
-        texts = CleanTexts(page.reference, self.random, round(40 * 70 ** self.random.random()))
-        pairs = [(line, 0.0) for line in texts.long()[:SHEET_LINES]]
-        return made_up(self._strewn(pairs, texts) if self.random.random() < 0.2 else pairs, 0.6)
 
     def _short(self, page: Page) -> Labelled:
         if self.random.random() < 0.15:

@@ -44,6 +44,11 @@ ENTRIES = {
     "hearing": ("", "Q. Did you sign page {n} of the ledger?\nA. I do not remember doing so.\n"),
     "song": ("", "And {n} green boats went out to sea\nRow, my brothers, row for me\n\n"),
     "table": ("# Rainfall\n\n| Day | Rain | Note |\n|---|---|---|\n", "| {n} | {m} | dry |\n"),
+    "survey": (
+        "",
+        "{n}. The staff at desk {m} answered my questions well.\nStrongly agree\n"
+        "Neither agree nor disagree\nStrongly disagree\n\n",
+    ),
     "manual": ("# Calls\n\n", "## call_{n}\n\nReturns the value of setting {m}.\n\n"),
     "chinese": ("", "问：你在第{n}页上签过字吗？\n答：时间太久，我已经记不清楚了。\n"),
 }
