@@ -43,6 +43,11 @@ def renumbering(rows: Ints, count: int) -> Ints:
     return before.cumsum()
 
 
+def run_sizes(starts: Ints, total: int) -> Ints:
+    """The length of each run of rows. `np.diff` with `append` is slower on a page's few rows."""
+    return np.concatenate((starts[1:], [total])) - starts
+
+
 def run_sums(rows: Floats, starts: Ints) -> Floats:
     """The sum of each run of rows. No run may be empty."""
     return np.add.reduceat(_paired(rows), starts, axis=0).view(np.float32)

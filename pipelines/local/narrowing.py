@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from purify.pipelines.local.arrays import Floats, Ints, renumbering
+from purify.pipelines.local.arrays import Floats, Ints, renumbering, run_sizes
 from purify.pipelines.local.features import Features
 from purify.pipelines.local.network import in_question
 from purify.pipelines.local.structure import Structure
@@ -28,7 +28,7 @@ def narrowed(sheet: Features, rows: Ints) -> Features:
     if len(rows) == len(sheet.places):
         return sheet
     before = renumbering(rows, len(sheet.places))
-    sizes = np.append(sheet.starts[1:], len(sheet.grams)).take(rows) - sheet.starts.take(rows)
+    sizes = run_sizes(sheet.starts, len(sheet.grams)).take(rows)
     starts = sizes.cumsum() - sizes
     tokens = (sheet.starts.take(rows) - starts).repeat(sizes) + np.arange(sizes.sum())
     return replace(

@@ -21,6 +21,7 @@ from purify.pipelines.local.arrays import (
     add_rows,
     decayed_sums,
     renumbering,
+    run_sizes,
     run_sums,
     running_sums,
 )
@@ -207,7 +208,7 @@ def to_chances(odds: Floats) -> Floats:
 
 
 def bag_scales(starts: Ints, total: int) -> Floats:
-    sizes = np.concatenate((starts[1:], [total])) - starts
+    sizes = run_sizes(starts, total)
     return np.asarray(1 / np.sqrt(sizes.astype(np.float32))[:, None], np.float32)
 
 

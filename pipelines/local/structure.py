@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from purify.pipelines.local import tokens as kinds
-from purify.pipelines.local.arrays import Floats, Ints
+from purify.pipelines.local.arrays import Floats, Ints, run_sizes
 from purify.pipelines.local.tokens import Hashes, buckets, mix, tokenise
 from purify.pipelines.markup import SIGHTS, Markup
 
@@ -120,7 +120,7 @@ def read_structure(
         linked > 0,
         np.log1p(pieces) * 0.5,
         np.isin(places + 1, list(markup.code)) if markup.code else np.zeros(count),
-        in_title / (np.concatenate((starts[1:], [len(hashes)])) - starts + 1),
+        in_title / (run_sizes(starts, len(hashes)) + 1),
         np.log(alike.take(path)) * 0.4,
         np.sqrt(path_prose / all_prose).take(path),
         (path_prose / (path_prose.max() + 1)).take(path),
