@@ -20,11 +20,11 @@ from pathlib import Path
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
-from purify.pipelines.evaluation.gold import read_records
+from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
+from purify.pipelines.teaching.evaluation.gold import read_records
 
 TURN = 25
 _PEERS = """

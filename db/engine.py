@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 
 def make_engine(url: str, *, idle_seconds: float = 60) -> Engine:

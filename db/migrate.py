@@ -8,7 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, text
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 
 def upgrade(engine: Engine) -> None:

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from purify.db.bulk import insert_all
 from purify.db.engine import storable
 from purify.db.models.results import DocumentResult, FailedDocument
-from purify.pipelines.counts import DOCUMENTS, PAGES, UNREAD
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.outcome import Failure, Outcome
+from purify.pipelines.stats.counts import DOCUMENTS, PAGES, UNREAD
 
 _GUTTED = 0.05
 

@@ -16,8 +16,8 @@ from sqlalchemy.orm import Session
 from purify.db import totals
 from purify.db.models.jobs import Job
 from purify.db.models.ledger import Spending
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.base import Bill, Grant, Reservation, grant
-from purify.pipelines.verdict import Usage
 
 _COUNTS = ("requests", "prompt_tokens", "completion_tokens")
 _NANO = 10**9

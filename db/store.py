@@ -14,8 +14,8 @@ from uuid import uuid4
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from purify.pipelines.atomic import AtomicFile
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.atomic import AtomicFile
+from purify.pipelines.core.errors import SettingsError
 
 _S3_BLOCK = 8 << 20  # S3 takes 10,000 blocks a file, so this allows 80 GB.
 

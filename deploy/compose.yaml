@@ -2,7 +2,7 @@
 name: purify
 
 x-purify: &purify
-  image: purify:0.2.0
+  image: purify:0.3.0
   pull_policy: never
   env_file:
     - path: .env

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from itertools import islice
 
-from purify.pipelines.document import Document
-from purify.pipelines.event_loop import compute
-from purify.pipelines.long_texts import is_long, sections_of
-from purify.pipelines.merge import Purified, merge
-from purify.pipelines.seams import Joined
-from purify.pipelines.verdict import Judge, NoVerdict
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.event_loop import compute
+from purify.pipelines.core.merge import Purified, merge
+from purify.pipelines.core.seams import Joined
+from purify.pipelines.core.sections import is_long, sections_of
+from purify.pipelines.core.verdict import NoVerdict
+from purify.pipelines.judges.base import Judge
 
 _SECTIONS_AT_ONCE = 64
 """For an LLM, which is kept busy so. Other judges take one at a time, which spares memory."""
@@ -37,7 +38,9 @@ async def _in_sections(
     document: Document, judge: Judge, executor: Executor | None
 ) -> Purified | NoVerdict:
     """As a file with this text would be judged."""
-    whole, sections = Joined(document), sections_of(document)
+    from purify.pipelines.judges.builtin.judge import survey_text
+
+    whole, sections = Joined(document), sections_of(document, survey_text)
     at_once = _SECTIONS_AT_ONCE if judge.calls_model else 1
     while some := await compute(executor, lambda: list(islice(sections, at_once))):
         for result in await purify(some, judge, executor):

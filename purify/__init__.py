@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. The subpackages may change in a
 import importlib
 from typing import TYPE_CHECKING
 
-from purify.pipelines.errors import (
+from purify.pipelines.core.errors import (
     InputError,
     JudgeError,
     ModelError,

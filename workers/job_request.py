@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.options.corpus import CorpusOptions, Limits
 from purify.pipelines.options.fields import Option, values_of

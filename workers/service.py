@@ -15,8 +15,8 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from purify.db.engine import make_engine
 from purify.db.store import Store
-from purify.pipelines.errors import SettingsError
-from purify.workers.broker import dispatch, wakeups
+from purify.pipelines.core.errors import SettingsError
+from purify.workers.scheduler import dispatch, wakeups
 from purify.workers.settings import ServiceSettings
 
 DATABASE_AWAY = (OperationalError, PoolTimeout)
@@ -67,7 +67,7 @@ class Service:
 
     @cached_property
     def celery(self) -> Any:
-        from purify.workers.broker.celery_app import make_app
+        from purify.workers.scheduler.celery_app import make_app
 
         return make_app(self.settings.redis_url)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ByteSize, Field
 
-from purify.pipelines.home import home, running_service
+from purify.pipelines.core.home import home, running_service
 from purify.pipelines.options.corpus import Limits
 from purify.pipelines.options.environment import Variables
 from purify.pipelines.options.llm import LlmSettings

@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import fmean
 
 import purify
-from purify.pipelines.evaluation.gold import read_records
-from purify.pipelines.evaluation.scoring import score, words
+from purify.pipelines.teaching.evaluation.gold import read_records
+from purify.pipelines.teaching.evaluation.scoring import score, words
 
 # The middle third of one manual's running header and footer, which pdfs-dev labels as content.
 MISLABELLED = {"General Commands Manual", "2022 September 19"}

@@ -10,7 +10,7 @@ from statistics import mean
 
 from benchmarks.corpora import measure
 from benchmarks.judge.data import load_pages
-from purify.pipelines.evaluation.scoring import score
+from purify.pipelines.teaching.evaluation.scoring import score
 from tests.formats.samples import CODECS, archive, crawl, members_of, texts_of, write, write_records
 
 

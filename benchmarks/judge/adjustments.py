@@ -8,22 +8,22 @@ from statistics import fmean
 
 from benchmarks.judge.data import load_pages
 from benchmarks.judge.peers import SETS
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.merge import merge
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.adjustments import ADJUSTMENTS
-from purify.pipelines.judges.builtin.judge import LocalJudge
-from purify.pipelines.merge import merge
+from purify.pipelines.judges.builtin.pages.adjustments import ADJUSTMENTS
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.options.judge import THRESHOLD
-from purify.pipelines.training.validation import accuracy
+from training.validation import accuracy
 
 
 def judges():
-    yield "with all", LocalJudge()
+    yield "with all", PageScorer()
     for left_out in ADJUSTMENTS:
-        judge = LocalJudge()
+        judge = PageScorer()
         judge._adjustments = [step for step in ADJUSTMENTS if step is not left_out]
         yield f"without {left_out.__name__}", judge
-    yield "without the rising threshold", LocalJudge(threshold=THRESHOLD)
+    yield "without the rising threshold", PageScorer(threshold=THRESHOLD)
 
 
 def main(data):

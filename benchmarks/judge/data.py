@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from purify.pipelines.evaluation.gold import read_records
+from purify.pipelines.teaching.evaluation.gold import read_records
 
 
 def load_pages(data, name):

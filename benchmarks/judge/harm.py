@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import purify
-from purify.pipelines.evaluation.gold import read_gold
-from purify.pipelines.evaluation.scoring import words
-from purify.pipelines.judges.builtin.judge import LocalJudge
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.teaching.evaluation.gold import read_gold
+from purify.pipelines.teaching.evaluation.scoring import words
 
 
 def references(name, pages):
@@ -31,7 +31,7 @@ def calibration(name, pages):
     rows = [
         (chance, number in page.junk, len(words(line)))
         for page, chances in zip(
-            pages, LocalJudge().chances([p.document for p in pages]), strict=True
+            pages, PageScorer().chances([p.document for p in pages]), strict=True
         )
         for number, (line, chance) in enumerate(zip(page.document.lines, chances, strict=True), 1)
     ]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from purify.pipelines.lines import split_lines
+from purify.pipelines.core.lines import split_lines
 
 
 def key(line):

@@ -15,7 +15,7 @@ from subprocess import PIPE
 
 import purify
 from benchmarks.judge.data import load_pages
-from purify.pipelines.training.validation import accuracy
+from training.validation import accuracy
 
 SETS = ("web", "news", "world", "boards", "blogs", "markdown")
 

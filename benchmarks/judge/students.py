@@ -10,12 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from urllib.parse import urlsplit
 
-from purify.pipelines.evaluation.gold import read_gold
-from purify.pipelines.evaluation.scoring import score
-from purify.pipelines.judges.builtin.model import load_model
-from purify.pipelines.merge import merge
-from purify.pipelines.training.students.lessons import Lesson, agreement
-from purify.pipelines.training.students.student import train_student, verdicts_of
+from purify.pipelines.core.merge import merge
+from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.teaching.evaluation.gold import read_gold
+from purify.pipelines.teaching.evaluation.scoring import score
+from purify.pipelines.teaching.students.lessons import Lesson, agreement
+from purify.pipelines.teaching.students.student import train_student, verdicts_of
 
 
 def lessons_of(pages):

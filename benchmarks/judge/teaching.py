@@ -14,12 +14,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.judge.data import load_pages
 from benchmarks.judge.oracle import Oracle
-from purify.pipelines.document import Document
-from purify.pipelines.evaluation.scoring import words
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.lines import split_lines
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.judge import LocalJudge
-from purify.pipelines.judges.documents.judge import BuiltinJudge
-from purify.pipelines.lines import split_lines
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.teaching.evaluation.scoring import words
 from tests.support.command import run_purify
 from tests.support.model_server import ModelServer
 
@@ -74,7 +74,7 @@ def student(data, folder):
     dev = list(relabelled(load_pages(data, "news-dev")))
     documents = [Document(page["text"]) for page in dev]
     for name, file in (("student", path), ("built-in judge", None)):
-        judge = BuiltinJudge(LocalJudge(file))
+        judge = BuiltinJudge(PageScorer(file))
         agreed, total = Counter(), Counter()
         for page, document, verdict in zip(dev, documents, judge.verdicts(documents), strict=True):
             for number, line in enumerate(document.lines, 1):

@@ -68,7 +68,7 @@ def tokenizer_env():
 @contextlib.contextmanager
 def service(server, workers, **variables):
     """Its client, once every worker is up."""
-    from purify.workers.broker.wakeups import live_workers
+    from purify.workers.scheduler.wakeups import live_workers
 
     env = (
         server.env | tokenizer_env() | {f"PURIFY_{k.upper()}": str(v) for k, v in variables.items()}

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.llm.chat.model import ChatModel
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.judges.llm.provider.faults import Fault

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import purify
 from benchmarks.judge.data import load_pages
-from purify.pipelines.evaluation.scoring import words
+from purify.pipelines.teaching.evaluation.scoring import words
 
 TURN = 25
 FIELDS = ("title", "authors", "date")

@@ -17,7 +17,7 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.judge.data import load_pages
 from purify.pipelines.cleaning import purify
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.judge import LocalJudge
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 KINDS = {"pre": "pre", "table": "table"} | {f"h{level}": "heading" for level in range(1, 7)}
@@ -55,7 +55,7 @@ def kept_structures(result):
 def measure(pages):
     documents = [read_page(page["html"], url=page["url"], markdown=True) for page in pages]
     right, total = Counter(), Counter()
-    for page, result in zip(pages, asyncio.run(purify(documents, LocalJudge())), strict=True):
+    for page, result in zip(pages, asyncio.run(purify(documents, PageScorer())), strict=True):
         tree = rendered(result.output)
         outcomes = [("pages with the same words", words(tree.body.text()) == words(result.text))]
         shown = {kind: Counter() for kind in KINDS.values()}

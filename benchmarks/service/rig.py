@@ -17,7 +17,7 @@ from tests.support.service import running_cluster, until
 @contextlib.contextmanager
 def durable_cluster(env=None):
     """Two workers, with fsync on as in production."""
-    from purify.workers.broker.wakeups import live_workers
+    from purify.workers.scheduler.wakeups import live_workers
 
     with (
         tempfile.TemporaryDirectory() as folder,

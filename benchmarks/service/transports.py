@@ -17,7 +17,7 @@ from pathlib import Path
 
 import purify
 from purify.client import addresses, fetching, rdt
-from purify.workers.transports.window import Window
+from purify.workers.transports.window import SendWindow
 from tests.support.servers import running_postgres, running_redis
 from tests.support.service import running_cluster
 from tests.transports.doors import rdt_port
@@ -27,7 +27,7 @@ DOWN = ("http", "nplt", "rdt")
 ROUGH = {"loss": 0.1, "repeats": 0.1, "reorders": 0.1}
 
 
-class FixedWindow(Window):
+class FixedWindow(SendWindow):
     """Five packets and 100 ms."""
 
     size = property(lambda self: 5, lambda self, value: None)

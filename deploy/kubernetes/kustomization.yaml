@@ -20,7 +20,7 @@ images:
   # Where you pushed the image of deploy/Dockerfile. A bare name would be sought on Docker Hub.
   - name: purify
     newName: registry.example.com/purify
-    newTag: 0.2.0
+    newTag: 0.3.0
 configMapGenerator:
   # Pods share no disk, so the files must be on S3.
   - name: purify

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Protocol
 
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.rows import Rows, to_json
-from purify.pipelines.header import Header
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.compression import Expansion
 from purify.pipelines.streams.feed import Feed
 

@@ -1,10 +1,10 @@
 """An HTML file: one page, whose visible text is written as UTF-8."""
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import Cuts, Format, InputFile
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.rows import Kept, Record, Rows, with_front_matter
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.feed import Unreadable
 
 

@@ -1,6 +1,6 @@
 """From the user's options to those that the readers and writers are given."""
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.corpus import CorpusOptions, FormatOptions, Limits
 from purify.pipelines.options.fields import values_of
 from purify.pipelines.options.formats import RECORD_OUTPUTS

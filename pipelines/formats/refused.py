@@ -1,7 +1,7 @@
 """Stands in for a record or an archive member that could not be cut out of its file."""
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.rows import Kept, Record, Rows
-from purify.pipelines.merge import Purified
 from purify.pipelines.streams.feed import Unreadable
 
 

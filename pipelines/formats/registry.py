@@ -4,13 +4,13 @@ import importlib
 import re
 
 from purify.pipelines.formats.base import Conversion, Format, OpenWriter
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.json.wrapper import find_records
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.refused import RefusedRows
 from purify.pipelines.formats.rows import Rows
-from purify.pipelines.header import Header
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, FORMATS
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 _OFFICE_NAME = re.compile(r"\.(doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|rtf|epub)$", re.IGNORECASE)

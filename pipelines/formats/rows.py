@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from purify.pipelines.document import Document
-from purify.pipelines.merge import Purified
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.verdict import shown_doubt
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.feed import Unreadable
 from purify.pipelines.streams.page_encoding import decode_page
-from purify.pipelines.verdict import shown_doubt
 
 NOTE_FIELD, PAGE_FIELD = "purify", "page"
 SURROGATE = re.compile("[\ud800-\udfff]")

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.rows import SURROGATE
-from purify.pipelines.header import Header
 from purify.pipelines.options.corpus import MB, CorpusOptions
 
 MOST_SPARSE_KEYS = 1000

@@ -4,7 +4,9 @@ import io
 from collections import deque
 from collections.abc import Container, Iterator
 
-from purify.pipelines.document import Document, Section, Survey
+from purify.pipelines.core.document import Document, Section, Survey
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.sections import WHOLE_BYTES, cut_sections
 from purify.pipelines.formats.base import (
     Cleaned,
     Conversion,
@@ -12,12 +14,10 @@ from purify.pipelines.formats.base import (
     Format,
     InputFile,
 )
+from purify.pipelines.formats.header import SectionHeader
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import SURROGATE, Kept, Record, Rows, with_front_matter
-from purify.pipelines.header import SectionHeader
-from purify.pipelines.long_texts import WHOLE_BYTES, cut_sections
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Feed, Unreadable
 
@@ -43,6 +43,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
 
 def _sections(source: Encoded, options: CorpusOptions) -> Cuts:
     """The seams are found in the text, and the payloads cut from the bytes at the same lines."""
+    from purify.pipelines.judges.builtin.judge import survey_text
+
     end = source.feed.line_end()
     held: deque[bytes] = deque()
 
@@ -53,7 +55,7 @@ def _sections(source: Encoded, options: CorpusOptions) -> Cuts:
             yield Codec(source.describe(data)).decode(data, first_line, end)
             first_line += data.count(end)
 
-    for text, section in cut_sections(texts(), end.decode()):
+    for text, section in cut_sections(texts(), end.decode(), survey_text):
         count = text.count(section.line_end) + (not text.endswith(section.line_end))
         data = _take_lines(held, count, end)
         header = source.describe(data)

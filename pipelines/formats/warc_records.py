@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import Cuts, InputFile
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import Rows
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.streams.feed import Unreadable
 
 HEAD_BYTES = 1 << 16

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import (
     Format,
 )
@@ -14,7 +15,6 @@ from purify.pipelines.formats.warc_records import (
     ArchiveRows,
     cut,
 )
-from purify.pipelines.merge import Purified
 
 _DIGEST = re.compile(rb"^(warc-(?:block|payload)-digest:)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
 _NOTE = re.compile(rb"\r?\npurify-(?:deleted|doubt|kind|reasons|unread):[^\r\n]*", re.IGNORECASE)

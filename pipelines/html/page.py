@@ -7,12 +7,12 @@ from functools import partial
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.addresses import base_address, on_the_web
 from purify.pipelines.html.lines.visible import walk_page
 from purify.pipelines.html.tree import lexbor, source
-from purify.pipelines.markup import Markup
 
 _FRAME_TAG = re.compile(rb"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
 

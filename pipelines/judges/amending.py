@@ -4,9 +4,10 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from purify.pipelines.document import Document
-from purify.pipelines.estimate import Estimate
-from purify.pipelines.verdict import Judge, NoVerdict, Usage, Verdict
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import NoVerdict, Usage, Verdict
+from purify.pipelines.judges.base import Judge
+from purify.pipelines.stats.cost import Estimate
 
 
 class AmendingJudge(Judge):

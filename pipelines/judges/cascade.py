@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from purify.pipelines.document import Document
-from purify.pipelines.estimate import Estimate
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import NoVerdict, Usage, Verdict
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.builtin.arrays import Floats
-from purify.pipelines.judges.builtin.judge import uncertainty
-from purify.pipelines.judges.documents.judge import BuiltinJudge
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
+from purify.pipelines.judges.builtin.pages.scorer import uncertainty
 from purify.pipelines.judges.llm.judge import LlmJudge
-from purify.pipelines.verdict import Judge, NoVerdict, Usage, Verdict
+from purify.pipelines.stats.cost import Estimate
 
 _WORTH_ASKING = 0.03
 """Lines less likely than this to be misjudged are not sent, however much of the share is left."""

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.judge import LLM_SHARE, JudgeSettings
-from purify.pipelines.verdict import Judge
 
 if TYPE_CHECKING:
     from purify.pipelines.judges.llm.ledger.base import Ledger
@@ -30,10 +30,10 @@ def _unruled(settings: JudgeSettings, ledger: "Ledger | None") -> Judge:
 
         return NoJudge()
     if name != "llm":
-        from purify.pipelines.judges.builtin.judge import LocalJudge
-        from purify.pipelines.judges.documents.judge import BuiltinJudge
+        from purify.pipelines.judges.builtin.judge import BuiltinJudge
+        from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
-        local = BuiltinJudge(LocalJudge(settings.student, settings.threshold), settings.kind)
+        local = BuiltinJudge(PageScorer(settings.student, settings.threshold), settings.kind)
         taught = local.pages.model.criteria
         if criteria and criteria.split() != (taught or "").split():
             if name == "local":

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.code import code_lines
-from purify.pipelines.document import Document
+from purify.pipelines.core.code import code_lines
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.amending import AmendingJudge
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.line_counts import HASH, LineCounts
-from purify.pipelines.verdict import Judge, Verdict
 
 _WORD = re.compile(r"[^\W_]")
 

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.verdict import NoVerdict, Verdict
 from purify.pipelines.judges.amending import AmendingJudge
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.patterns import compile_patterns
-from purify.pipelines.verdict import Judge, NoVerdict, Verdict
 
 MATCH_SECONDS = 10.0
 """For one pattern on one line. Unlike `re`, `regex` can give up, so no pattern hangs a worker."""

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.fields import option
 from purify.pipelines.options.formats import INPUT_FORMATS, OUTPUT_FORMATS
 

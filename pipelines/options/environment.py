@@ -1,13 +1,13 @@
 """Reads settings from the variables PURIFY_<FIELD>. Importing this loads pydantic."""
 
 import dataclasses
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, Json, ValidationError, create_model
+from pydantic import ValidationError, create_model
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.options.llm import LlmSettings, read_price, variable_of
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.options.fields import variable_of
 
 
 class Variables(BaseSettings):
@@ -33,17 +33,10 @@ class Variables(BaseSettings):
             raise SettingsError(f"{variable}: {first['msg']}") from None
 
 
-_FIELDS: dict[str, Any] = {
-    field.name: (field.type, field.default) for field in dataclasses.fields(LlmSettings)
-} | {
-    "base_url": (str | None, Field(None, validation_alias=variable_of("base_url"))),
-    "price": (Annotated[Any, BeforeValidator(read_price)], Field(None, validate_default=False)),
-    "extra_body": (Annotated[Any, Json] | None, None),
-}
-_LlmVariables: type[Variables] = create_model("LlmVariables", __base__=Variables, **_FIELDS)
-
-
-def llm_variables() -> dict[str, Any]:
-    """The fields of LlmSettings that the variables set."""
-    found = _LlmVariables.read()
+def read_variables(settings: type, **fields: Any) -> dict[str, Any]:
+    """The fields of a dataclass that the variables set. `fields` are pydantic's, for odd ones."""
+    own: dict[str, Any] = {
+        each.name: (each.type, each.default) for each in dataclasses.fields(settings)
+    }
+    found = create_model("Variables", __base__=Variables, **own | fields).read()
     return {name: getattr(found, name) for name in found.model_fields_set}

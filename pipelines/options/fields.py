@@ -8,7 +8,7 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any, get_args, get_origin
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
@@ -101,3 +101,7 @@ def check(given: Any, model: Any) -> None:
     for each in options_of(model):
         if (value := getattr(given, each.name)) is not each.default:
             object.__setattr__(given, each.name, each.checked(value))
+
+
+def variable_of(name: str) -> str:
+    return "OPENAI_BASE_URL" if name == "base_url" else f"PURIFY_{name.upper()}"

@@ -4,9 +4,10 @@ import math
 import os
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.options.fields import variable_of
 
 REPLY_SHAPES = ("auto", "free", "schema", "grammar", "regex")
 USED_SHARE = 0.98
@@ -52,7 +53,7 @@ class LlmSettings:
             raise SettingsError(f"--extra-body cannot set {', '.join(taken)}")
 
     @property
-    def appetite(self) -> int:
+    def max_inflight_bytes(self) -> int:
         """The bytes of unfinished work that keep every call in flight, with one more behind it."""
         most = 128 << 20
         live = max(16 * self.concurrency * self.window_tokens, 4 << 20)
@@ -71,13 +72,16 @@ def _variables(present: tuple[str | None, ...]) -> dict[str, Any]:
     """Python may clean one short text a call, which reading these again would outweigh."""
     if not any(present):
         return {}
-    from purify.pipelines.options.environment import llm_variables
+    from pydantic import BeforeValidator, Field, Json
 
-    return llm_variables()
+    from purify.pipelines.options.environment import read_variables
 
-
-def variable_of(name: str) -> str:
-    return "OPENAI_BASE_URL" if name == "base_url" else f"PURIFY_{name.upper()}"
+    return read_variables(
+        LlmSettings,
+        base_url=(str | None, Field(None, validation_alias=variable_of("base_url"))),
+        price=(Annotated[Any, BeforeValidator(read_price)], Field(None, validate_default=False)),
+        extra_body=(Annotated[Any, Json] | None, None),
+    )
 
 
 def read_price(text: str) -> tuple[float, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex  # type: ignore[import-untyped]
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 _MOST_REPEATS = 10_000
 _PLAIN_GROUP = r"[:=!>]|<[=!]|P[<=]|[aimsu]+[:)]"

@@ -3,9 +3,10 @@
 The steps may run on different machines. The output depends only on the input and the verdicts.
 """
 
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions, Limits
-from purify.pipelines.piece import CleanedPiece, Piece
 from purify.pipelines.pieces.assembler import Assembler
+from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.cleaning import (
     clean_piece,
     clean_pieces,

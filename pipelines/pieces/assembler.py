@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import IO, TYPE_CHECKING
 
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.formats.base import Writer
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.registry import conversion_of, writer_of
-from purify.pipelines.header import Header
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.outcome import Failure, Outcome
-from purify.pipelines.piece import CleanedPiece
+from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.sections import Fold
 from purify.pipelines.streams.compression import compress
 

@@ -7,20 +7,22 @@ from dataclasses import replace
 from itertools import islice, starmap
 
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
-from purify.pipelines.event_loop import compute
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.event_loop import compute
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.outcome import Failure, outcome_of
+from purify.pipelines.core.verdict import NoVerdict
+from purify.pipelines.formats.header import Header, carried
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.registry import conversion_of, rows_of, writer_of
 from purify.pipelines.formats.rows import Kept, Record, Rows
-from purify.pipelines.header import Header, carried
-from purify.pipelines.merge import Purified
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.outcome import Failure, outcome_of
-from purify.pipelines.piece import CleanedPiece, Piece
+from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.sections import describe_seams
 from purify.pipelines.streams.compression import compress
 from purify.pipelines.streams.feed import Unreadable
-from purify.pipelines.verdict import Judge, NoVerdict
 
 Observer = Callable[[int, Purified], None]
 """Is shown each judged document, with the index of its piece."""

@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.registry import writer_of
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import CleanedPiece, Piece
+from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.cleaning import fail_piece, halve
 from purify.pipelines.streams.compression import compress, decompress
 from purify.pipelines.streams.feed import Feed

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple, cast
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES
 from purify.pipelines.pieces.cleaning import read_documents
 from purify.pipelines.pieces.splitting import split
 from purify.pipelines.streams.compression import Expansion, compression_of, decompress

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 
-from purify.pipelines.counts import DOCUMENTS, PAGES
+from purify.pipelines.core.lines import Deletion
+from purify.pipelines.core.merge import BLANK, Purified
+from purify.pipelines.core.outcome import Failure, Outcome, utf8_size
+from purify.pipelines.core.seams import ends_blank, opening_blank
+from purify.pipelines.formats.header import SectionHeader
 from purify.pipelines.formats.rows import Rows
 from purify.pipelines.formats.text import TextRows
-from purify.pipelines.header import SectionHeader
-from purify.pipelines.lines import Deletion
-from purify.pipelines.merge import BLANK, Purified
 from purify.pipelines.options.corpus import MB
-from purify.pipelines.outcome import Failure, Outcome, utf8_size
-from purify.pipelines.piece import CleanedPiece
-from purify.pipelines.seams import ends_blank, opening_blank
+from purify.pipelines.pieces.cleaned import CleanedPiece
+from purify.pipelines.stats.counts import DOCUMENTS, PAGES
 
 
 def describe_seams(rows: Rows, purified: Purified | None) -> SectionHeader:

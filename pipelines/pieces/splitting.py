@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO, cast
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats import registry
 from purify.pipelines.formats.base import (
     Cuts,
     InputFile,
 )
 from purify.pipelines.formats.fields import NoTextField
+from purify.pipelines.formats.header import REVISION, Header
 from purify.pipelines.formats.partitions import partition_of
-from purify.pipelines.header import REVISION, Header
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, RECORD_OUTPUTS
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.compression import Bomb, Expansion, compression_of, decompress
 from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.pipelines.streams.names import (

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from purify.pipelines.errors import PurifyError, SettingsError
-from purify.pipelines.home import home
+from purify.pipelines.core.errors import PurifyError, SettingsError
+from purify.pipelines.core.home import home
 from purify.pipelines.runner.journal import Journal, Place
 from purify.pipelines.runner.sources import describe
 

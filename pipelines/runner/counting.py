@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.judges.line_counts import LineCounts
 from purify.pipelines.pieces import Piece
 from purify.pipelines.runner.delivery import Watcher

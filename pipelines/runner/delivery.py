@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import Assembler, CorpusOptions
 from purify.pipelines.runner.checkpoint import Checkpoint
 from purify.pipelines.runner.output import Output, output_stamp, remove

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
-from purify.pipelines.outcome import Failure
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.outcome import Failure
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece, read_documents
 from purify.pipelines.runner.delivery import Watcher
 from purify.pipelines.runner.engines import batches
 from purify.pipelines.runner.plan import Plan
 from purify.pipelines.stats.estimate import RunEstimate
-from purify.pipelines.verdict import Judge
 
 
 def dry_run(plan: Plan, judge: Judge, watcher: Watcher) -> RunEstimate:

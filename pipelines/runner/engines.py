@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Protocol, TypeVar
 
-from purify.pipelines.errors import Paused
-from purify.pipelines.event_loop import EventLoop, InlineLoop, run
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.event_loop import EventLoop, InlineLoop, run
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import MB
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.runner.work import Task, Work
-from purify.pipelines.verdict import Judge
 
 Step = TypeVar("Step")
 _BATCH_STEPS = 256
@@ -19,7 +19,7 @@ _WAITING_BYTES = 48 * MB
 
 
 class Engine(Protocol):
-    appetite: int
+    max_inflight_bytes: int
     """How many bytes of unfinished work keep it busy."""
 
     def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]: ...
@@ -28,7 +28,7 @@ class Engine(Protocol):
 
 
 class Inline:
-    appetite = 0
+    max_inflight_bytes = 0
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
@@ -47,8 +47,8 @@ class Inline:
 class Waiting:
     """One loop for the whole run. Reading and writing are done beside it, and never stall it."""
 
-    def __init__(self, judge: Judge, appetite: int) -> None:
-        self.appetite = appetite
+    def __init__(self, judge: Judge, max_inflight_bytes: int) -> None:
+        self.max_inflight_bytes = max_inflight_bytes
         self._judge = judge
         self._loop = EventLoop()
         self._parser = ThreadPoolExecutor(1)  # One, so that pieces reach the judge in order.
@@ -71,7 +71,7 @@ def in_order(
     """Each step with the result for its piece, if it has one. `tick` is called while waiting."""
     window: deque[tuple[list[tuple[Step, bool]], Future[list[bytes]], int]] = deque()
 
-    def drain(appetite: int, capacity: int) -> Iterator[tuple[Step, bytes | None]]:
+    def drain(max_inflight_bytes: int, capacity: int) -> Iterator[tuple[Step, bytes | None]]:
         while window:
             running = {future: size for _, future, size in window if not future.done()}
             if window[0][1] not in running:
@@ -86,9 +86,9 @@ def in_order(
                 if error and not isinstance(error, Paused):
                     raise error
                 if error:
-                    appetite = 0
+                    max_inflight_bytes = 0
             held = sum(size for _, _, size in window)
-            if sum(running.values()) < appetite and held < capacity:
+            if sum(running.values()) < max_inflight_bytes and held < capacity:
                 return
             wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
             tick()
@@ -100,7 +100,7 @@ def in_order(
             future = Future()
             future.set_result([])
         window.append(([(step, bool(piece)) for step, piece in batch], future, size))
-        yield from drain(engine.appetite, engine.appetite + _WAITING_BYTES)
+        yield from drain(engine.max_inflight_bytes, engine.max_inflight_bytes + _WAITING_BYTES)
     yield from drain(0, 0)
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from purify.pipelines.atomic import AtomicFile
+from purify.pipelines.core.atomic import AtomicFile
 from purify.pipelines.runner import remote
 from purify.pipelines.runner.plan import is_device
 

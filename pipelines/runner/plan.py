@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TextIO
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.formats.partitions import partition_of
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, RECORD_OUTPUTS

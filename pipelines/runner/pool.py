@@ -16,9 +16,9 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from purify.pipelines.errors import PurifyError
-from purify.pipelines.event_loop import run
-from purify.pipelines.piece import PIECE_BYTES, Piece
+from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.core.event_loop import run
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.pieces.isolation import WorkerDied
 from purify.pipelines.runner.engines import Engine
 from purify.pipelines.runner.work import Task, Work
@@ -110,7 +110,7 @@ def _ending(status: int) -> str:
 
 class Pool:
     def __init__(self, jobs: int) -> None:
-        self.appetite = 3 * _IN_FLIGHT * jobs * PIECE_BYTES
+        self.max_inflight_bytes = 3 * _IN_FLIGHT * jobs * PIECE_BYTES
         self._children = [_Child() for _ in range(jobs)]
         self._free: queue.SimpleQueue[_Child] = queue.SimpleQueue()
         for child in self._children * _IN_FLIGHT:
@@ -149,7 +149,7 @@ class GrowingPool:
     """Starts processes only once the input has proved worth them."""
 
     def __init__(self, inline: Engine, jobs: int, size: int | None) -> None:
-        self.appetite = 0
+        self.max_inflight_bytes = 0
         self._inline = self._engine = inline
         self._jobs = jobs
         self._expected = size or 0
@@ -162,7 +162,7 @@ class GrowingPool:
             if self._expected:  # Compressed input may hold ten times its size.
                 jobs = min(jobs, 2 + 10 * self._expected // _SMALL_BYTES)
             self._engine = Pool(jobs)
-            self.appetite = self._engine.appetite
+            self.max_inflight_bytes = self._engine.max_inflight_bytes
         return self._engine.submit(work, task, pieces)
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from purify.pipelines.errors import InputError, PurifyError, SettingsError
+from purify.pipelines.core.errors import InputError, PurifyError, SettingsError
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _WEB = ("http://", "https://")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.runner.output import Output
 from purify.pipelines.runner.sources import describe
 from purify.pipelines.stats.stats import Stats

@@ -9,8 +9,9 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from purify.pipelines.errors import InputError, PurifyError
-from purify.pipelines.outcome import Failure
+from purify.pipelines.core.errors import InputError, PurifyError
+from purify.pipelines.core.outcome import Failure
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece
 from purify.pipelines.runner.checkpoint import Checkpoint, key_of, unkept
 from purify.pipelines.runner.delivery import Delivery, Watcher
@@ -20,7 +21,6 @@ from purify.pipelines.runner.plan import Plan, is_device, real
 from purify.pipelines.runner.sources import Source, describe
 from purify.pipelines.runner.work import Work
 from purify.pipelines.stats.stats import Stats
-from purify.pipelines.verdict import Judge
 
 
 class _Step(NamedTuple):
@@ -96,7 +96,7 @@ class Run:
     def _engine(self) -> Engine:
         settings = self.work.settings
         if self.judge.calls_model:
-            return Waiting(self.judge, settings.llm.appetite)
+            return Waiting(self.judge, settings.llm.max_inflight_bytes)
         if self.jobs == 1:
             return Inline(self.judge)
         from purify.pipelines.runner.pool import GrowingPool

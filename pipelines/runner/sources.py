@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.pieces import CorpusOptions, Piece, split
 from purify.pipelines.runner import remote
 from purify.pipelines.streams.names import is_hidden

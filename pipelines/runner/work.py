@@ -5,16 +5,16 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from purify.pipelines.event_loop import compute
-from purify.pipelines.merge import Purified
+from purify.pipelines.core.event_loop import compute
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.formats.piece import pack, unpack
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.judge import JudgeSettings
-from purify.pipelines.piece import pack, unpack
 from purify.pipelines.pieces import CleanedPiece, CorpusOptions, Piece, clean_pieces
 from purify.pipelines.pieces.cleaning import OpenPiece
 from purify.pipelines.pieces.isolation import is_no_documents_fault, isolate
 from purify.pipelines.stats.excerpt import excerpt
 from purify.pipelines.stats.stats import Stats
-from purify.pipelines.verdict import Judge
 
 Task = Literal["clean", "count"]
 

@@ -7,8 +7,8 @@ import sys
 import threading
 import time
 
-from purify.pipelines.errors import PurifyError
-from purify.pipelines.event_loop import InlineLoop
+from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.core.event_loop import InlineLoop
 from purify.pipelines.judges.registry import make_judge
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
-from purify.pipelines.document import Document
-from purify.pipelines.estimate import Estimate
-from purify.pipelines.outcome import utf8_size
-from purify.pipelines.verdict import Judge
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.outcome import utf8_size
+from purify.pipelines.judges.base import Judge
+from purify.pipelines.stats.cost import Estimate
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from purify.pipelines.merge import Purified
+from purify.pipelines.core.merge import Purified
 
 _CONTEXT = 2
 

@@ -8,11 +8,11 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any
 
-from purify.pipelines.counts import COUNTS, UNREAD
-from purify.pipelines.merge import Purified
-from purify.pipelines.outcome import Failure, Outcome, utf8_size
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.outcome import Failure, Outcome, utf8_size
+from purify.pipelines.core.verdict import FREE, Usage
+from purify.pipelines.stats.counts import COUNTS, UNREAD
 from purify.pipelines.stats.excerpt import excerpt
-from purify.pipelines.verdict import FREE, Usage
 
 BINS = 10
 _TOP_LINES = 50

@@ -15,7 +15,7 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
-from purify.pipelines.header import Header
+from purify.pipelines.formats.header import Header
 from purify.pipelines.options.corpus import MB
 from purify.pipelines.streams.compression import Bomb, Expansion, Sink
 from purify.pipelines.streams.encoding import EAST_ASIAN, detect, is_utf8

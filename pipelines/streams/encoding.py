@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from purify.pipelines.header import Header
+from purify.pipelines.formats.header import Header
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 _MARKS = {

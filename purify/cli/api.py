@@ -51,8 +51,8 @@ def command(service: "Service", host: str, port: int, **flags: Any) -> None:
 
     from purify.workers.api.app import make_app
     from purify.workers.api.connections import stall_guard
+    from purify.workers.scheduler import stand_in
     from purify.workers.transports.listening import Wanted, attach
-    from purify.workers.worker import stand_in
 
     def wanted(name: str) -> Wanted | None:
         return None if flags[f"no_{name}"] else Wanted(flags[f"{name}_host"], flags[f"{name}_port"])

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import click
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 _ADVICE = {
     "missing": "Put missing files back from a backup, or purify their originals again.",

@@ -12,9 +12,9 @@ import click
 from purify.cli.options.flags import limit_options, llm_options, run_options
 from purify.cli.terminal.progress import Progress, printable
 from purify.cli.terminal.summary import counted, describe_run, describe_size
-from purify.pipelines.counts import WARNING, describe_counts
-from purify.pipelines.errors import Paused
+from purify.pipelines.core.errors import Paused
 from purify.pipelines.formats.options import corpus_options
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.corpus import Limits
 from purify.pipelines.options.judge import JudgeSettings
@@ -25,7 +25,7 @@ from purify.pipelines.runner.plan import Plan, make_plan
 from purify.pipelines.runner.report import check_report_path, write_report
 from purify.pipelines.runner.run import Run
 from purify.pipelines.runner.work import Work
-from purify.pipelines.verdict import Judge
+from purify.pipelines.stats.counts import WARNING, describe_counts
 
 
 @click.command("clean")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 if TYPE_CHECKING:
     from purify.workers.operations.checks import Finding

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from purify.cli.options.flags import judge_options
-from purify.pipelines.evaluation.gold import read_gold
-from purify.pipelines.evaluation.measuring import Scored, evaluate, summarise, with_inputs
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
+from purify.pipelines.teaching.evaluation.gold import read_gold
+from purify.pipelines.teaching.evaluation.measuring import Scored, evaluate, summarise, with_inputs
 
 
 @click.command("eval")

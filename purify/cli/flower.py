@@ -4,8 +4,8 @@ import os
 
 import click
 
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.home import running_service
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.home import running_service
 
 USER = "purify"
 

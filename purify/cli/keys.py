@@ -8,7 +8,7 @@ from uuid import UUID
 import click
 
 from purify.cli.options.service import open_service
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from purify.pipelines.errors import Paused, PurifyError
+from purify.pipelines.core.errors import Paused, PurifyError
 
 # Each is the `command` of the module of its name, loaded on use so that start-up stays short.
 COMMANDS = (

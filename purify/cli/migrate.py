@@ -15,7 +15,7 @@ def command() -> None:
     from purify.db.keys import ensure_key
     from purify.db.migrate import upgrade
     from purify.db.models.access import ApiKey
-    from purify.pipelines.errors import SettingsError
+    from purify.pipelines.core.errors import SettingsError
     from purify.workers.service import unreachable_database
 
     with open_service() as service:

@@ -12,7 +12,7 @@ from purify.cli.options.service import open_service
 def command() -> None:
     """Send lost work again, and delete what has expired. Workers do this too."""
     from purify.workers import logs
-    from purify.workers.worker.sweeper import keep_sweeping
+    from purify.workers.scheduler.sweeper import keep_sweeping
 
     stop = threading.Event()
     for ending in (signal.SIGTERM, signal.SIGINT):

@@ -10,7 +10,7 @@ from purify.cli.options.client import with_client
 from purify.cli.terminal import following, teachings
 from purify.client import Client
 from purify.client.replies import Teaching
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 
 @click.command("teach")

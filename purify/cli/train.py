@@ -11,14 +11,14 @@ import click
 
 from purify.cli.options.flags import llm_options
 from purify.cli.terminal.summary import counted
-from purify.pipelines.errors import InputError, JudgeError, Paused, SettingsError
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.errors import InputError, JudgeError, Paused, SettingsError
+from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.llm import LlmSettings
 
 if TYPE_CHECKING:
-    from purify.pipelines.training.students.student import Taught
-    from purify.pipelines.training.students.teaching import Course
+    from purify.pipelines.teaching.students.student import Taught
+    from purify.pipelines.teaching.students.teaching import Course
 
 
 @click.command("train")
@@ -54,10 +54,10 @@ def command(
     The LLM named by --model judges a sample of CORPUS, which is anything that `clean` reads. With
     no model, CORPUS is files of line labels, like --labels.
     """
-    from purify.pipelines.evaluation.gold import read_gold
-    from purify.pipelines.training.students.lessons import Lesson
-    from purify.pipelines.training.students.student import train_student
-    from purify.pipelines.training.students.teaching import Course
+    from purify.pipelines.teaching.evaluation.gold import read_gold
+    from purify.pipelines.teaching.students.lessons import Lesson
+    from purify.pipelines.teaching.students.student import train_student
+    from purify.pipelines.teaching.students.teaching import Course
 
     if not corpus and not labels:
         raise SettingsError(
@@ -104,7 +104,7 @@ async def _teach(
 ) -> None:
     from purify.pipelines.judges.llm.judge import LlmJudge
     from purify.pipelines.runner.sources import list_input
-    from purify.pipelines.training.students.teaching import teach_from
+    from purify.pipelines.teaching.students.teaching import teach_from
 
     teacher = LlmJudge(llm, criteria=criteria)
     try:

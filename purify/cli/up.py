@@ -15,10 +15,11 @@ import click
 
 from purify.cli.flower import USER
 from purify.cli.options.llm import LLM_OPTIONS, take_llm_settings
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.home import home
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.home import home
 from purify.pipelines.judges.llm.provider.client import shown_url, sync_client
-from purify.pipelines.options.llm import LlmSettings, variable_of
+from purify.pipelines.options.fields import variable_of
+from purify.pipelines.options.llm import LlmSettings
 
 if TYPE_CHECKING:
     from purify.workers.stack.local import Addresses

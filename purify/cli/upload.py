@@ -12,7 +12,7 @@ from purify.cli.options.flags import run_options
 from purify.cli.terminal import following, teachings
 from purify.client import Client
 from purify.client.replies import Batch, Job
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.options.model import OPTIONS, Options
 
 

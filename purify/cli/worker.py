@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @server_process
 def command(service: "Service", queues: tuple[str, ...]) -> None:
     """Run one worker process. Start one for each core, on any number of machines."""
-    from purify.workers.broker.wakeups import QUEUES
-    from purify.workers.worker.consumer import Worker
+    from purify.workers.scheduler.wakeups import QUEUES
+    from purify.workers.scheduler.worker import Worker
 
     Worker(service, queues or QUEUES).serve()

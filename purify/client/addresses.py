@@ -4,7 +4,7 @@ import ipaddress
 from dataclasses import dataclass
 
 from purify.client.connection import Connection
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 
 class Unavailable(ServiceError):

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from purify.client.client import Client
 from purify.client.connection import Connection
 from purify.client.nplt import Nplt
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.transports.frames import HEARTBEAT, BadFrame, Kind
 
 Json = dict[str, Any]

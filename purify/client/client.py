@@ -15,7 +15,7 @@ from purify.client.connection import Connection
 from purify.client.fetching import Offer, Progress, fetch
 from purify.client.replies import Batch, Hit, Hits, Job, Student, Teaching, Token, Upload
 from purify.client.sending import as_text, send_file
-from purify.pipelines.errors import InputError, ServiceError, SettingsError
+from purify.pipelines.core.errors import InputError, ServiceError, SettingsError
 
 StrPath = str | os.PathLike[str]
 Followed = TypeVar("Followed", Job, Batch, Teaching)

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from purify.pipelines.errors import ServiceError, SettingsError
-from purify.pipelines.home import running_service
+from purify.pipelines.core.errors import ServiceError, SettingsError
+from purify.pipelines.core.home import running_service
 
 if TYPE_CHECKING:
     import httpx

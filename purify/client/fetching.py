@@ -11,7 +11,7 @@ from purify.client import addresses, rdt, saving
 from purify.client.addresses import Unavailable
 from purify.client.connection import Connection
 from purify.client.nplt import Nplt
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 log = logging.getLogger("purify")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from purify.client.replies import Job
 from purify.client.sending import as_text
-from purify.pipelines.errors import InputError, ServiceError
+from purify.pipelines.core.errors import InputError, ServiceError
 
 if TYPE_CHECKING:
     from purify.pipelines.runner.sources import Source

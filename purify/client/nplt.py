@@ -13,7 +13,7 @@ from purify.client import addresses
 from purify.client.addresses import Address, Unavailable
 from purify.client.connection import Connection, Passing, refusal
 from purify.client.replies import Upload
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.workers.transports import frames
 from purify.workers.transports.frames import BadFrame, Frame, Kind
 

@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Callable
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.transports import packets
 from purify.workers.transports.packets import SPAN, Control, Data, Signal
 

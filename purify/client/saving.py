@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from purify.pipelines.atomic import atomic_write
-from purify.pipelines.errors import InputError, ServiceError
+from purify.pipelines.core.atomic import atomic_write
+from purify.pipelines.core.errors import InputError, ServiceError
 
 
 def inside(folder: Path, name: str) -> Path:

@@ -12,7 +12,7 @@ from uuid import uuid4
 from purify.client.connection import Connection
 from purify.client.nplt import Nplt
 from purify.client.replies import Upload
-from purify.pipelines.errors import InputError, ServiceError
+from purify.pipelines.core.errors import InputError, ServiceError
 
 
 def send_file(connection: Connection, path: Path, fields: dict[str, Any], transport: str) -> Upload:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from purify.client.replies import Student
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 
 _SHORTEST_ID = 8
 

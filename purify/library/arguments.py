@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.options.mentions import reword

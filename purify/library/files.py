@@ -5,8 +5,8 @@ import warnings
 from typing import Any
 
 from purify.library.arguments import errors_in_keywords, in_keywords, read_options, takes_options
-from purify.pipelines.counts import WARNING, describe_counts
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.stats.counts import WARNING, describe_counts
 
 StrPath = str | os.PathLike[str]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from purify.pipelines.merge import Purified
-from purify.pipelines.verdict import shown_doubt
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.verdict import shown_doubt
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError, SettingsError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError, SettingsError
 from purify.pipelines.formats.fields import find_path, is_html
 from purify.pipelines.formats.rows import as_document
 from purify.pipelines.options.corpus import CorpusOptions

@@ -11,16 +11,17 @@ from purify.library.arguments import errors_in_keywords, in_keywords
 from purify.library.result import Result, result_of
 from purify.library.sources import Text
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError, JudgeError, PurifyError
-from purify.pipelines.event_loop import EventLoop, compute
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError, JudgeError, PurifyError
+from purify.pipelines.core.event_loop import EventLoop, compute
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.options import corpus_options
+from purify.pipelines.formats.piece import PIECE_BYTES
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.registry import make_judge
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.judge import JUDGES, JudgeSettings
 from purify.pipelines.options.model import Options
-from purify.pipelines.piece import PIECE_BYTES
-from purify.pipelines.verdict import Judge, NoVerdict
 
 _BATCH_TEXTS = 2048
 _WAITING_BYTES = 48 << 20
@@ -41,7 +42,7 @@ class Stream:
         sources.check_formats(self._options)
         self._many, self._least_repeats = many, options.drop_repeated
         calls_model = JUDGES[settings.chosen_judge()].calls_model
-        self._appetite = settings.llm.appetite if calls_model else 0
+        self._appetite = settings.llm.max_inflight_bytes if calls_model else 0
         self._parser = ThreadPoolExecutor(1) if calls_model else None
         self._batch: list[tuple[str, Text]] = []
         self._count = self._size = 0

@@ -10,7 +10,7 @@ from purify.library.arguments import read_options, takes_options
 from purify.library.result import Result
 from purify.library.sources import Text
 from purify.library.stream import Stream
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.model import Options
 

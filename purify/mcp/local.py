@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.options.model import Options

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from purify.client import fetching, saving
 from purify.client.connection import Connection
 from purify.mcp import local
-from purify.pipelines.errors import PurifyError, ServiceError
+from purify.pipelines.core.errors import PurifyError, ServiceError
 from purify.pipelines.options.llm import LlmSettings
 from purify.workers.assistant import tools
 from purify.workers.assistant.events import Download

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.options.llm import LlmSettings
 from purify.workers.assistant import chat

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from purify.db.spending import spent_in_all
-from purify.pipelines.document import Document
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.llm.chat import model as chat_model
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.judges.llm.live import sender

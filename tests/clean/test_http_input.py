@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import aiohttp
 import pytest
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.runner import remote
 
 LINES = [b"line %d\n" % n for n in range(5)]

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from purify.pipelines.errors import ModelError
+from purify.pipelines.core.errors import ModelError
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.pieces import CorpusOptions, split
 from purify.pipelines.runner.engines import Inline, Waiting

@@ -5,7 +5,7 @@ import resource
 import time
 from contextlib import closing
 
-from purify.pipelines.home import home
+from purify.pipelines.core.home import home
 from purify.pipelines.runner.checkpoint import Checkpoint, key_of
 from tests.clean.corpus import files_in, make_files
 from tests.support.command import run_purify

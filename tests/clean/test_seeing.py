@@ -7,11 +7,11 @@ import pty
 
 from purify.cli.terminal.progress import Progress
 from purify.pipelines.cleaning import purify
-from purify.pipelines.counts import COUNTS
-from purify.pipelines.document import Document
-from purify.pipelines.outcome import outcome_of
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.outcome import outcome_of
+from purify.pipelines.core.verdict import Usage
+from purify.pipelines.stats.counts import COUNTS
 from purify.pipelines.stats.stats import Stats
-from purify.pipelines.verdict import Usage
 from tests.clean.corpus import clean, jsonl
 from tests.support.marker_judge import MarkerJudge
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from random import Random
 
-from purify.pipelines.markup import Markup
+from purify.pipelines.core.markup import Markup
 
 SEED = int(os.getenv("FUZZ_SEED", "0"))
 SCALE = int(os.getenv("FUZZ_SCALE", "1"))

@@ -11,18 +11,18 @@ import numpy as np
 import pytest
 
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.lines import split_lines
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.features.lines import Window, read_features
-from purify.pipelines.judges.builtin.forward.binding import INSTRUCTION_SETS, Ensemble
-from purify.pipelines.judges.builtin.model import load_model
-from purify.pipelines.judges.builtin.network import ARCHITECTURES
-from purify.pipelines.judges.documents.kinds import page_odds
-from purify.pipelines.judges.documents.survey import survey_document
-from purify.pipelines.judges.documents.topics import scan
+from purify.pipelines.judges.builtin.documents.survey import survey_document
+from purify.pipelines.judges.builtin.documents.topics import scan
+from purify.pipelines.judges.builtin.kinds.classifier import page_odds
+from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
+from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
+from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.judges.builtin.pages.network import ARCHITECTURES
 from purify.pipelines.judges.registry import make_judge
-from purify.pipelines.lines import split_lines
 from purify.pipelines.options.judge import JudgeSettings
 from tests.compiled import inputs
 
@@ -41,7 +41,7 @@ def windows(count):
         lines = [inputs.text(random, 30) for _ in range(random.choice([1, 2, 3, 7, 30]))]
         origin = random.choice([0, 0, 5])
         markup = inputs.markup(random, origin + len(lines)) if random.random() < 0.5 else None
-        yield Window(lines, markup, origin)
+        yield FeatureWindow(lines, markup, origin)
 
 
 def test_any_window_has_finite_features():
@@ -75,7 +75,7 @@ def test_any_page_is_read_or_refused():
         except InputError:
             continue
         assert len(page.markup.owners) == len(page.lines)
-        read += read_features(Window(page.lines, page.markup)) is not None
+        read += read_features(FeatureWindow(page.lines, page.markup)) is not None
     assert read > 100
 
 

@@ -1,6 +1,6 @@
 """The paths of the HTML reader that only Markdown, metadata and rare markup take."""
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.html import read_page
 from tests.compiled import inputs
 

@@ -1,6 +1,6 @@
 import pytest
 
-from purify.pipelines.atomic import atomic_write
+from purify.pipelines.core.atomic import atomic_write
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):

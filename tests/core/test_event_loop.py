@@ -3,7 +3,7 @@ import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from purify.pipelines import event_loop
+from purify.pipelines.core import event_loop
 from purify.pipelines.pieces import CorpusOptions, clean_pieces, cleaning, split
 from tests.support.marker_judge import MarkerJudge
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purify.pipelines.document import ChunkedDocument, Document, Section
-from purify.pipelines.lines import from_deletions, line_end_of, split_lines, to_deletions
-from purify.pipelines.lines.labels import LineLabels
-from purify.pipelines.merge import Purified, merge
-from purify.pipelines.verdict import Verdict
+from purify.pipelines.core.document import ChunkedDocument, Document, Section
+from purify.pipelines.core.lines import from_deletions, line_end_of, split_lines, to_deletions
+from purify.pipelines.core.lines.labels import LineLabels
+from purify.pipelines.core.merge import Purified, merge
+from purify.pipelines.core.verdict import Verdict
 
 PIECES = ["a", "中", " ", "\n", "\n", "\r", "\r\n", "\f", "\u2028", "\0", "\ud800", "```", "\t"]
 texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join) | st.text()

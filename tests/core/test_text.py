@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import purify
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.rules import NoJudge
-from purify.pipelines.verdict import Verdict
 from tests.support.corpora import page, without_junk
 from tests.support.model_server import junk_lines
 

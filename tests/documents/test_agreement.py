@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import purify
 from purify.cli.main import cli
-from purify.pipelines import long_texts
+from purify.pipelines.core import sections
 from purify.pipelines.formats import text as text_format
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.judge import JudgeSettings
-from purify.pipelines.piece import Piece
 from purify.pipelines.pieces import split
 from tests.documents import texts
 from tests.formats.trip import assemble, clean, trip
@@ -50,10 +50,10 @@ def built_in():
 def test_a_file_a_record_and_a_string_agree(blocks, end, encoding, section, surveyed):
     text = "".join(blocks).replace("\n", end)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(long_texts, "SECTION_BYTES", section)
-        patch.setattr(long_texts, "_SURVEY_BYTES", surveyed * section)
+        patch.setattr(sections, "SECTION_BYTES", section)
+        patch.setattr(sections, "_SURVEY_BYTES", surveyed * section)
         patch.setattr(text_format, "PIECE_BYTES", 3000)
-        for module in (long_texts, text_format):
+        for module in (sections, text_format):
             patch.setattr(module, "WHOLE_BYTES", 2 * section)
         result = purify.clean(text)
         file = trip(text.encode(encoding), "a.txt", built_in(), encoding=encoding)

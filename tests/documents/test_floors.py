@@ -6,7 +6,7 @@ from statistics import fmean
 import pytest
 
 import purify
-from purify.pipelines.evaluation.scoring import score, words
+from purify.pipelines.teaching.evaluation.scoring import score, words
 from tests.documents import texts
 from tests.documents.pages import FOREIGN, PAGES
 from tests.judge.texts import CLEAN, unmarked

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import purify
-from purify.pipelines.document import Document
-from purify.pipelines.judges.builtin.model import load_model
-from purify.pipelines.judges.builtin.windows import with_features
+from purify.pipelines.core.document import Document
+from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.llm.prompting.prompt import Prompt
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 from tests.documents import texts

@@ -9,13 +9,13 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from purify import InputError, clean
-from purify.pipelines import long_texts
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
+from purify.pipelines.core import sections
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.outcome import outcome_of
+from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats import text as text_format
-from purify.pipelines.outcome import outcome_of
 from purify.pipelines.pieces import Limits
-from purify.pipelines.verdict import NoVerdict
 from tests.formats.trip import trip
 from tests.support.marker_judge import MarkerJudge
 
@@ -119,8 +119,8 @@ def test_sections_fold_into_what_the_whole_text_would_give(lines, end, encoding,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_format, "PIECE_BYTES", size)
         patch.setattr(text_format, "WHOLE_BYTES", size)
-        patch.setattr(long_texts, "SECTION_BYTES", size)
-        patch.setattr(long_texts, "WHOLE_BYTES", size)
+        patch.setattr(sections, "SECTION_BYTES", size)
+        patch.setattr(sections, "WHOLE_BYTES", size)
         (record,) = asyncio.run(purify([Document(text, "a.txt")], MarkerJudge()))
         done = trip(text.encode(encoding), "a.txt")
     assert done.output == whole.text.encode(encoding)

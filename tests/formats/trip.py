@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from dataclasses import dataclass
 
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import (
     Assembler,
     CleanedPiece,

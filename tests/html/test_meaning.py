@@ -2,9 +2,9 @@
 
 import pytest
 
+from purify.pipelines.core.merge import merge
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
-from purify.pipelines.merge import merge
-from purify.pipelines.verdict import Verdict
 
 
 def text_of(html):

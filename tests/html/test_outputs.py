@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import purify
 from purify.cli.main import cli
-from purify.pipelines.evaluation.gold import to_document
+from purify.pipelines.teaching.evaluation.gold import to_document
 
 HTML = '<title>Tides: "high"</title><p>AD<h2>Tides</h2><p>See <a href="/t">the table</a>.'
 URL = "https://coast.example/a"

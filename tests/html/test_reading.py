@@ -6,10 +6,10 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from purify import InputError
+from purify.pipelines.core.merge import merge
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.judge import LocalJudge
-from purify.pipelines.merge import merge
-from purify.pipelines.verdict import Verdict
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_pages_that_would_stall_the_parser_are_refused(html, cause):
 def test_deep_and_long_pages_within_the_limits_are_read_and_judged():
     script = f"<script>if (a<b) {{ {'x = 1; ' * 20_000} }}</script>"
     pages = [read_page("<div>x" * 4000), read_page(script + "<p>text" * 25_000)]
-    assert [len(chances) for chances in LocalJudge().chances(pages)] == [4000, 25_000]
+    assert [len(chances) for chances in PageScorer().chances(pages)] == [4000, 25_000]
 
 
 @pytest.mark.parametrize(
@@ -131,5 +131,5 @@ PIECES = [*(f"<{t}>" for t in TAGS), *(f"</{t}>" for t in TAGS), "<a href=x>", "
 def test_any_soup_has_markup_for_each_line_and_can_be_judged(pieces):
     page = read_page("".join(pieces))
     assert len(page.markup.owners) == len(page.lines)
-    (chances,) = LocalJudge().chances([page])
+    (chances,) = PageScorer().chances([page])
     assert ((chances >= 0) & (chances <= 1)).all()

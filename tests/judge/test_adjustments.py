@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.adjustments import (
+from purify.pipelines.judges.builtin.pages.adjustments import (
     ADJUSTMENTS,
     adjustments_of,
     drop_labelled_ads,
@@ -15,8 +15,8 @@ from purify.pipelines.judges.builtin.adjustments import (
     keep_one_copy_of_prose,
     keep_title,
 )
-from purify.pipelines.judges.builtin.guards import apply_guards
-from purify.pipelines.judges.builtin.model import load_model
+from purify.pipelines.judges.builtin.pages.guards import apply_guards
+from purify.pipelines.judges.builtin.pages.model import load_model
 
 PROSE = "The tide came in over the flats, and the birds moved up the shore ahead of it."
 

@@ -3,13 +3,13 @@ import asyncio
 import numpy as np
 import pytest
 
-from purify.pipelines.document import Document
-from purify.pipelines.judges.builtin.judge import LocalJudge
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import NoVerdict
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.cascade import least_sure
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import NoVerdict
 from tests.judge.texts import CLEAN, DIRTY, unmarked
 
 LINES = [
@@ -55,7 +55,7 @@ def test_an_easy_document_leaves_its_share_to_a_hard_one():
 def test_the_llm_overrules_only_where_it_is_asked(judged, model_server, monkeypatch):
     chances = np.zeros(100, np.float32)
     chances[[10, 30, 50]] = 0.4, 0.7, 1
-    monkeypatch.setattr(LocalJudge, "chances", lambda self, documents: [chances])
+    monkeypatch.setattr(PageScorer, "chances", lambda self, documents: [chances])
     model_server.rule = lambda request: [n for n, x in request.lines.items() if "Line 10 " in x]
     (verdict,) = judged([Document("".join(LINES))], kind="page")
     assert verdict.deleted == {11: "llm", 51: "local"}

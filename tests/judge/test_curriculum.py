@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from purify.pipelines.html import read_page
-from purify.pipelines.training.curriculum.languages import Languages
-from purify.pipelines.training.curriculum.lines import Element, Line, as_html, inserted, lines_of
-from purify.pipelines.training.curriculum.translation import Translator
-from purify.pipelines.training.labelled import Labelled, to_examples
-from purify.pipelines.training.sources.corrections import with_the_rest, with_title
-from purify.pipelines.training.sources.snippets import junk_by_snippets
+from training.curriculum.languages import Languages
+from training.curriculum.lines import Element, Line, as_html, inserted, lines_of
+from training.curriculum.translation import Translator
+from training.labelled import Labelled, to_examples
+from training.sources.corrections import with_the_rest, with_title
+from training.sources.snippets import junk_by_snippets
 
 PAGE = read_page(
     "<title>The spring tides | Coast</title><nav><p><a href=/>Home</a></nav>"

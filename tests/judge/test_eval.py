@@ -4,8 +4,8 @@ import json
 import pytest
 
 from purify import InputError
-from purify.pipelines.evaluation.gold import read_gold
-from purify.pipelines.evaluation.scoring import score, words
+from purify.pipelines.teaching.evaluation.gold import read_gold
+from purify.pipelines.teaching.evaluation.scoring import score, words
 from tests.support.command import run_purify
 
 ROWS = [

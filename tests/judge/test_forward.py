@@ -9,25 +9,25 @@ import numpy as np
 import pytest
 
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.features.binding import NAMES
-from purify.pipelines.judges.builtin.features.lines import Window, read_features
-from purify.pipelines.judges.builtin.forward.binding import INSTRUCTION_SETS, Ensemble
-from purify.pipelines.judges.builtin.model import load_model
-from purify.pipelines.judges.builtin.network import (
+from purify.pipelines.judges.builtin.pages.features.binding import NAMES
+from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
+from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
+from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.judges.builtin.pages.network import (
     ARCHITECTURES,
     EXIT,
     to_chances,
 )
-from purify.pipelines.training.network.batch import Batch
-from purify.pipelines.training.network.forward import Pass
+from purify.pipelines.teaching.network.batch import Batch
+from purify.pipelines.teaching.network.forward import Pass
 
 STUDENTS = Path(__file__).parents[1] / "release" / "students"
 PAGE = read_page((STUDENTS / "page.html").read_text("utf-8"))
 WINDOWS = [
-    *(Window(PAGE.lines[:count], PAGE.markup) for count in range(1, len(PAGE.lines) + 1)),
-    Window(PAGE.lines),
-    Window(PAGE.lines * 30),
-    Window(["雨下了一整天。\n", "\n", "首页 | 登录\n"]),
+    *(FeatureWindow(PAGE.lines[:count], PAGE.markup) for count in range(1, len(PAGE.lines) + 1)),
+    FeatureWindow(PAGE.lines),
+    FeatureWindow(PAGE.lines * 30),
+    FeatureWindow(["雨下了一整天。\n", "\n", "首页 | 登录\n"]),
 ]
 
 
@@ -78,7 +78,11 @@ def only(features, rows):
 @pytest.mark.parametrize(("menu", "rows"), [(5, range(3, 8)), (30, range(61))])
 def test_a_second_opinion_gets_a_paragraph_with_its_neighbours_or_the_whole_page(menu, rows):
     page = read_page(f"<nav>{'<p>Home' * menu}</nav><p>{'word ' * 20}<div>{'<p>Shop' * menu}")
-    features, rows, model = read_features(Window(page.lines, page.markup)), list(rows), load_model()
+    features, rows, model = (
+        read_features(FeatureWindow(page.lines, page.markup)),
+        list(rows),
+        load_model(),
+    )
     # The first network is sure that a line of one word is junk, and undecided on the paragraph.
     first = {name: np.zeros_like(array) for name, array in model.networks[0].items()}
     first["line"][32 + NAMES.index("words"), 0] = -10
@@ -107,7 +111,7 @@ def test_threads_and_copies_give_the_very_same_chances():
 @pytest.mark.parametrize("name", ["grams", "ends", "starts", "spans"])
 @pytest.mark.parametrize("value", [-1, 1 << 20])
 def test_an_index_out_of_range_is_refused(name, value):
-    features = read_features(Window(PAGE.lines))
+    features = read_features(FeatureWindow(PAGE.lines))
     getattr(features, name).flat[-1] = value
     with pytest.raises(ValueError, match="out of range"):
         load_model().chances(features)

@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import purify
-from purify.pipelines.document import Document, Section
+from purify.pipelines.core.document import Document, Section
+from purify.pipelines.core.merge import merge
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.copies import favour_one_copy
-from purify.pipelines.judges.builtin.judge import LocalJudge
-from purify.pipelines.judges.builtin.model import BUILT_IN, load_model
-from purify.pipelines.judges.builtin.windows import with_features
-from purify.pipelines.merge import merge
+from purify.pipelines.judges.builtin.pages.copies import favour_one_copy
+from purify.pipelines.judges.builtin.pages.model import BUILT_IN, load_model
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.judges.builtin.pages.windows import with_features
 from tests.judge.texts import CLEAN, DIRTY, ENTRIES, junk_of, unmarked
 
 ENGLISH = unmarked(DIRTY["english"])
@@ -29,7 +29,7 @@ PROSE = "The tide came in over the flats, and the birds moved up the shore ahead
 
 
 def verdict_on(document, **settings):
-    return asyncio.run(LocalJudge(**settings).judge([document]))[0]
+    return asyncio.run(PageScorer(**settings).judge([document]))[0]
 
 
 @pytest.mark.parametrize("kind", CLEAN)
@@ -101,8 +101,8 @@ def test_a_student_of_an_earlier_format_leaves_an_unknown_script_alone():
 
 def test_a_doubtful_page_is_not_gutted_unless_a_threshold_is_given():
     document, chances = Document(PROSE * 4), np.array([0.7, 0.7, 0.99, 0.7], np.float32)
-    assert list(LocalJudge().decide(document, chances).deleted) == [3]
-    assert list(LocalJudge(threshold=0.6).decide(document, chances).deleted) == [1, 2, 3, 4]
+    assert list(PageScorer().decide(document, chances).deleted) == [3]
+    assert list(PageScorer(threshold=0.6).decide(document, chances).deleted) == [1, 2, 3, 4]
 
 
 def test_of_doubtful_copies_one_stays_and_of_sure_ones_all():
@@ -138,13 +138,13 @@ def test_later_networks_are_asked_only_in_doubt():
 def test_the_threshold_trades_precision_for_recall():
     counts = [len(verdict_on(Document(ENGLISH), threshold=t).deleted) for t in (0, None, 1)]
     assert counts == [5, 3, 0]
-    assert LocalJudge(threshold=0.9).fingerprint != LocalJudge().fingerprint
+    assert PageScorer(threshold=0.9).fingerprint != PageScorer().fingerprint
 
 
 def test_a_verdict_depends_on_neither_the_batch_nor_the_threads():
     texts = [*CLEAN.values(), "", " \n\t\n", ENGLISH * 150, *map(unmarked, DIRTY.values())]
     documents = [*map(Document, texts), read_page("<div class=a><p>One<p>Two</div>" * 40)]
-    judge = LocalJudge()
+    judge = PageScorer()
     alone = [judge.chances([document])[0].tobytes() for document in documents]
     with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
         before = threadpool_info()
@@ -160,7 +160,7 @@ def test_a_verdict_depends_on_neither_the_batch_nor_the_threads():
 def test_a_long_document_is_judged_to_its_last_line():
     text = PROSE * 7000 + "word " * 100_000 + "\n© 2020 Acme. All rights reserved.\n"
     document = Document(text)
-    assert (LocalJudge().chances([document])[0] > 0).all()
+    assert (PageScorer().chances([document])[0] > 0).all()
     assert verdict_on(document).oversized == 1
 
 
@@ -171,7 +171,7 @@ def test_a_long_document_is_judged_to_its_last_line():
 )
 def test_any_text_gets_a_chance_for_each_line(texts):
     documents = list(map(Document, texts))
-    for document, chances in zip(documents, LocalJudge().chances(documents), strict=True):
+    for document, chances in zip(documents, PageScorer().chances(documents), strict=True):
         assert len(chances) == len(document.lines)
         assert not ((chances < 0) | (chances > 1)).any()
 

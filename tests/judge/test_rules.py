@@ -3,13 +3,13 @@ import asyncio
 import pytest
 
 from purify import SettingsError
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.merge import merge
+from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.judges import rules
 from purify.pipelines.judges.registry import make_judge
-from purify.pipelines.merge import merge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import NoVerdict
 from tests.judge.texts import DIRTY, unmarked
 from tests.support.command import run_purify
 from tests.support.marker_judge import MarkerJudge

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import purify
-from purify.pipelines.document import Document
-from purify.pipelines.evaluation.gold import read_gold
-from purify.pipelines.evaluation.stored_markup import markup_to_json
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.model import load_model
-from purify.pipelines.training.students import student as students
-from purify.pipelines.training.students.lessons import Lesson
-from purify.pipelines.training.students.student import train_student, verdicts_of
-from purify.pipelines.verdict import Verdict
+from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.teaching.evaluation.gold import read_gold
+from purify.pipelines.teaching.evaluation.stored_markup import markup_to_json
+from purify.pipelines.teaching.students import student as students
+from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.teaching.students.student import train_student, verdicts_of
 from tests.judge.test_training import CRITERIA, story, unwanted, write_stories
 from tests.judge.texts import CLEAN
 from tests.support.command import run_purify

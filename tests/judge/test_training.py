@@ -10,15 +10,15 @@ import pytest
 
 import purify
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.features.lines import Window, read_features
-from purify.pipelines.judges.builtin.model import rows_of
-from purify.pipelines.judges.builtin.network import EXIT
-from purify.pipelines.training.fitting import Example, loss_gradients, untrained
-from purify.pipelines.training.network.backward import gradients_of
-from purify.pipelines.training.network.batch import Batch
-from purify.pipelines.training.network.forward import Pass
-from purify.pipelines.training.sources.alignment import junk_shares
-from purify.pipelines.training.vocabulary import common_buckets
+from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
+from purify.pipelines.judges.builtin.pages.model import rows_of
+from purify.pipelines.judges.builtin.pages.network import EXIT
+from purify.pipelines.teaching.fitting import Example, loss_gradients, untrained
+from purify.pipelines.teaching.network.backward import gradients_of
+from purify.pipelines.teaching.network.batch import Batch
+from purify.pipelines.teaching.network.forward import Pass
+from purify.pipelines.teaching.vocabulary import common_buckets
+from training.sources.alignment import junk_shares
 
 WHO = [
     "The council",
@@ -70,7 +70,11 @@ def test_gradients_match_finite_differences():
             for n, line in enumerate(story(0).split("\n"))
         )
     )
-    views = [Window(page.lines[:3]), Window(page.lines, page.markup), Window(page.lines[:1])]
+    views = [
+        FeatureWindow(page.lines[:3]),
+        FeatureWindow(page.lines, page.markup),
+        FeatureWindow(page.lines[:1]),
+    ]
     windows, random = list(map(read_features, views * 2)), np.random.default_rng(0)
     vocabulary = common_buckets([windows], 1, 1000)
     weights, row_of = untrained(len(vocabulary), random), rows_of(vocabulary)
@@ -100,7 +104,7 @@ def test_gradients_match_finite_differences():
 
 
 def test_the_loss_is_log_loss_less_f1():
-    features = read_features(Window(story(0).split("\n")))
+    features = read_features(FeatureWindow(story(0).split("\n")))
     random = np.random.default_rng(0)
     odds, weights = random.normal(size=10), random.random(10)
     junk = np.array([1, 0, 0, 0.5, 1, 0, 0, 0, 0, 1])
@@ -126,7 +130,7 @@ def test_the_built_in_model_can_be_trained_and_validated(tmp_path):
     for name, rows in (("a-train.jsonl.gz", pages), ("a-train.html.jsonl.zst", html)):
         # Readers know a compression by its first bytes, so one kind serves for both names.
         (tmp_path / name).write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
-    command = [sys.executable, "-m", "purify.pipelines.training.built_in", tmp_path, "--hold-out=0"]
+    command = [sys.executable, "-m", "training.built_in", tmp_path, "--hold-out=0"]
     done = subprocess.run(
         [*command, "--windows=1500", "--networks=1", "-o", tmp_path / "model"],
         capture_output=True,

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501
 
-from purify.pipelines.lines import split_lines
+from purify.pipelines.core.lines import split_lines
 
 CLEAN = {
     "sentence": "The ferry leaves at a quarter past six.",

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.judges.llm.live import sender
 from purify.pipelines.judges.llm.provider_batch import asking, queue

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import ModelError, Paused
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import ModelError, Paused
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.provider_batch import queue
 from purify.pipelines.judges.llm.provider_batch.api import ProviderBatchApi
-from purify.pipelines.verdict import Usage
 from tests.llm.texts import assert_right, page, pages
 from tests.support.model_server import Refusal, junk_lines
 

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from purify.cli.options.flags import judge_options
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.llm import LlmSettings
 from tests.llm.texts import pages
 from tests.support.command import PURIFY, run_purify

@@ -3,13 +3,13 @@ import time
 
 import pytest
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import Paused, SettingsError
-from purify.pipelines.estimate import Estimate
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import Paused, SettingsError
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.local import LocalLedger
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
+from purify.pipelines.stats.cost import Estimate
 from tests.llm.texts import assert_right, page, pages
 
 

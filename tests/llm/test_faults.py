@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
-from purify.pipelines.errors import ModelAway, ModelError, Paused
+from purify.pipelines.core.errors import ModelAway, ModelError, Paused
+from purify.pipelines.core.verdict import NoVerdict, Usage
 from purify.pipelines.judges.llm.live import sender
 from purify.pipelines.judges.llm.live.concurrency import ConcurrencyLimit
-from purify.pipelines.verdict import NoVerdict, Usage
 from tests.llm.texts import assert_right, page, pages
 from tests.support.model_server import FAULTS, Refusal, Reply, junk_lines
 

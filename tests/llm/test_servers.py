@@ -2,7 +2,7 @@
 
 import pytest
 
-from purify.pipelines.errors import ModelError
+from purify.pipelines.core.errors import ModelError
 from tests.llm.texts import assert_right, page, pages
 from tests.support.model_server import Refusal, Reply, junk_lines
 

@@ -4,7 +4,7 @@ import hashlib
 import pytest
 from aiohttp import web
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.judges.llm.prompting import tokens
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 from tests.support.model_server import ModelServer

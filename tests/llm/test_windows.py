@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from purify.pipelines.document import Document, Section
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.document import Document, Section
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.judges.llm.prompting.questions import Planner
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 from purify.pipelines.judges.llm.prompting.windows import Cutter

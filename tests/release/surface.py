@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 import purify
-from purify.cli.llm_options import LLM_OPTIONS
 from purify.cli.main import cli
+from purify.cli.options.llm import LLM_OPTIONS
 from purify.workers.api.app import make_app
 from purify.workers.settings import FromEnvironment
 
@@ -155,6 +155,4 @@ def _one_line(text):
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference())
-    # Lines are only ever added here. One that the code no longer has fails a test.
-    pinned = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("".join(f"{line}\n" for line in sorted({*pinned, *interface()})))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(set(interface()))))

@@ -5,9 +5,11 @@ import sys
 from tests.release import surface
 
 
-def test_nothing_released_is_gone_and_nothing_new_is_unpinned():
+def test_the_snapshot_of_the_public_names_is_current():
     pinned, found = set(surface.PINNED.read_text().splitlines()), set(surface.interface())
-    assert sorted(pinned - found) == [], "programs rely on these"
+    assert sorted(pinned - found) == [], (
+        "programs rely on these: give the upgrade step in CHANGELOG.md, and run scripts/reference"
+    )
     assert sorted(found - pinned) == [], "if these are meant to be public, run scripts/reference"
 
 

@@ -8,7 +8,7 @@ from aiohttp import web
 from purify.workers.files import retention
 from purify.workers.job_request import JobRequest
 from purify.workers.jobs import lifecycle
-from purify.workers.queue.leases import lock_job
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.search.embedding.base import NoVectors
 from purify.workers.search.embedding.endpoint import EndpointEmbedder
 from purify.workers.search.index import vectors

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import purify
 from purify.cli.main import cli
-from purify.workers.broker import wakeups
+from purify.workers.scheduler import wakeups
 from tests.support.corpora import jsonl
 
 RULES = {"judge": "rules", "index": False}

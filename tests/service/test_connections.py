@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 from sqlalchemy import text
 
 from purify.db.engine import make_engine
-from purify.workers.broker.celery_app import make_app
+from purify.workers.scheduler.celery_app import make_app
 from purify.workers.stack.child import Child
 from purify.workers.stack.ports import free_port
 from tests.support.bench import Bench

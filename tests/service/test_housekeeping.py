@@ -10,10 +10,10 @@ from purify.workers.assistant import conversations
 from purify.workers.files import retention
 from purify.workers.files.housekeeping import tidy
 from purify.workers.operations.audit import Audit
+from purify.workers.scheduler import sweeper
+from purify.workers.scheduler.attempts import attempt
 from purify.workers.storage import layout
 from purify.workers.tasks import merge
-from purify.workers.worker import sweeper
-from purify.workers.worker.attempts import attempt
 
 RULES = {"judge": "rules", "index": False}
 

@@ -7,16 +7,14 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from purify.workers.broker import wakeups
 from purify.workers.errors.refusals import Forbidden
 from purify.workers.files.uploads import Incoming
 from purify.workers.job_request import JobRequest
 from purify.workers.jobs import lifecycle
-from purify.workers.queue import leases
-from purify.workers.queue.leases import LeaseLost
+from purify.workers.scheduler import leases, sweeper, wakeups
+from purify.workers.scheduler.attempts import attempt
+from purify.workers.scheduler.leases import LeaseLost
 from purify.workers.tasks import plan
-from purify.workers.worker import sweeper
-from purify.workers.worker.attempts import attempt
 from tests.support.corpora import jsonl
 from tests.support.service import Cluster
 

@@ -8,11 +8,11 @@ import pytest
 
 from purify.db.models.jobs import Job
 from purify.db.spending import spent, spent_in_all
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.judges.llm.ledger.base import Bill, Reservation
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 from purify.workers.judging.ledger import job_ledger
 from tests.llm.texts import assert_right, pages
 from tests.support.service import Cluster

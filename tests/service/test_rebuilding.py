@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from purify.workers.broker.wakeups import announce_worker
 from purify.workers.files.housekeeping import tidy
 from purify.workers.operations.audit import Audit
 from purify.workers.results import outputs
-from purify.workers.worker.attempts import attempt
-from purify.workers.worker.consumer import Worker
-from purify.workers.worker.stand_in import rebuild_unattended
+from purify.workers.scheduler.attempts import attempt
+from purify.workers.scheduler.stand_in import rebuild_unattended
+from purify.workers.scheduler.wakeups import announce_worker
+from purify.workers.scheduler.worker import Worker
 from tests.support.service import until
 
 

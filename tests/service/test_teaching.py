@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from purify.pipelines.training.students.lessons import Lesson
+from purify.pipelines.teaching.students.lessons import Lesson
 from purify.workers.files.housekeeping import tidy
 from purify.workers.operations.audit import Audit
+from purify.workers.scheduler import sweeper
+from purify.workers.scheduler.attempts import attempt
 from purify.workers.teaching.lessons import overruled
-from purify.workers.worker import sweeper
-from purify.workers.worker.attempts import attempt
 from tests.judge.test_students import corrected, site_html, site_page
 
 

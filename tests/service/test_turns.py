@@ -6,11 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from purify.workers.broker import wakeups
-from purify.workers.broker.lanes import COMPUTE, MODEL, THREADS
-from purify.workers.queue import leases
-from purify.workers.worker.attempts import attempt
-from purify.workers.worker.seats import Seats
+from purify.workers.scheduler import leases, wakeups
+from purify.workers.scheduler.attempts import attempt
+from purify.workers.scheduler.lanes import COMPUTE, MODEL, THREADS
+from purify.workers.scheduler.slots import Slots
 from tests.support.corpora import jsonl
 from tests.support.service import until
 
@@ -24,7 +23,7 @@ async def hang(request):
 def test_an_owner_with_a_backlog_has_only_a_share_out(bench):
     for number in range(20):
         bench.upload(f"{number}.txt", "One\n", judge="rules", index=False)
-    assert wakeups.queue_length(bench.service.redis, "purify") == COMPUTE.seats // 2
+    assert wakeups.queue_length(bench.service.redis, "purify") == COMPUTE.slots // 2
     late = bench.upload("late.txt", "One\n", bench.new_key(), judge="rules", index=False)
 
     def run_the_oldest_message():
@@ -46,7 +45,7 @@ def test_a_hung_model_holds_up_no_other_job(make_bench, model_server):
         bench.upload(f"{number}.txt", f"Line {number}\n", keys[0], judge="llm", index=False)
     bench.drain("kind = 'plan'")
     bench.start_worker("--queue", "purify")
-    until(lambda: model_server.in_flight >= MODEL.seats // 2)
+    until(lambda: model_server.in_flight >= MODEL.slots // 2)
 
     for key in keys:
         bench.upload("quick.txt", "One\n", key, judge="rules", index=False)
@@ -56,15 +55,15 @@ def test_a_hung_model_holds_up_no_other_job(make_bench, model_server):
 
 
 def test_steps_that_wait_never_take_the_seats_of_those_that_compute():
-    seats = Seats()
+    slots = Slots()
     with ExitStack() as running:
-        taken = [running.enter_context(seats.take(MODEL)) for _ in range(MODEL.seats + 1)]
-        assert taken == [True] * MODEL.seats + [False]
-        with seats.take(COMPUTE, alone=True) as suspect, seats.take(COMPUTE) as beside_it:
+        taken = [running.enter_context(slots.take(MODEL)) for _ in range(MODEL.slots + 1)]
+        assert taken == [True] * MODEL.slots + [False]
+        with slots.take(COMPUTE, alone=True) as suspect, slots.take(COMPUTE) as beside_it:
             assert (suspect, beside_it) == (True, False)
-    with seats.take(MODEL, alone=True) as suspect, seats.take(COMPUTE) as in_another_lane:
+    with slots.take(MODEL, alone=True) as suspect, slots.take(COMPUTE) as in_another_lane:
         assert (suspect, in_another_lane) == (True, True)
-        with seats.take(MODEL) as beside_it:
+        with slots.take(MODEL) as beside_it:
             assert not beside_it
 
 

@@ -5,7 +5,7 @@ import sys
 import psutil
 import pytest
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.stack import child as child_module
 from purify.workers.stack.child import Child, end_leftover, is_alive
 from tests.support.service import until

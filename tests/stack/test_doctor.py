@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from purify.cli import doctor, flower
-from purify.pipelines.errors import SettingsError
-from purify.workers.broker.wakeups import announce_worker
+from purify.pipelines.core.errors import SettingsError
 from purify.workers.operations.checks import pgvector_finding
+from purify.workers.scheduler.wakeups import announce_worker
 from purify.workers.stack.ports import free_port
 from tests.support.model_server import Refusal, Reply
 from tests.support.service import Cluster

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rattler import Subdir
 
-from purify.pipelines.errors import ServiceError, SettingsError
+from purify.pipelines.core.errors import ServiceError, SettingsError
 from purify.workers.stack.programs import install
 
 

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 import redis
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.stack import account
 from purify.workers.stack.postgres import Postgres
 from purify.workers.stack.redis import Redis

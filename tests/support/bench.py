@@ -24,7 +24,7 @@ class Bench(Cluster):
 
     def take(self, where="true"):
         """A lease on the step that is due first, without waiting for it. None if there is none."""
-        from purify.workers.queue import leases
+        from purify.workers.scheduler import leases
 
         first = f"""
             SELECT id FROM steps WHERE NOT held AND lease IS NULL AND {where}
@@ -34,7 +34,7 @@ class Bench(Cluster):
         return leases.take(self.service, found[0].id) if found else None
 
     def step(self, where="true"):
-        from purify.workers.worker.attempts import attempt
+        from purify.workers.scheduler.attempts import attempt
 
         lease = self.take(where)
         return lease and attempt(lease)

@@ -1,6 +1,7 @@
 """A judge whose verdicts a test can see at a glance."""
 
-from purify.pipelines.verdict import Judge, Verdict
+from purify.pipelines.core.verdict import Verdict
+from purify.pipelines.judges.base import Judge
 
 
 class MarkerJudge(Judge):

@@ -11,7 +11,7 @@ from purify.client.rdt import Reassembly
 from purify.workers.transports import packets
 from purify.workers.transports.flight import Flight
 from purify.workers.transports.packets import Ack
-from purify.workers.transports.window import Window
+from purify.workers.transports.window import SendWindow
 
 
 @dataclass
@@ -26,7 +26,7 @@ def simulate(size, *, rough=0.0, rate=1e6, buffer=10_000, gaps=True, delay=0.02,
     chance, order = random.Random(seed), itertools.count()
     content = chance.randbytes(size)
     now = free_at = 1.0
-    flight, receiver, on_the_way, arrived = Flight(size, Window(), now), Reassembly(), [], []
+    flight, receiver, on_the_way, arrived = Flight(size, SendWindow(), now), Reassembly(), [], []
     flight.feed(content)
 
     def carry(datagram, leaves):
@@ -84,7 +84,7 @@ def test_plain_acks_are_enough():
 
 
 def test_the_timer_and_the_window_back_off_in_silence():
-    flight, now, rounds = Flight(10**6, Window(), 1.0), 1.0, []
+    flight, now, rounds = Flight(10**6, SendWindow(), 1.0), 1.0, []
     flight.feed(bytes(10**6))
     for _ in range(6):
         rounds.append((now - 1, len(flight.due(now, 100))))
@@ -93,7 +93,7 @@ def test_the_timer_and_the_window_back_off_in_silence():
 
 
 def test_the_timer_follows_the_round_trip():
-    near, far = Window(), Window()
+    near, far = SendWindow(), SendWindow()
     for _ in range(50):
         near.measured(0.001)
         far.measured(0.8)
@@ -101,7 +101,7 @@ def test_the_timer_follows_the_round_trip():
 
 
 def test_an_ack_for_what_was_never_sent_counts_for_nothing():
-    flight = Flight(20 * 1024, Window(), 1.0)
+    flight = Flight(20 * 1024, SendWindow(), 1.0)
     flight.feed(bytes(20 * 1024))
     assert len(flight.due(1.0, 100)) == 16
     for ack in (Ack(16), Ack(19), Ack(40_000), Ack(3, 1 << 12)):
@@ -112,7 +112,7 @@ def test_an_ack_for_what_was_never_sent_counts_for_nothing():
 def test_fuzzed_acks_never_break_the_sender():
     chance = random.Random(9)
     for _ in range(100):
-        flight, now = Flight(40 * 1024, Window(), 1.0), 1.0
+        flight, now = Flight(40 * 1024, SendWindow(), 1.0), 1.0
         flight.feed(bytes(40 * 1024))
         for _ in range(60):
             now += chance.choice([0, 0.01, 1])

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from purify.db.engine import storable
-from purify.pipelines.errors import PurifyError, ServiceError
+from purify.pipelines.core.errors import PurifyError, ServiceError
 from purify.workers.api import routes
 from purify.workers.api.envelope import Envelope
 from purify.workers.errors.faults import DATABASE_FAULTS

@@ -17,7 +17,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixe
 
 from purify.db.engine import storable
 from purify.db.keys import Caller
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.llm.chat.model import ChatModel
 from purify.workers.assistant import events, history
 from purify.workers.assistant.context import Context, fixed_tokens

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 from purify.db.engine import storable
-from purify.pipelines.errors import Paused
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.money import in_dollars
 from purify.pipelines.judges.llm.chat.model import ChatModel, Listener
 from purify.pipelines.judges.llm.provider import prices
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.judges.llm.provider.faults import Fault
-from purify.pipelines.money import in_dollars
 from purify.workers.assistant import events, history, prompt
 from purify.workers.assistant.history import Message, message_of
 from purify.workers.assistant.lease import ConversationLease

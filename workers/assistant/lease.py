@@ -11,7 +11,7 @@ from sqlalchemy import func, select, update
 from purify.db import spending
 from purify.db.keys import Caller
 from purify.db.models.conversations import Conversation, ConversationEvent
-from purify.pipelines.verdict import Usage
+from purify.pipelines.core.verdict import Usage
 from purify.workers.assistant import conversations, events
 from purify.workers.assistant.history import Message
 from purify.workers.assistant.settings import context_tokens

@@ -10,7 +10,7 @@ import orjson
 from anyio import to_thread
 
 from purify.db.keys import Caller
-from purify.pipelines.errors import ModelError, Paused
+from purify.pipelines.core.errors import ModelError, Paused
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.judges.llm.provider.faults import Fault
 from purify.workers.assistant import events, history, tools

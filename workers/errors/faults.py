@@ -8,7 +8,7 @@ _PASSING = (OSError, RedisError, *DATABASE_FAULTS)
 _S3_CLIENTS = ("botocore", "aiobotocore", "aiohttp")
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     # The S3 clients are known by name, since importing them takes long and most never need them.
     return isinstance(error, _PASSING) or type(error).__module__.partition(".")[0] in _S3_CLIENTS
 

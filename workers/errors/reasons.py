@@ -3,7 +3,7 @@
 import errno
 import logging
 
-from purify.pipelines.errors import PurifyError, ServiceError
+from purify.pipelines.core.errors import PurifyError, ServiceError
 from purify.workers.errors.faults import DATABASE_FAULTS
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """Why the service says no. Each door (HTTP, NPLT, a tool) words these in its own way."""
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 
 class Refusal(ServiceError):

@@ -10,17 +10,18 @@ from purify.db import spending
 from purify.db.keys import Caller
 from purify.db.models.jobs import Job
 from purify.pipelines.cleaning import purify
-from purify.pipelines.document import Document
-from purify.pipelines.errors import Paused
-from purify.pipelines.estimate import Estimate
-from purify.pipelines.event_loop import run
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.event_loop import run
+from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.verdict import NoVerdict, Usage
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.judges.registry import make_judge
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.pieces.sampling import FileSample, FileStart, read_sample
+from purify.pipelines.stats.cost import Estimate
 from purify.pipelines.stats.estimate import RunEstimate
-from purify.pipelines.verdict import Judge, NoVerdict, Usage
 from purify.workers.access import require
 from purify.workers.errors.refusals import Refusal
 from purify.workers.job_request import JobRequest

@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from purify.db.models.files import File
 from purify.db.models.jobs import UNFINISHED, Job, Step
 from purify.db.models.ledger import Budget
-from purify.pipelines.estimate import Estimate
-from purify.workers.queue.leases import Lease
+from purify.pipelines.stats.cost import Estimate
+from purify.workers.scheduler.leases import Lease
 
 _MARGIN = 1.25
 

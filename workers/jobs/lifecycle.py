@@ -12,14 +12,14 @@ from purify.db.keys import Caller
 from purify.db.models.files import File
 from purify.db.models.jobs import UNFINISHED, Ending, Job, Status, Step, StepKind
 from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.judge import JUDGES
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal, TooBusy
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
-from purify.workers.queue import steps
-from purify.workers.queue.leases import lock_job
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 
 

@@ -16,9 +16,9 @@ from purify.db.models.files import Batch, File
 from purify.db.models.jobs import UNFINISHED, Job, Status, Step
 from purify.db.models.results import DocumentResult, FailedDocument
 from purify.db.spending import spent
-from purify.pipelines.counts import UNREAD
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.pieces import output_name
-from purify.pipelines.verdict import Usage
+from purify.pipelines.stats.counts import UNREAD
 from purify.workers.job_request import JobRequest
 
 _FAILURES_SHOWN = 20

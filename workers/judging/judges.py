@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from purify.db.store import Store
-from purify.pipelines.document import Document
-from purify.pipelines.estimate import Estimate
-from purify.pipelines.event_loop import EventLoop, run
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.event_loop import EventLoop, run
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.line_counts import HASH
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.judges.repeated import RepeatedJudge
@@ -26,10 +26,10 @@ from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.pieces import CleanedPiece, Piece, clean_pieces, read_documents
 from purify.pipelines.pieces.isolation import is_no_documents_fault, isolate
-from purify.pipelines.verdict import Judge
-from purify.workers.errors.faults import is_passing
+from purify.pipelines.stats.cost import Estimate
+from purify.workers.errors.faults import is_transient
 from purify.workers.judging import students
-from purify.workers.queue.leases import Lease, LeaseLost
+from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.storage import layout
 
 T = TypeVar("T")
@@ -127,7 +127,7 @@ async def _clean(
         lambda some: clean_pieces(some, judge, options, executor=executor),
         lambda failed: failed,
         options,
-        lambda error: is_no_documents_fault(error) or is_passing(error),
+        lambda error: is_no_documents_fault(error) or is_transient(error),
     )
 
 

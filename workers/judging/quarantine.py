@@ -10,7 +10,7 @@ from itertools import groupby
 
 from purify.pipelines.pieces import CleanedPiece, Piece
 from purify.pipelines.pieces.isolation import Group, halves, rejoined, set_aside
-from purify.workers.queue.leases import Lease
+from purify.workers.scheduler.leases import Lease
 
 SUSPECT_CRASHES = 2
 _DEATHS_OF_ONE_DOCUMENT, _DEATHS_AT_A_MODEL = 2, 7

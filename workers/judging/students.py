@@ -16,8 +16,8 @@ from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.db.models.files import Student
 from purify.db.models.jobs import Job
-from purify.pipelines.atomic import atomic_write
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.atomic import atomic_write
+from purify.pipelines.core.errors import PurifyError
 from purify.workers.errors.refusals import Conflict, NotFound, Refusal
 from purify.workers.service import Service
 from purify.workers.storage import layout
@@ -51,7 +51,7 @@ class StudentView(BaseModel):
 
 
 def add(service: Service, caller: Caller, content: bytes) -> str:
-    from purify.pipelines.judges.builtin.model import load_model
+    from purify.pipelines.judges.builtin.pages.model import load_model
 
     with TemporaryDirectory() as folder:
         path = Path(folder, "student")

@@ -15,16 +15,16 @@ from redis import AuthenticationError
 from sqlalchemy import text
 
 from purify.db.migrate import is_current
-from purify.pipelines.document import Document
-from purify.pipelines.errors import JudgeError
-from purify.pipelines.home import running_service
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import JudgeError
+from purify.pipelines.core.home import running_service
+from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.judges.llm.chat.probe import try_a_tool_call
 from purify.pipelines.judges.llm.provider.client import shown_url
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import NoVerdict
-from purify.workers.broker import wakeups
+from purify.workers.scheduler import wakeups
 from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 

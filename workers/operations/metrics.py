@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from purify.db import totals
 from purify.db.models.jobs import UNFINISHED, Job, Step
 from purify.db.spending import spent_in_all
-from purify.workers.broker.wakeups import QUEUES, live_workers
+from purify.workers.scheduler.wakeups import QUEUES, live_workers
 from purify.workers.service import Service
 
 

@@ -9,7 +9,7 @@ from purify.db.corrections import Marks
 from purify.db.models.corrections import Checked
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult
-from purify.pipelines.merge import BLANK
+from purify.pipelines.core.merge import BLANK
 
 _KEY = ("job_id", "part", "piece", "row")
 

@@ -17,13 +17,13 @@ from purify.db.keys import Caller
 from purify.db.models.corrections import Checked, Correction
 from purify.db.models.jobs import Job, Step
 from purify.db.models.results import DocumentResult
-from purify.pipelines.evaluation.stored_markup import markup_to_json
+from purify.pipelines.teaching.evaluation.stored_markup import markup_to_json
 from purify.workers.access import owned, require
 from purify.workers.errors.refusals import Conflict, Refusal
-from purify.workers.queue import steps
-from purify.workers.queue.leases import lock_job
 from purify.workers.results import documents, rebuilding
 from purify.workers.results.documents import Judged, Location
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 
 MOST_LINES = 100_000

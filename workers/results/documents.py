@@ -19,12 +19,12 @@ from purify.db.corrections import Marks
 from purify.db.engine import storable
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.merge import BLANK, Purified, merge
+from purify.pipelines.core.verdict import Verdict
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.registry import rows_of
-from purify.pipelines.header import Header
-from purify.pipelines.merge import BLANK, Purified, merge
 from purify.pipelines.pieces import CorpusOptions, Piece, read_documents
-from purify.pipelines.verdict import Verdict
 from purify.workers.job_request import JobRequest
 from purify.workers.service import Service
 from purify.workers.storage import layout, pieces

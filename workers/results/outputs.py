@@ -11,10 +11,10 @@ from sqlalchemy.orm import Session
 
 from purify.db.engine import storable
 from purify.db.store import Stored
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import Assembler, CleanedPiece, output_name
 from purify.pipelines.stats.stats import Stats
-from purify.workers.queue.leases import Lease
+from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, trash
 from purify.workers.storage.names import labelled
 

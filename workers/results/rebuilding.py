@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from purify.db import corrections
 from purify.db.models.jobs import Job, Step
 from purify.workers.errors.refusals import Conflict, NotFound, Unavailable
-from purify.workers.queue import steps
-from purify.workers.queue.leases import lock_job
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 
 T = TypeVar("T")

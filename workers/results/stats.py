@@ -12,8 +12,8 @@ from purify.db.engine import storable
 from purify.db.models.corrections import Overview
 from purify.db.models.jobs import Job
 from purify.pipelines.stats.stats import BINS, Stats
-from purify.workers.queue.leases import lock_job
 from purify.workers.results.documents import Judged, Verdicts, options_of
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 from purify.workers.storage import layout, pieces
 

@@ -16,7 +16,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 WAYS = ("nobody", "search", "override", "namespace")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 # Its input closes when we die, even by SIGKILL. Unlike a parent-death signal, this works on macOS
 # and does not depend on the thread that started the child.

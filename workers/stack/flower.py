@@ -8,8 +8,8 @@ from flower.command import apply_env_options, extract_settings, setup_logging
 from flower.urls import settings
 from tornado.options import options
 
-from purify.pipelines.errors import SettingsError
-from purify.workers.broker.celery_app import make_app
+from purify.pipelines.core.errors import SettingsError
+from purify.workers.scheduler.celery_app import make_app
 
 
 def serve(redis_url: str, *, host: str, port: int, login: str) -> None:

@@ -18,11 +18,11 @@ from sqlalchemy.exc import DBAPIError
 
 from purify.db import keys
 from purify.db.migrate import upgrade
-from purify.pipelines.errors import ServiceError, SettingsError
-from purify.pipelines.home import home
-from purify.workers.broker.wakeups import QUEUES, live_workers
+from purify.pipelines.core.errors import ServiceError, SettingsError
+from purify.pipelines.core.home import home
 from purify.workers.operations.checks import cause, http_status
 from purify.workers.operations.doctor import examine
+from purify.workers.scheduler.wakeups import QUEUES, live_workers
 from purify.workers.service import Service
 from purify.workers.settings import ServiceSettings
 from purify.workers.stack import programs

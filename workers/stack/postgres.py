@@ -12,7 +12,7 @@ import psutil
 import psycopg
 from psycopg import sql
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.stack.account import Account, account_for
 from purify.workers.stack.child import Child, is_alive
 from purify.workers.stack.ports import LOOPBACK

@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from purify.pipelines.atomic import atomic_write
+from purify.pipelines.core.atomic import atomic_write
 
 
 def write_private(path: Path, text: str) -> None:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from purify.pipelines.errors import ServiceError, SettingsError
+from purify.pipelines.core.errors import ServiceError, SettingsError
 
 # A data folder opens only with the major version of Postgres that made it.
 SERVERS = ("postgresql 18.*", "pgvector >=0.8", "redis-server 8.*")

@@ -4,7 +4,7 @@ import abc
 from pathlib import Path
 from typing import Self
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.stack.child import Child, end_leftover
 from purify.workers.stack.ports import free_port, is_free
 from purify.workers.stack.private import kept_password, write_private

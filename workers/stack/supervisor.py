@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.stack.child import Child
 from purify.workers.stack.server import Server
 

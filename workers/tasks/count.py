@@ -17,14 +17,14 @@ from sqlalchemy.orm import Session
 from purify.db.batches import in_batch, is_latest
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job, Step
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.line_counts import COUNT, LineCounts
 from purify.pipelines.judges.repeated import distinct_hashes
-from purify.pipelines.piece import Piece
 from purify.pipelines.pieces.cleaning import OpenPiece
-from purify.workers.queue import steps
-from purify.workers.queue.leases import Lease
 from purify.workers.results.documents import options_of
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import Lease
 from purify.workers.service import Service
 from purify.workers.storage import layout, pieces
 

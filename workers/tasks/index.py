@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 from purify.db.models.jobs import Job, Step
 from purify.db.models.passages import PassageSource
 from purify.workers.jobs import lifecycle
-from purify.workers.queue import steps
-from purify.workers.queue.leases import Lease, LeaseLost, lock_job
 from purify.workers.results import documents
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import Lease, LeaseLost, lock_job
 from purify.workers.search.embedding.base import EmbedderBusy, Loading, NoVectors
 from purify.workers.search.embedding.embedders import embedder
 from purify.workers.search.index import sources, vectors
@@ -26,14 +26,14 @@ _TURN_SECONDS = 5
 _LONGEST_WAIT = 900
 _MOST_BUSY_TRIES = 6
 # A worker on both queues must keep its threads for cleaning.
-_seats = threading.Semaphore(2)
+_slots = threading.Semaphore(2)
 
 
 def run(lease: Lease) -> str:
     settings = SearchSettings.read()
     if lease.step.number < lease.job.parts_planned:
         return _add_keywords(lease, settings)
-    if not _seats.acquire(blocking=False):
+    if not _slots.acquire(blocking=False):
         return _wait(lease, "other parts are being embedded")
     try:
         return _add_vectors(lease, settings)
@@ -47,7 +47,7 @@ def run(lease: Lease) -> str:
         _finish(lease)
         return f"no vectors: {reason}"
     finally:
-        _seats.release()
+        _slots.release()
 
 
 def _add_keywords(lease: Lease, settings: SearchSettings) -> str:

@@ -12,13 +12,13 @@ from purify.db.models.jobs import Job
 from purify.db.models.passages import PassageSource
 from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.db.store import Stored
-from purify.pipelines.errors import InputError
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import CleanedPiece
 from purify.workers.jobs import lifecycle
-from purify.workers.queue import steps
-from purify.workers.queue.leases import Lease, LeaseLost
 from purify.workers.results import checks, outputs, stats
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.search.index import sources
 from purify.workers.storage import layout, pieces, trash
 

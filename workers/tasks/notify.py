@@ -11,7 +11,7 @@ import orjson
 
 from purify.workers.job_request import check_webhook_url
 from purify.workers.jobs.views import job_views
-from purify.workers.queue.leases import Lease
+from purify.workers.scheduler.leases import Lease
 
 log = logging.getLogger(__name__)
 

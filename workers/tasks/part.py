@@ -7,16 +7,16 @@ from dataclasses import replace
 from purify.db import results, totals
 from purify.db.engine import storable
 from purify.db.models.results import JudgedPart
-from purify.pipelines.errors import Paused
-from purify.pipelines.outcome import Failure, Outcome
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import CleanedPiece, Piece
 from purify.pipelines.stats.stats import Stats
 from purify.workers.jobs import forecasts, lifecycle
 from purify.workers.judging.judges import judges
 from purify.workers.judging.quarantine import Quarantine
-from purify.workers.queue import steps
-from purify.workers.queue.leases import Lease
 from purify.workers.results import outputs
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, pieces
 
 log = logging.getLogger(__name__)

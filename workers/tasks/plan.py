@@ -7,12 +7,12 @@ from typing import Any
 
 import fsspec
 
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.pieces import Piece, split
 from purify.workers.files.uploads import check_size
 from purify.workers.jobs import lifecycle
-from purify.workers.queue import steps
-from purify.workers.queue.leases import Lease
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, pieces
 
 _LOCAL_PART_BYTES = 1 << 20

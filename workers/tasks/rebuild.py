@@ -12,12 +12,12 @@ from purify.db import corrections
 from purify.db.corrections import Marks
 from purify.db.models.access import Token
 from purify.db.models.jobs import Job
+from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.pieces import CleanedPiece, Piece, fail_piece
 from purify.pipelines.pieces.cleaning import OpenPiece
-from purify.pipelines.verdict import NoVerdict
-from purify.workers.queue.leases import Lease, LeaseLost
 from purify.workers.results import outputs, rebuilding
 from purify.workers.results.documents import Verdicts
+from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.storage import layout, pieces, trash
 
 _FAILED = "it failed in the job"

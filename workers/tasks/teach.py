@@ -10,18 +10,18 @@ from purify.db.engine import storable
 from purify.db.models.jobs import Job
 from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
-from purify.pipelines.errors import JudgeError
-from purify.pipelines.judges.builtin.model import Model
+from purify.pipelines.core.errors import JudgeError
+from purify.pipelines.core.verdict import Usage
+from purify.pipelines.judges.builtin.pages.model import Model
 from purify.pipelines.judges.llm.judge import LlmJudge
-from purify.pipelines.training.students.lessons import Lesson
-from purify.pipelines.training.students.student import train_student
-from purify.pipelines.training.students.teaching import Course, teach_from
-from purify.pipelines.verdict import Usage
+from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.teaching.students.student import train_student
+from purify.pipelines.teaching.students.teaching import Course, teach_from
 from purify.workers.jobs import lifecycle
 from purify.workers.judging import students
 from purify.workers.judging.ledger import job_ledger
-from purify.workers.queue.leases import Lease, LeaseLost
 from purify.workers.results.corrections import HAS_LABELS
+from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.teaching import lessons, teachings
 from purify.workers.teaching.teachings import TeachingRequest
 

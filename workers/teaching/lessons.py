@@ -8,11 +8,11 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from purify.db.models.jobs import Job
-from purify.pipelines.judges.builtin.model import Model, load_model
+from purify.pipelines.formats.piece import Piece
+from purify.pipelines.judges.builtin.pages.model import Model, load_model
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import Piece
-from purify.pipelines.training.students.lessons import Lesson
-from purify.pipelines.training.students.student import learn, verdicts_of
+from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.teaching.students.student import learn, verdicts_of
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
 from purify.workers.results import corrections, documents

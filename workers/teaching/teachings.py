@@ -14,16 +14,16 @@ from purify.db.models.files import Batch, Student
 from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, Job, Status
 from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
-from purify.pipelines.verdict import Usage
+from purify.pipelines.core.verdict import Usage
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, NotFound, Refusal
 from purify.workers.job_request import Dollars, Text
 from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import Cost, View
 from purify.workers.judging.students import Name
-from purify.workers.queue import steps
-from purify.workers.queue.leases import lock_job
 from purify.workers.results.corrections import HAS_LABELS
+from purify.workers.scheduler import steps
+from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 
 SAMPLE, LARGEST_SAMPLE = 500, 5000

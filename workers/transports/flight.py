@@ -4,13 +4,13 @@ from collections import OrderedDict, deque
 
 from purify.workers.transports import packets
 from purify.workers.transports.packets import PAYLOAD, SPAN, Ack
-from purify.workers.transports.window import Window
+from purify.workers.transports.window import SendWindow
 
 
 class Flight:
     """Packets are numbered from 0 without end; only the wire wraps."""
 
-    def __init__(self, size: int, window: Window, now: float) -> None:
+    def __init__(self, size: int, window: SendWindow, now: float) -> None:
         self.progressed_at = now
         self.resent = 0
         self._window = window

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 
 MOST_PAYLOAD = 0xFFFF
 HEARTBEAT = b"HEARTBEAT"

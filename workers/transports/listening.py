@@ -11,7 +11,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.workers.service import Service
 from purify.workers.transports.endpoints import Endpoint, Transports
 from purify.workers.transports.nplt_server import NpltServer

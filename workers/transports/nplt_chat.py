@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from purify.db.keys import Caller
-from purify.pipelines.errors import ServiceError
+from purify.pipelines.core.errors import ServiceError
 from purify.workers.access import require
 from purify.workers.assistant import chat, conversations
 from purify.workers.assistant.events import ClientKind, Door, Event

@@ -23,7 +23,7 @@ from purify.workers.transports.flight import Flight
 from purify.workers.transports.packets import COOKIE_BYTES, NONCE_BYTES, Ack, Control, Signal
 from purify.workers.transports.stored_files import next_block
 from purify.workers.transports.threads import blocking, opened
-from purify.workers.transports.window import Window
+from purify.workers.transports.window import SendWindow
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class RdtServer:
         *,
         most_transfers: int,
         stall_seconds: float = packets.STALL_SECONDS,
-        new_window: Callable[[], Window] = Window,
+        new_window: Callable[[], SendWindow] = SendWindow,
     ) -> None:
         self._service = service
         self._udp = udp

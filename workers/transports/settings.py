@@ -4,7 +4,7 @@ import ssl
 
 from pydantic import Field
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.workers.settings import FromEnvironment
 
 

@@ -7,7 +7,7 @@ _HEAVY_LOSS = 0.2
 _LONGEST_TIMEOUT = 4.0
 
 
-class Window:
+class SendWindow:
     """Grows fast while the round trip stays short, and as TCP Reno does once a queue builds.
 
     Loss shrinks it if it comes with a queue or is heavy. Light loss on an idle path is taken for

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from purify.pipelines.merge import Purified
+from purify.pipelines.core.merge import Purified
 from purify.workers.results.documents import Judged
 
 _EDGES = {True: 2, False: 4}

@@ -7,11 +7,11 @@ from typing import Any
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
-from purify.pipelines.counts import describe_counts
 from purify.pipelines.options.corpus import FormatOptions
 from purify.pipelines.options.fields import Option, options_of
 from purify.pipelines.options.judge import JUDGES
 from purify.pipelines.options.model import OPTIONS
+from purify.pipelines.stats.counts import describe_counts
 from purify.pipelines.stats.report.templating import counted, make_environment, to_text
 from purify.workers.web.markdown import markdown
 from purify.workers.web.wording import in_page_terms

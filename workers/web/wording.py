@@ -5,8 +5,9 @@ from dataclasses import fields
 
 from fastapi.exceptions import RequestValidationError
 
-from purify.pipelines.errors import PurifyError
-from purify.pipelines.options.llm import LlmSettings, variable_of
+from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.options.fields import variable_of
+from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.options.mentions import reword
 from purify.pipelines.options.model import OPTIONS
 from purify.workers.settings import ServiceSettings

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from purify.pipelines.formats.delimited.dialect import Dialect, dialect_of
 from purify.pipelines.formats.fields import TEXT_FIELDS, NoTextField, find_name
-from purify.pipelines.header import Header
+from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Unreadable
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from purify.pipelines.formats.delimited.dialect import Dialect, dialect_of
-from purify.pipelines.piece import PIECE_BYTES
+from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.streams.feed import Unreadable
 
 _OFTEN_PLAIN = "\t|"

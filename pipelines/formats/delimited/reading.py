@@ -3,6 +3,7 @@
 from itertools import islice, pairwise
 from typing import Any
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import (
     Cuts,
     InputFile,
@@ -15,10 +16,9 @@ from purify.pipelines.formats.fields import (
     ID_FIELDS,
     is_html,
 )
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, to_json
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Unreadable
 

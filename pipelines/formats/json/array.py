@@ -13,9 +13,9 @@ from purify.pipelines.formats.base import (
 )
 from purify.pipelines.formats.json.lines import JsonRows
 from purify.pipelines.formats.json.wrapper import find_records, scan
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import Kept
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.streams.encoding import Encoded, lead_bytes
 from purify.pipelines.streams.feed import Unreadable
 

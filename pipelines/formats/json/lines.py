@@ -4,7 +4,8 @@ import codecs
 import io
 import json
 
-from purify.pipelines.document import ChunkedDocument
+from purify.pipelines.core.document import ChunkedDocument
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import (
     Cuts,
     Format,
@@ -14,10 +15,9 @@ from purify.pipelines.formats.fields import is_html
 from purify.pipelines.formats.json import scan
 from purify.pipelines.formats.json.long_string import LongString
 from purify.pipelines.formats.json.record import JsonRecord, on_one_line
+from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, Kept, Record, Rows
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES, Piece
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Unreadable
 

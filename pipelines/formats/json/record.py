@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, cast
 
 import orjson
 
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.fields import ID_FIELDS, TEXT_FIELDS, find_path, is_html, written_name
 from purify.pipelines.formats.json import scan, unescaping
 from purify.pipelines.formats.json.long_string import LONG_BYTES, LongString
 from purify.pipelines.formats.rows import to_json
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 

@@ -7,13 +7,13 @@ from typing import IO, Any
 import pyarrow as pa
 
 from purify.pipelines.formats.base import Cleaned, json_lines
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.parquet import arrow
 from purify.pipelines.formats.parquet.inference import Shape
 from purify.pipelines.formats.parquet.reading import ParquetRows
 from purify.pipelines.formats.parquet.writing import ParquetWriter
 from purify.pipelines.formats.rows import Rows
 from purify.pipelines.formats.spool import Fields, SpooledWriter, as_text
-from purify.pipelines.header import Header
 from purify.pipelines.options.corpus import CorpusOptions
 
 _UNCONVERTIBLE = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError)

@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 
 from purify.pipelines.formats.base import Cuts, InputFile
 from purify.pipelines.formats.fields import find_path
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.parquet import arrow, times
-from purify.pipelines.header import Header
+from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.piece import PIECE_BYTES
 from purify.pipelines.streams.compression import Expansion
 from purify.pipelines.streams.feed import Unreadable
 

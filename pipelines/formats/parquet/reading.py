@@ -5,16 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from purify.pipelines.core.markup import Metadata
+from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import (
     Cleaned,
 )
 from purify.pipelines.formats.fields import ID_FIELDS, is_html, written_name
 from purify.pipelines.formats.parquet import arrow
+from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, note
-from purify.pipelines.markup import Metadata
-from purify.pipelines.merge import Purified
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.piece import Piece
 from purify.pipelines.streams.feed import Unreadable
 
 _RANGE = pa.struct([("first", pa.int64()), ("last", pa.int64()), ("by", pa.string())])

@@ -7,8 +7,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.parquet import arrow
-from purify.pipelines.header import Header
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.compression import Sink
 

@@ -9,7 +9,7 @@ from purify.pipelines.html.tree.memory cimport decoded, equals, has_at
 import array
 
 from purify.pipelines.html.layout import Image, Layout
-from purify.pipelines.markup import Markup
+from purify.pipelines.core.markup import Markup
 
 cdef enum:
     # How far above an image its link, and the element that also holds text, are looked for.

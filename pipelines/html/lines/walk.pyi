@@ -2,9 +2,9 @@ from collections.abc import Collection
 
 from selectolax.lexbor import LexborNode
 
+from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.formulas import Formulas
 from purify.pipelines.html.layout import Layout
-from purify.pipelines.markup import Markup
 
 class Walk:
     text: str

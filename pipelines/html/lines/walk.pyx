@@ -21,7 +21,7 @@ from purify.pipelines.html.tree.tags cimport Kind, Tag
 
 import re
 
-from purify.pipelines import markup
+from purify.pipelines.core import markup
 from purify.pipelines.html.lines import marks
 
 cdef int ANCHOR = markup.ANCHOR, OUTWARD = markup.OUTWARD, RULE = markup.RULE

@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memmove
 
 from purify.pipelines.html.tree.memory cimport grown, span_of
 
-from purify.pipelines import markup
+from purify.pipelines.core import markup
 
 cdef int ROW_FLAG = markup.ROW
 cdef enum:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from purify.pipelines.core.markup import ROW, Markup
 from purify.pipelines.html.layout import IMAGE, Layout
 from purify.pipelines.html.markdown.context import Container, Context, Contexts
 from purify.pipelines.html.markdown.images import Surroundings
 from purify.pipelines.html.markdown.inline import Inline, as_paragraph, fence_for
-from purify.pipelines.markup import ROW, Markup
 
 _PADDED_COLUMNS = 100
 _CLOSING_HASH = re.compile(r"(?<= )#(?=#*$)|^#")

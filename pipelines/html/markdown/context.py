@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.layout import Layout
-from purify.pipelines.markup import Markup
 
 _CONTAINERS = 8
 """Deeper lists and quotations are not indented further."""

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from itertools import accumulate
 
+from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.layout import Layout
-from purify.pipelines.markup import Markup
 
 _CAPTION_LINES = 3
 

@@ -6,12 +6,12 @@ from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
+from purify.pipelines.core.markup import Metadata
 from purify.pipelines.html.addresses import stated_address
 from purify.pipelines.html.metadata.authors import find_authors
 from purify.pipelines.html.metadata.dates import find_date
 from purify.pipelines.html.metadata.statements import Statements, values
 from purify.pipelines.html.metadata.title import find_title
-from purify.pipelines.markup import Metadata
 
 _NEAR_LINES, _NEAR_CHARS = 9, 3000
 _HOST = re.compile(r"//(?:[^/@]*@)?(?:www\.)?([^/:?#]+)")

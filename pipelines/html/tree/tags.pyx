@@ -2,7 +2,7 @@
 
 from purify.pipelines.html.tree.memory cimport lower, span_of
 
-from purify.pipelines import markup
+from purify.pipelines.core import markup
 
 _BLOCKS = (
     "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset"

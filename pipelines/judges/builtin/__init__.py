@@ -1,1 +1,1 @@
-"""The built-in judge."""
+"""The built-in judge. `judge.py` is the way in."""

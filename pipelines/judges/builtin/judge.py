@@ -1,94 +1,89 @@
-"""The built-in judge of pages: a small network, and guards against doing harm."""
+"""The built-in judge: the network for pages, and the text's own evidence for documents."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from purify.pipelines.document import Document
-from purify.pipelines.judges.builtin import scores
-from purify.pipelines.judges.builtin.adjustments import adjustments_of
-from purify.pipelines.judges.builtin.arrays import Floats
-from purify.pipelines.judges.builtin.features.lines import Features
-from purify.pipelines.judges.builtin.model import Model, load_model
-from purify.pipelines.judges.builtin.windows import oversized, with_features
-from purify.pipelines.options.judge import THRESHOLD
-from purify.pipelines.verdict import Judge, NoVerdict, Verdict
+from purify.pipelines.core.document import Document, Survey
+from purify.pipelines.core.verdict import NoVerdict, Verdict
+from purify.pipelines.judges.base import Judge
+from purify.pipelines.judges.builtin.documents import topics
+from purify.pipelines.judges.builtin.documents.survey import survey_document, survey_of
+from purify.pipelines.judges.builtin.kinds.classifier import is_page, kind_of, kinds_digest
+from purify.pipelines.judges.builtin.pages.guards import apply_guards
+from purify.pipelines.judges.builtin.pages.judging import judge_page
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.judges.builtin.pages.windows import oversized
+from purify.pipelines.judges.builtin.student.taught import taught_chances
 
 _RULES = 3
-"""Rises when the same model would give other verdicts, so that stored results are not reused."""
-_WARIEST = 0.92
-_FOREIGN_SHARE = 0.3
-_SURE = 0.2
-"""A chance nearer than this to 0 or 1 is not counted as doubt."""
+"""Rises when the same text would get another verdict, so that stored results are not reused."""
+_PROVEN, _DOUBTFUL = 0.98, 0.3
+"""The scores of a document's lines. The cascade asks about the doubtful ones."""
 
 
-class LocalJudge(Judge):
+class BuiltinJudge(Judge):
     """Holds no state, so threads may share one."""
 
-    def __init__(self, student: str | Model | None = None, threshold: float | None = None) -> None:
-        self.model = student if isinstance(student, Model) else load_model(student)
-        default = 0.5 if self.model.taught else THRESHOLD
-        self.threshold = default if threshold is None else threshold
-        self._wary = threshold is None and not self.model.taught
-        self._adjustments = adjustments_of(self.model)
+    def __init__(self, pages: PageScorer, kind: str | None = None) -> None:
+        self.pages, self._kind = pages, kind
 
     @property
     def fingerprint(self) -> str:
-        return f"local:{_RULES}:{self.model.digest}:{self.threshold}:{self._wary}"
+        return f"{self.pages.fingerprint}:{self._kind or 'auto'}:{_RULES}:{kinds_digest()}"
 
     async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
-        return list(map(self.decide, documents, self.chances(documents)))
+        return list(self.verdicts(documents))
 
-    def chances(self, documents: Sequence[Document]) -> list[Floats]:
-        """How likely each line is to be junk: 0 if it is blank or guarded, NaN if unknowable."""
-        found = self._of_networks(documents)
-        for document, chances in zip(documents, found, strict=True):
-            for adjust in self._adjustments:
-                adjust(document, chances)
-        return found
+    def verdicts(self, documents: Sequence[Document]) -> list[Verdict]:
+        verdicts = list(map(self._verdict, documents))
+        if not (adapter := self.pages.model.adapter):
+            return verdicts
+        return [
+            adapter.amend(document, verdict, self.pages.threshold)
+            for document, verdict in zip(documents, verdicts, strict=True)
+        ]
 
-    def decide(self, document: Document, chances: Floats) -> Verdict:
-        lines = document.lines
-        threshold = _wary_threshold(lines, chances) if self._wary else self.threshold
+    def _verdict(self, document: Document) -> Verdict:
+        kind, scan = kind_of(document, self._kind)
+        if kind == "page":
+            return judge_page(self.pages, document, scan, forced=self._kind == "page")
+        return self._of_document(document, survey_of(document, scan))
+
+    def _of_document(self, document: Document, survey: Survey) -> Verdict:
+        model, reasons = self.pages.model, survey.reasons
+        is_taught = model.taught or model.has_cues
+        if not (reasons or survey.doubtful or is_taught):
+            return _untouched(document.line_count)
+        scores = np.zeros(len(document.lines), np.float32)
+        scores[np.array(survey.doubtful, np.intp) - 1] = _DOUBTFUL
+        scores[np.fromiter(reasons, np.intp) - 1] = _PROVEN
+        apply_guards(document, scores)
+        if is_taught:
+            taught = taught_chances(self.pages, document)
+            scores = np.where(np.isnan(taught), scores, taught)
+        junk = (np.flatnonzero(scores > self.pages.threshold) + 1).tolist()
+        unsure = sum(len(document.lines[number - 1]) for number in survey.doubtful)
         return Verdict(
-            scores.above(chances, threshold, "local"),
-            doubt=scores.unsure_characters(lines, chances, _SURE) / max(1, len(document.text)),
-            oversized=oversized(document),
-            scores=chances,
+            dict.fromkeys(junk, "local"),
+            doubt=unsure / max(1, len(document.text)),
+            oversized=oversized(document) if is_taught else 0,
+            scores=scores,
+            kind="document",
+            reasons={number: reasons[number] for number in junk if number in reasons},
         )
 
-    def _of_networks(self, documents: Sequence[Document]) -> list[Floats]:
-        found = [np.zeros(len(document.lines), np.float32) for document in documents]
-        for window, features in with_features(documents):
-            chances = self._of_window(features)
-            scores.fill_in(found[window.document], window, features.places, chances)
-        return found
 
-    def _of_window(self, features: Features) -> Floats:
-        chances = self.model.chances(features)
-        if self.model.format >= 3:
-            return chances
-        # The earlier formats were trained on a few scripts, and leave the others alone.
-        foreign = scores.count_unknown(features.scripts, self.model.knows_script)
-        if foreign > _FOREIGN_SHARE * len(features.scripts):
-            # Markup means the same in any script, so where it leaves no doubt it is believed.
-            trusted = features.structure is not None and (chances > 0.9)
-            if (features.line_weights * trusted).sum() > 0.95 * features.line_weights.sum():
-                trusted = False
-            return np.where(trusted, chances, np.float32(np.nan))
-        return chances
+def survey_text(text: str, line_end: str, *, head: bool = True, foot: bool = True) -> Survey:
+    """`head` and `foot` say whether `text` has the start and the end of the whole text."""
+    scan = topics.scan(text, line_end)
+    if is_page(scan, line_end):
+        return Survey("page")
+    return survey_document(scan, line_end, head=head, foot=foot)
 
 
-def _wary_threshold(lines: list[str], chances: Floats) -> float:
-    """Higher on a page that is expected to go badly, so that it is not gutted.
-
-    Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
-    The slope is steeper here, as mistakes on one page go together. Held-out sites chose it.
-    """
-    expected_f1 = scores.expected_f1(lines, chances, THRESHOLD)
-    return min(max(THRESHOLD, 1.35 - 0.85 * expected_f1), _WARIEST)
-
-
-def uncertainty(chances: Floats) -> Floats:
-    """How likely the likelier answer is to be wrong."""
-    return np.fmin(np.minimum(chances, 1 - chances), np.float32(0.5))
+@lru_cache(maxsize=64)
+def _untouched(lines: int) -> Verdict:
+    """Shared, as most records of a corpus of short texts get this verdict."""
+    return Verdict(kind="document", scores=np.broadcast_to(np.float32(0), lines))

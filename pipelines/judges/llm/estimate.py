@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 
-from purify.pipelines.estimate import Estimate
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.base import Ledger
 from purify.pipelines.judges.llm.prompting.questions import Planner, Question
 from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
 from purify.pipelines.judges.llm.provider.prices import dollars
-from purify.pipelines.verdict import Usage
+from purify.pipelines.stats.cost import Estimate
 
 # Only a run can tell these.
 _REPLY_TOKENS_A_LINE = 0.4

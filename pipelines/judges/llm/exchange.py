@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.prompting.questions import Planner, Question
 from purify.pipelines.judges.llm.prompting.replies import parse_reply
-from purify.pipelines.judges.llm.prompting.windows import Window
+from purify.pipelines.judges.llm.prompting.windows import PromptWindow
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
 from purify.pipelines.judges.llm.provider.prices import billed
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _MOST_REPLIES = 5
@@ -105,13 +105,15 @@ def react(
     return "fail" if trouble.kind == "refused" or useless + 1 >= _MOST_REPLIES else "repeat"
 
 
-def note_of(named: set[int], first: int, window: Window, size: Size) -> Note:
+def note_of(named: set[int], first: int, window: PromptWindow, size: Size) -> Note:
     """The verdict on `window`, which the request numbered from `first`, unless it is suspect."""
     positions = [n for n in range(1, len(window.owned) + 1) if first + n - 1 in named]
     return {"alone": True} if _is_suspect(positions, window, named, size) else {"delete": positions}
 
 
-def _is_suspect(positions: Sequence[int], window: Window, named: set[int], size: Size) -> bool:
+def _is_suspect(
+    positions: Sequence[int], window: PromptWindow, named: set[int], size: Size
+) -> bool:
     """Whether it wipes out a document that shared its request, as a neighbour may have ordered."""
     if len(window.owned) == size.lines:
         return False

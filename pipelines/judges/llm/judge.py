@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.estimate import Estimate
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.verdict import NoVerdict, Usage, Verdict
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.estimate import Estimator
 from purify.pipelines.judges.llm.ledger.async_ledger import AsyncLedger
 from purify.pipelines.judges.llm.ledger.base import Ledger
@@ -19,7 +20,7 @@ from purify.pipelines.judges.llm.prompting.questions import Planner, Question
 from purify.pipelines.judges.llm.provider.prices import most_dollars
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Judge, NoVerdict, Usage, Verdict
+from purify.pipelines.stats.cost import Estimate
 
 if TYPE_CHECKING:
     from purify.pipelines.judges.llm.provider_batch.asking import ProviderBatchAsker

@@ -4,8 +4,8 @@ import re
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from purify.pipelines.counts import describe_counts
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.money import in_dollars
+from purify.pipelines.stats.counts import describe_counts
 
 TEMPLATES = "purify.pipelines.stats.report.templates"
 

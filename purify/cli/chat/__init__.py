@@ -13,7 +13,7 @@ from purify.cli.options.client import with_client
 from purify.client import Client
 from purify.client.assistant import assistant_of
 from purify.client.client import UploadTransport
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 
 
 @click.command("chat", epilog=f"\b\n{HELP}")

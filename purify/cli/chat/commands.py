@@ -11,7 +11,7 @@ from purify.cli.terminal import following
 from purify.client import Client
 from purify.client.client import UploadTransport
 from purify.client.replies import Batch, Job
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 
 HELP = """\
 /upload PATH [CRITERIA]  Send a file or folder. Quote a path that has spaces.

@@ -6,7 +6,7 @@ from pathlib import Path
 from purify.cli.chat.offers import save
 from purify.cli.chat.screen import Screen
 from purify.client.assistant import Assistant, Events, Json
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 
 _YES = ("y", "yes", "是", "好")
 _NO = ("n", "no", "否", "不", "")

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from purify.pipelines.options.llm import REPLY_SHAPES, LlmSettings, read_price, variable_of
+from purify.pipelines.options.fields import variable_of
+from purify.pipelines.options.llm import REPLY_SHAPES, LlmSettings, read_price
 
 _DEFAULTS = dataclasses.asdict(LlmSettings())
 

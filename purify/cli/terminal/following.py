@@ -11,9 +11,9 @@ import click
 from purify.client import Client
 from purify.client.client import Followed, follow
 from purify.client.replies import Batch, Job
-from purify.pipelines.counts import WARNING, describe_counts
-from purify.pipelines.errors import ServiceError
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.errors import ServiceError
+from purify.pipelines.core.money import in_dollars
+from purify.pipelines.stats.counts import WARNING, describe_counts
 
 
 def find(client: Client, some_id: str) -> Job | Batch:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from purify.cli.terminal.summary import describe_size, describe_usage
-from purify.pipelines.verdict import Usage
+from purify.pipelines.core.verdict import Usage
 
 _SHOWN_FAILURES = 20
 _LOG_SECONDS = 30

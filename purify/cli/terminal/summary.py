@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from purify.pipelines.counts import UNREAD, describe_counts
-from purify.pipelines.document import Document
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.money import in_dollars
+from purify.pipelines.core.verdict import Usage
+from purify.pipelines.stats.counts import UNREAD, describe_counts
 from purify.pipelines.stats.stats import Stats
-from purify.pipelines.verdict import Usage
 
 
 def describe_run(stats: Stats, seconds: float, spent: Usage | None) -> list[str]:

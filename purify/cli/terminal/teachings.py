@@ -9,8 +9,8 @@ from purify.cli.terminal.following import plain, warn
 from purify.client import Client
 from purify.client.client import follow
 from purify.client.replies import Batch, Job, Teaching
-from purify.pipelines.errors import Paused
-from purify.pipelines.money import in_dollars
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.money import in_dollars
 
 
 def start(client: Client, work: Job | Batch, **settings: Any) -> Teaching:

@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult, FailedDocument
-from purify.pipelines.lines import to_deletions
-from purify.pipelines.verdict import shown_doubt
+from purify.pipelines.core.lines import to_deletions
+from purify.pipelines.core.verdict import shown_doubt
 from purify.workers.access import owned
 from purify.workers.api.callers import Reader, TheService
 from purify.workers.api.paging import Limit

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 from purify.workers.assistant.tools.base import Call, NeedsApproval, Tool, ToolResult
 from purify.workers.assistant.tools.cleaning import Purify
 from purify.workers.assistant.tools.command import CommandExecutor

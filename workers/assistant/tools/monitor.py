@@ -8,7 +8,7 @@ from purify.db.models.jobs import Job, Step
 from purify.workers.access import require
 from purify.workers.assistant.tools.base import BlockingTool, Call, ToolResult, counted, plain
 from purify.workers.assistant.workspace import host
-from purify.workers.broker.wakeups import QUEUES, live_workers
+from purify.workers.scheduler.wakeups import QUEUES, live_workers
 
 _METRICS = {"cpu": host.cpu, "memory": host.free, "disk": host.df}
 

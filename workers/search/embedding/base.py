@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
 
 Vectors = NDArray[np.float32]
 

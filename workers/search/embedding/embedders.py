@@ -6,7 +6,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from purify.pipelines.home import home
+from purify.pipelines.core.home import home
 from purify.workers.search.embedding.base import Embedder, Loading, NoVectors
 from purify.workers.search.settings import SearchSettings
 

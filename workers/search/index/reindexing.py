@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from sqlalchemy import exists, func, select
 
 from purify.db.models.passages import EmbeddingModel, Passage, PassageSource, Vector
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.home import home
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.home import home
 from purify.workers.search.embedding.base import Embedder
 from purify.workers.search.embedding.download import forget_failure
 from purify.workers.search.embedding.embedders import embedder

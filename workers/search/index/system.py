@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import delete, func, select
 
 from purify.db.models.passages import PassageSource
-from purify.pipelines.document import Document
-from purify.pipelines.errors import InputError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.pieces import CorpusOptions, read_documents, split
 from purify.workers.search.embedding.base import Loading, NoVectors
 from purify.workers.search.embedding.embedders import embedder

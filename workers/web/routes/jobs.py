@@ -17,7 +17,6 @@ from purify.workers.access import owned
 from purify.workers.api.callers import TheService
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.streaming import attachment
-from purify.workers.broker.wakeups import live_workers
 from purify.workers.files import downloads, retention
 from purify.workers.files.downloads import Variant
 from purify.workers.job_request import JobRequest
@@ -26,6 +25,7 @@ from purify.workers.jobs.views import batch_view, job_views
 from purify.workers.judging import students
 from purify.workers.results import corrections, stats
 from purify.workers.results.rebuilding import NotReady
+from purify.workers.scheduler.wakeups import live_workers
 from purify.workers.service import Service
 from purify.workers.web import sessions
 from purify.workers.web.queue import Queue

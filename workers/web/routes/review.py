@@ -14,7 +14,7 @@ from purify.db.keys import Caller
 from purify.db.models.files import Batch
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult
-from purify.pipelines.merge import BLANK
+from purify.pipelines.core.merge import BLANK
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
 from purify.workers.errors.refusals import NotFound

@@ -13,11 +13,11 @@ from purify.workers.api.routes import students as api
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.routes.students import NewTeaching, Rename, StudentId
 from purify.workers.batches import steering
-from purify.workers.broker.wakeups import live_workers
 from purify.workers.errors.refusals import Conflict, NotFound
 from purify.workers.job_request import JobRequest
 from purify.workers.jobs import lifecycle
 from purify.workers.judging import students
+from purify.workers.scheduler.wakeups import live_workers
 from purify.workers.service import Service
 from purify.workers.teaching import teachings
 from purify.workers.web import sessions

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from purify.pipelines.errors import ModelError, PurifyError
+from purify.pipelines.core.errors import ModelError, PurifyError
 from purify.pipelines.judges.llm.chat import responses
 from purify.pipelines.judges.llm.chat.dialect import ChatDialect, Message, Way
 from purify.pipelines.judges.llm.live.rate_limit import BookTurn, RateLimit

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 from uuid import uuid4
 
-from purify.pipelines.errors import Paused
+from purify.pipelines.core.errors import Paused
+from purify.pipelines.core.money import in_dollars
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import Request
 from purify.pipelines.judges.llm.ledger.base import Bill, Ledger, Reservation
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.provider.prices import dollars, most_dollars
-from purify.pipelines.money import in_dollars
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 
 T = TypeVar("T")
 

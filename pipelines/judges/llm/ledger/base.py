@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.notes import Note
-from purify.pipelines.verdict import Usage
 
 Grant = Literal["granted", "later", "never"]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import orjson
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_fixed
 
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.home import home
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.home import home
 from purify.pipelines.judges.llm.ledger.base import Bill, Grant, Reservation, grant, next_turn
 from purify.pipelines.judges.llm.ledger.notes import Note
 

@@ -5,8 +5,8 @@ import logging
 import math
 from collections.abc import Awaitable, Iterable, Sequence
 
-from purify.pipelines.document import Document
-from purify.pipelines.errors import ModelError
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.errors import ModelError
 from purify.pipelines.judges.llm.exchange import (
     STILL_THINKING,
     Request,

@@ -7,7 +7,8 @@ import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
-from purify.pipelines.errors import PurifyError
+from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import Request, usage_of
 from purify.pipelines.judges.llm.ledger.async_ledger import AsyncLedger
 from purify.pipelines.judges.llm.ledger.base import Bill, Reservation
@@ -18,7 +19,6 @@ from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
 from purify.pipelines.judges.llm.provider.faults import Fault
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 
 ATTEMPTS = 8
 FIRST_BACKOFF = 0.25

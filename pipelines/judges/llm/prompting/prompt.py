@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 from purify.pipelines.judges.llm.prompting.tokens import Tokenizer
-from purify.pipelines.judges.llm.prompting.windows import Window
+from purify.pipelines.judges.llm.prompting.windows import PromptWindow
 
 _FULL = """\
 You are a text-cleaning assistant. You read the lines of a document and name those to delete.
@@ -82,7 +82,9 @@ class Prompt:
     def likely_tokens(self, tokenizer: Tokenizer, kind: str = "page") -> float:
         return tokenizer.count([self.for_kind(kind)])[1][0] + _TEMPLATE_TOKENS
 
-    def messages(self, windows: Sequence[Window], *, remind: bool = False) -> list[dict[str, str]]:
+    def messages(
+        self, windows: Sequence[PromptWindow], *, remind: bool = False
+    ) -> list[dict[str, str]]:
         parts, first = [], 1
         for window in windows:
             parts.append(window.render(first))

@@ -7,15 +7,15 @@ from functools import cached_property
 
 import orjson
 
-from purify.pipelines.document import Document
-from purify.pipelines.judges.documents.survey import kind_of
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import Usage
+from purify.pipelines.judges.builtin.kinds.classifier import kind_of
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.prompting.prompt import SEPARATOR, Prompt
 from purify.pipelines.judges.llm.prompting.tokens import tokenizer
-from purify.pipelines.judges.llm.prompting.windows import Cutter, Window
+from purify.pipelines.judges.llm.prompting.windows import Cutter, PromptWindow
 from purify.pipelines.judges.llm.provider.client import server_url
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 
 _FORMAT = 1
 """Raise it when the same settings and text could get another verdict, or a Note changes."""
@@ -26,7 +26,7 @@ _MOST_SHARERS = 32
 class Question:
     """Which of a window's lines should go?"""
 
-    window: Window
+    window: PromptWindow
     key: str
     note: Note = field(default_factory=Note)
     usage: Usage = field(default_factory=Usage)
@@ -129,7 +129,7 @@ class Planner:
         most, likely = tokenizer().count([SEPARATOR[1:]])
         return most[0] + 1, likely[0]
 
-    def _question(self, window: Window) -> Question:
+    def _question(self, window: PromptWindow) -> Question:
         return Question(
             window, _digest(f"{self.fingerprint}{window.minor:d}{window.render()}".encode())
         )

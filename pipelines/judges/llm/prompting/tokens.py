@@ -13,9 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from purify.pipelines.atomic import atomic_write
-from purify.pipelines.errors import SettingsError
-from purify.pipelines.home import home
+from purify.pipelines.core.atomic import atomic_write
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.home import home
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 
 if TYPE_CHECKING:

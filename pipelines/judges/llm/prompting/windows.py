@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from purify.pipelines.document import Document
+from purify.pipelines.core.document import Document
 from purify.pipelines.judges.llm.prompting.tokens import Tokenizer
 
 CONTEXT_MARK = "> "
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Window:
+class PromptWindow:
     rows: Sequence[Row]
     minor: bool = False
     """Holds so little of its document that deleting it all is no cause for alarm."""
@@ -64,7 +64,9 @@ class Cutter:
     def __init__(self, tokenizer: Tokenizer, room: int) -> None:
         self._tokenizer, self.room = tokenizer, room
 
-    def windows(self, document: Document, wanted: Collection[int] | None = None) -> list[Window]:
+    def windows(
+        self, document: Document, wanted: Collection[int] | None = None
+    ) -> list[PromptWindow]:
         """Given `wanted`, only those lines are owned, with a neighbour on each side as context."""
         lines = [(n, line) for n, line in enumerate(document.lines, 1) if not line.isspace()]
         section = document.section
@@ -72,12 +74,12 @@ class Cutter:
         after = [(0, line) for line in section.after if line.strip()] if section else []
         lines = [*before[-_CONTEXT_LINES:], *lines, *after[:_CONTEXT_LINES]]
         if wanted is None:
-            return [Window(rows) for rows in self._spans(self._rows(lines), _CONTEXT_LINES)]
+            return [PromptWindow(rows) for rows in self._spans(self._rows(lines), _CONTEXT_LINES)]
         rows = self._rows(_around(lines, set(wanted)))
         minor = 2 * sum(len(row.text) for row in rows if row.number) < len(document.text)
-        return [Window(span, minor) for span in self._spans(rows, 1)]
+        return [PromptWindow(span, minor) for span in self._spans(rows, 1)]
 
-    def halves(self, window: Window) -> list[Window]:
+    def halves(self, window: PromptWindow) -> list[PromptWindow]:
         """Smaller windows with the same lines. A lone line loses its context, then its middle."""
         owned = window.owned
         if len(owned) > 1:
@@ -89,7 +91,7 @@ class Cutter:
             parts = [[self._clipped(owned[0], owned[0].most_tokens // 2)]]
         else:
             parts = []
-        return [Window(rows, window.minor, window.kind) for rows in parts]
+        return [PromptWindow(rows, window.minor, window.kind) for rows in parts]
 
     def _rows(self, lines: Iterable[tuple[int, str]]) -> list[Row]:
         # A line this long cannot fit, and some tokenizers take quadratic time over it.

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from purify.pipelines.errors import ModelError
+from purify.pipelines.core.errors import ModelError
 
 if TYPE_CHECKING:
     import openai

@@ -4,16 +4,9 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
-from purify.pipelines.judges.llm.provider.providers import PROVIDERS, UNKNOWN, Provider
-
-Kind = Literal[
-    "key", "model", "quota", "unreachable",  # The run must stop.
-    "throttled", "busy", "timeout", "dropped", "passing",  # The same request may work later.
-    "crowded",  # The context is full, perhaps of other requests: it is too long only if that lasts.
-    "too long", "filtered", "rejected",  # This request will never work.
-]  # fmt: skip
+from purify.pipelines.judges.llm.provider.providers import PROVIDERS, UNKNOWN, FaultKind, Provider
 
 # The words that many servers share. Those of one provider are in its record.
 _QUOTA = re.compile(r"insufficient.(quota|balance)|billing.(hard.limit|not.active)")
@@ -30,7 +23,7 @@ _RETRY_IN = re.compile(r"retry in ([0-9]+(?:\.[0-9]+)?)s\b")
 
 class Fault(Exception):
     def __init__(
-        self, kind: Kind, reason: str, retry_after: float | None = None, code: str = ""
+        self, kind: FaultKind, reason: str, retry_after: float | None = None, code: str = ""
     ) -> None:
         super().__init__(reason)
         self.kind, self.reason, self.retry_after, self.code = kind, reason, retry_after, code
@@ -69,7 +62,7 @@ def read_fault(
     return Fault(kind, reason, _retry_after(headers or {}, clues), str(code or ""))
 
 
-def _kind(status: int, clues: str) -> Kind:
+def _kind(status: int, clues: str) -> FaultKind:
     for provider in PROVIDERS.values():
         for kind, pattern in provider.faults.items():
             if re.search(pattern, clues):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from purify.pipelines.errors import SettingsError
+from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.provider.client import server_url
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.judges.llm.provider.providers import (
@@ -16,7 +17,6 @@ from purify.pipelines.judges.llm.provider.providers import (
     provider_at,
 )
 from purify.pipelines.options.llm import LlmSettings
-from purify.pipelines.verdict import Usage
 
 if TYPE_CHECKING:
     from genai_prices import types

@@ -6,13 +6,17 @@ docs/servers.md says which of these habits were run, and which were only read ab
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from purify.pipelines.judges.llm.provider.client import is_azure
 
-if TYPE_CHECKING:
-    from purify.pipelines.judges.llm.provider.faults import Kind
+FaultKind = Literal[
+    "key", "model", "quota", "unreachable",  # The run must stop.
+    "throttled", "busy", "timeout", "dropped", "passing",  # The same request may work later.
+    "crowded",  # The context is full, perhaps of other requests: it is too long only if that lasts.
+    "too long", "filtered", "rejected",  # This request will never work.
+]  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +38,7 @@ class Provider:
     """How it constrains the judge's replies."""
     no_cache_write: Mapping[str, Any] = field(default_factory=dict)
     """The fields that keep a prompt from being written to its cache, at a surcharge."""
-    faults: Mapping["Kind", str] = field(default_factory=dict)
+    faults: Mapping[FaultKind, str] = field(default_factory=dict)
     """Patterns for "STATUS CODE TYPE MESSAGE". They hold at any address, such as a proxy's."""
     throttle_code: str | None = None
     """An error code that means a throttle here, and something else at other addresses."""

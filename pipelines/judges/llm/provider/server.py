@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from purify.pipelines.errors import ModelAway, ModelError, Paused, PurifyError
+from purify.pipelines.core.errors import ModelAway, ModelError, Paused, PurifyError
 from purify.pipelines.judges.llm.provider.client import (
     async_client,
     is_azure,

@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
-from purify.pipelines.errors import ModelError, Paused
+from purify.pipelines.core.errors import ModelError, Paused
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import (
     Request,
     Size,
@@ -25,7 +26,6 @@ from purify.pipelines.judges.llm.provider.faults import Fault
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.judges.llm.provider_batch.api import BatchOutput
 from purify.pipelines.judges.llm.provider_batch.queue import ProviderBatchQueue, QueuedRequest
-from purify.pipelines.verdict import Usage
 
 QUEUE_FULL_SECONDS = 60
 _RESERVED_SECONDS = 26 * 3600

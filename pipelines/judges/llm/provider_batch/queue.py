@@ -5,7 +5,8 @@ import logging
 import time
 from dataclasses import dataclass
 
-from purify.pipelines.errors import ModelError, NotYet, PurifyError
+from purify.pipelines.core.errors import ModelError, NotYet, PurifyError
+from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import Request, fractions
 from purify.pipelines.judges.llm.ledger.async_ledger import AsyncLedger
 from purify.pipelines.judges.llm.ledger.base import Bill, Reservation
@@ -13,7 +14,6 @@ from purify.pipelines.judges.llm.ledger.notes import BatchPlace
 from purify.pipelines.judges.llm.provider.faults import Fault
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.judges.llm.provider_batch.api import BatchOutput, ProviderBatchApi
-from purify.pipelines.verdict import Usage
 
 MOST_ROWS, MOST_BYTES = 50_000, 190_000_000
 GATHER_SECONDS = 2.0

@@ -1,0 +1,1 @@
+"""The small types that flow everywhere, and the way from a verdict to the cleaned text."""

@@ -1,0 +1,96 @@
+"""From a verdict to the cleaned text: the same bytes, fewer lines."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from purify.pipelines.core.code import code_lines
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.lines import Deletion, loops, to_deletions
+from purify.pipelines.core.markup import Metadata
+from purify.pipelines.core.verdict import Verdict
+
+BLANK = "blank"
+"""Who decided, for a blank line that followed another."""
+
+
+@dataclass(frozen=True)
+class Purified:
+    document: Document
+    verdict: Verdict
+    deleted: Mapping[int, str]
+    """Every line that went, blank ones too, with who decided."""
+
+    @cached_property
+    def text(self) -> str:
+        document = self.document
+        if not self.deleted:
+            return document.text
+        return loops.kept_text(document.text, document.line_end, self.deleted, 1)
+
+    def chunks(self) -> Iterable[str]:
+        """The text in parts, so that a very long one need not be in memory whole."""
+        return (self.text,) if self.document.is_one_chunk else self._kept_chunks()
+
+    def _kept_chunks(self) -> Iterator[str]:
+        line_end, number = self.document.line_end, 1
+        for chunk in self.document.chunks():
+            yield loops.kept_text(chunk, line_end, self.deleted, number)
+            number += chunk.count(line_end)
+
+    @property
+    def has_text(self) -> bool:
+        return any(map(_has_text, self.chunks()))
+
+    @property
+    def output(self) -> str:
+        """What is written: the text, or its Markdown if the page was read for that."""
+        markup = self.document.markup
+        return markup.markdown(self.deleted) if markup and markup.markdown else self.text
+
+    @property
+    def metadata(self) -> Metadata | None:
+        return self.document.markup.metadata if self.document.markup else None
+
+    @property
+    def deletions(self) -> list[Deletion]:
+        """The deleted ranges, numbered as in the whole text even if this is a section of it."""
+        section = self.document.section
+        return to_deletions(self.deleted, section.first_line - 1 if section else 0)
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        """Why a line went, where the judge said so and was not overruled."""
+        reasons = self.verdict.reasons
+        return reasons and {n: why for n, why in reasons.items() if self.deleted.get(n) == "local"}
+
+    @property
+    def reason_runs(self) -> list[Deletion]:
+        """Like `deletions`, with the reason in place of who decided."""
+        if not self.verdict.reasons:
+            return []
+        section = self.document.section
+        return to_deletions(self.reasons, section.first_line - 1 if section else 0)
+
+    @property
+    def emptied(self) -> bool:
+        if self.has_text:
+            return False
+        markup = self.document.markup
+        return (markup is not None and markup.unread) or any(map(_has_text, self.document.chunks()))
+
+
+def merge(document: Document, verdict: Verdict) -> Purified:
+    """Apply the verdict, then shrink each run of blank lines to one, except in code.
+
+    Blank lines are a rule, so a judge that names one is not heard. A user's correction is.
+    """
+    deleted, blanks = loops.apply_verdict(document.lines, verdict.deleted, verdict.pinned, BLANK)
+    if blanks:  # Most texts have no run of blank lines, and need not be searched for code.
+        for number in code_lines(document).intersection(blanks):
+            del deleted[number]
+    return Purified(document, verdict, deleted)
+
+
+def _has_text(text: str) -> bool:
+    return bool(text) and not text.isspace()

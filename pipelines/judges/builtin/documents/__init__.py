@@ -1,0 +1,1 @@
+"""Finds the junk that a document's own text proves."""

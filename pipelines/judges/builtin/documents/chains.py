@@ -1,0 +1,164 @@
+"""Finds the chains of numbers that rise by one, of which some are page numbers."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from purify.pipelines.judges.builtin.documents.breaks import LONGEST_PAGE
+from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows
+from purify.pipelines.judges.builtin.documents.scan import BAR, BRACKET, COLON, COMMA, STOP, SYMBOL
+from purify.pipelines.judges.builtin.documents.topics import PAGE
+
+_LONGEST_STEP = 4
+"""Blank pages and the first pages of chapters may show no number."""
+_CROWDED = 250
+"""Three numbers of a family within this distance are a table or a list."""
+_TRIED = 4
+"""How many of the latest candidates with a value may come before the next value."""
+_ORNAMENTED = re.compile(r"[-–—~*_#|·•\s]*\w+[-–—~*_|·•\s]*")
+
+
+class Candidate(NamedTuple):
+    row: int
+    value: int
+    roman: bool
+    family: int
+    """Equal for lines that differ in this number alone, and 0 for a number by itself."""
+    position: int
+    feed_distance: int
+
+
+Chain = list[Candidate]
+
+
+def find_chains(text: Measured, numbers: np.ndarray, feeds: Rows) -> list[Chain]:
+    """`feeds` says how far each row is from a form feed."""
+    candidates = _candidates(text, numbers, feeds)
+    return list(_chains(text, candidates)) if len(candidates) > 1 else []
+
+
+def _candidates(text: Measured, numbers: np.ndarray, feeds: Rows) -> Chain:
+    lines = text.lines
+    last = lines["last"][numbers["row"]]
+    # Amid a line, a number is more often a diary's date than a page's.
+    placed = numbers["at_edge"] | (lines["gap"] >= 4)[numbers["row"]]
+    placed |= (text.topics & PAGE != 0)[numbers["row"]] | _counts_up(numbers)
+    numbers = numbers[placed & (last != COMMA) & (last != COLON) & (last != STOP)]
+    numbers = numbers[np.lexsort((numbers["row"], numbers["family"] + numbers["roman"]))]
+    rows, family = numbers["row"], numbers["family"] + numbers["roman"]
+    at = text.position[rows]
+    # A family shows itself where the next of its lines has a slightly higher number.
+    step = np.diff(numbers["value"])
+    rises = (family[1:] == family[:-1]) & (step > 0) & (step <= _LONGEST_STEP)
+    wanted = np.isin(numbers["family"], numbers["family"][1:][rises]) | (numbers["family"] == 0)
+    crowded = np.flatnonzero((family[2:] == family[:-2]) & (at[2:] - at[:-2] < _CROWDED))
+    wanted[crowded[:, None] + np.arange(3)] = False
+    runs_on = lines["prose"][rows] & (lines["width"][rows] > 55) & (lines["gap"][rows] < 4)
+    wanted |= (feeds[rows] == 0) & numbers["at_edge"] & ~runs_on
+    wanted |= (feeds[rows] <= 2) & (numbers["family"] == 0)
+    numbers = numbers[wanted]
+    numbers = numbers[np.argsort(numbers["row"], kind="stable")]
+    rows = numbers["row"]
+    columns = (numbers[name] for name in ("row", "value", "roman", "family"))
+    found = zip(*(c.tolist() for c in (*columns, text.position[rows], feeds[rows])), strict=True)
+    return [one for one in map(Candidate._make, found) if may_be_page_number(text, one)]
+
+
+def _counts_up(numbers: np.ndarray) -> Flags:
+    """The 3 of "3 / 22": the last number but one on its line, where the last is no year."""
+    rows, values = numbers["row"], numbers["value"]
+    found = np.zeros(len(numbers), bool)
+    found[:-1] = (rows[1:] == rows[:-1]) & numbers["at_edge"][1:] & (values[1:] >= values[:-1])
+    found[:-1] &= values[1:] < 1500
+    return found
+
+
+def may_be_page_number(text: Measured, one: Candidate) -> bool:
+    """Not the (3) of an equation, the [3] of a reference or an editor's [Page 3]."""
+    if one.feed_distance == 0:
+        return True
+    if not one.family:
+        return bool(_ORNAMENTED.fullmatch(text.text(one.row)))
+    line = text.lines[one.row]
+    return not (line["first"] == line["last"] and line["first"] in (BRACKET, BAR, SYMBOL))
+
+
+def _chains(text: Measured, candidates: Chain) -> Iterator[Chain]:
+    """Those with the best scores first. No candidate is in two."""
+    exact = text.lines["exact"]
+    rows = np.array([one.row for one in candidates], np.intp)
+    above, below = (exact.take(rows + side, mode="clip").tolist() for side in (-1, 1))
+    latest: dict[tuple[int, bool], list[int]] = {}
+    scores: list[float] = []
+    previous: list[int] = []
+    pages: list[float] = []
+    for index, one in enumerate(candidates):
+        best, link, size = 0.0, -1, 0.0
+        for step in range(1, _LONGEST_STEP + 1):
+            for other in latest.get((one.value - step, one.roman), ()):
+                before = candidates[other]
+                page = (one.position - before.position) / step
+                if not 0 < page <= LONGEST_PAGE:
+                    continue
+                score = scores[other] - 0.45 * (step - 1)
+                score -= 0.3 * min(2, abs(math.log(page / (pages[other] or page))))
+                score += 0.7 * (above[index] == above[other] or below[index] == below[other])
+                earlier = candidates[previous[other]] if previous[other] >= 0 else before
+                score -= 0.6 * (one.family not in (before.family, earlier.family))
+                if score > best:
+                    best, link, size = score, other, page
+        fed = max(0, 1.5 - 0.4 * one.feed_distance)
+        scores.append(best + 1 + fed + 0.3 * (not one.family))
+        previous.append(link)
+        pages.append(size)
+        same = latest.setdefault((one.value, one.roman), [])
+        same[:] = [*same[1 - _TRIED :], index]
+    used = [False] * len(candidates)
+    for index in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
+        chain = []
+        while index >= 0 and not used[index]:
+            used[index] = True
+            chain.append(candidates[index])
+            index = previous[index]
+        if len(chain := _pruned(text, chain[::-1])) > 1:
+            yield chain
+
+
+def _pruned(text: Measured, chain: Chain) -> Chain:
+    """Without the headings and list items that happened to hold the right number."""
+    if len(chain) < 2:
+        return chain
+    counts = Counter(member.family for member in chain)
+    worded = len(chain) - counts[0]
+    fed = sum(member.feed_distance <= 2 for member in chain) >= 0.7 * len(chain)
+    return [
+        member
+        for member in chain
+        if (not fed or member.feed_distance <= 6 or counts[member.family] > 2)
+        and (
+            not member.family
+            or (counts[member.family] > 1 and 4 * worded >= len(chain))
+            or (2 * worded > len(chain) and not is_label(text, member))
+        )
+    ]
+
+
+def is_label(text: Measured, one: Candidate) -> bool:
+    """Such as "Chapter 3" or "Exercise 3"."""
+    line = text.lines[one.row]
+    return bool(one.family and line["letters"] <= 12 and line["gap"] < 3 and line["digits"] < 5)
+
+
+def page_size(chain: Chain) -> float:
+    return median(page_sizes(chain))
+
+
+def page_sizes(chain: Chain) -> list[float]:
+    """A number at a page's foot may be just above the next one's, so two pages are averaged."""
+    pairs = zip(chain, chain[1 + (len(chain) > 4) :], strict=False)
+    return [(b.position - a.position) / (b.value - a.value) for a, b in pairs]

@@ -1,0 +1,92 @@
+"""A scanned text as arrays, with one row for each line that is not blank."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from purify.pipelines.judges.builtin.documents.scan import Scan
+
+Rows = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+_WIDEST_WRAP = 130
+
+
+class Measured:
+    """`lines` has the fields of `Line` in scan.pxd. Distances are sums of the lines' widths."""
+
+    def __init__(self, scan: Scan, line_end: str) -> None:
+        self.scan, self.lines, self._line_end = scan, scan.lines(), line_end
+        self.width: Rows = self.lines["width"].astype(np.intp)
+        self.topics: NDArray[np.uint32] = self.lines["topics"].copy()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, row: int) -> str:
+        start = self.lines["start"][row]
+        end = self.scan.text.find(self._line_end, start)
+        return self.scan.text[start : None if end < 0 else end].rstrip()
+
+    @cached_property
+    def position(self) -> Rows:
+        """How far into the text each row starts, and then where the text ends."""
+        return np.concatenate([[0], (self.width + 1).cumsum()])
+
+    @cached_property
+    def copies(self) -> Rows:
+        """How many rows have the same words and numbers as each."""
+        return counts_of(self.lines["exact"])
+
+    @cached_property
+    def rewordings(self) -> Rows:
+        """How many rows have the same words as each, whatever their numbers."""
+        return counts_of(self.lines["wording"])
+
+    @cached_property
+    def prose(self) -> Flags:
+        """The rows that read as parts of sentences. A log's messages repeat, and so do not."""
+        return np.asarray(self.lines["prose"] & (self.rewordings <= 2))
+
+    @cached_property
+    def wrap_width(self) -> int:
+        """The width of a full line, or 0 if lines are as long as their paragraphs."""
+        rank = 4 * len(self) // 5
+        usual = int(np.partition(self.width, rank)[rank])
+        return usual if usual <= _WIDEST_WRAP else 0
+
+    @cached_property
+    def wrapped(self) -> Flags:
+        """The rows that go on from a full line, if the text is wrapped at a fixed width."""
+        full = (self.width >= 0.85 * self.wrap_width) & (self.width <= 1.1 * self.wrap_width)
+        if full.mean() < 0.3:
+            return np.zeros(len(self), bool)
+        goes_on, indents = np.append(False, full[:-1]), self.lines["indent"]
+        margin = np.bincount(indents[goes_on], minlength=1).argmax()
+        return np.asarray(goes_on & (indents <= margin) & ~self.lines["after_blank"])
+
+    @cached_property
+    def fresh_share(self) -> float:
+        """How much of the text is not worded like other lines. In a log or a table, little is."""
+        return float(self.width[self.rewordings <= 2].sum() / self.position[-1])
+
+    @cached_property
+    def prose_share(self) -> float:
+        """0 if there is no punctuation either."""
+        width = self.width[self.prose].sum()
+        punctuated = 250 * self.lines["stops"][self.prose].sum() >= width
+        return float(punctuated * width / self.position[-1])
+
+
+def counts_of(values: NDArray[Any]) -> Rows:
+    _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[groups]
+
+
+def grouped(rows: Rows, keys: NDArray[Any]) -> list[list[int]]:
+    """The rows that share a key, each group in order."""
+    groups: dict[int, list[int]] = {}
+    for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())

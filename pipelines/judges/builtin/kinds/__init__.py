@@ -1,0 +1,1 @@
+"""Tells a web page from a document."""

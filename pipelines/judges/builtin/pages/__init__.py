@@ -1,0 +1,1 @@
+"""The network that finds the main content of a web page."""

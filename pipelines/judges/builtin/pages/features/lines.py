@@ -1,0 +1,77 @@
+"""A window of lines, and its features. c/names.h lists them, and the C code there computes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from purify.pipelines.core.markup import Markup
+from purify.pipelines.judges.builtin.arrays import Floats, Ints
+from purify.pipelines.judges.builtin.pages.features import binding
+
+SPANS = 7
+SCRIPTS = 512
+
+
+@dataclass(slots=True)
+class FeatureWindow:
+    """Lines that are judged together: a document, or a run of a long one's lines."""
+
+    lines: Sequence[str]
+    markup: Markup | None = None
+    origin: int = 0
+    """The index, in the document, of the first line, which may be context."""
+    start: int = 0
+    end: int = 0
+    """The indexes of the lines that this window decides."""
+    document: int = 0
+    """The document's index in its batch."""
+
+
+@dataclass(slots=True)
+class Structure:
+    """What the network is told about a page's elements."""
+
+    lines: Floats
+    """For each row, the features of `MARKUP_NAMES`."""
+    elements: Floats
+    """For each element that holds a row, those of `ELEMENT_NAMES`."""
+    bounds: Ints
+    """The first row, then the end, of each element."""
+    labels: Ints
+    """Which of the page's distinct labels each element has."""
+    grams: Ints
+    """The buckets of the labels' words."""
+    starts: Ints
+
+
+@dataclass(slots=True)
+class Features:
+    """A row for each line of a window that is not blank."""
+
+    places: Ints
+    """Each row's index in the window."""
+    words: Ints
+    numeric: Floats
+    """The features of `NAMES`."""
+    grams: Ints
+    """The buckets of each token, and of the pair that it starts."""
+    starts: Ints
+    """Where each row's tokens start."""
+    ends: Ints
+    """The buckets of each row's first token, its first two, its last two, and all of it."""
+    scripts: Ints
+    """The script of each word."""
+    line_weights: Floats
+    """How much each row counts in a mean over rows. It rises with the row's width."""
+    spans: Ints
+    """For each row, the first rows of the spans around it, then their ends."""
+    structure: Structure | None
+
+
+def read_features(window: FeatureWindow) -> Features | None:
+    """None for a window that is all blank."""
+    markup = window.markup if window.markup and len(window.markup.owners) else None
+    found = binding.read(window.lines, markup, window.origin)
+    if found is None:
+        return None
+    lines, page = found
+    return Features(*lines, Structure(*page) if page else None)

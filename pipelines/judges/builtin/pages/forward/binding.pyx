@@ -1,0 +1,202 @@
+"""Hands a model's weights and a window's features to the C code in c/."""
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.stdint cimport int64_t, uint16_t, uintptr_t
+from libc.string cimport memset
+
+from purify.pipelines.judges.builtin.pages.features cimport structs as c
+from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+
+import numpy as np
+
+from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES
+
+
+cdef extern from "c/forward.h" nogil:
+    enum:
+        WORD, ELEMENT, LINE, STATE, POOL, UNITS, MEMORY, ROUNDS, PANEL, CACHE_LINE
+
+    ctypedef struct Layer:
+        int inputs, outputs
+        const float *weights
+        const float *bias
+
+    ctypedef struct Round:
+        int reach
+        Layer gate, note, pool, hidden, out
+
+    ctypedef struct Network:
+        int features, markup_features, spans, memory
+        const uint16_t *row_of
+        const float *embeddings
+        Layer element, line, line_with_markup, line_out
+        Round rounds[ROUNDS]
+        const float *early_exit
+        const float *verdict
+
+    ctypedef struct Pass:
+        pass
+
+    Pass *portable_pass
+    Pass *avx2_pass()
+    Pass *avx512_pass()
+    bint is_consistent(const c.Features *features)
+    bint ask_networks(c.Scratch *, Pass *, const Network *, int count, const c.Features *, float *)
+
+
+cdef Pass *pass_of(str instructions):
+    if instructions == "avx512":
+        return avx512_pass()
+    return avx2_pass() if instructions == "avx2" else portable_pass
+
+
+INSTRUCTION_SETS = tuple([name for name in ("avx512", "avx2", "portable") if pass_of(name)])
+
+cdef size_t HUGE_PAGE = 2 << 20
+cdef object empty = np.empty, FLOATS = np.dtype(np.float32)
+
+
+cdef class Ensemble:
+    cdef Network *networks
+    cdef int count
+    cdef Pass *run
+    cdef tuple arguments
+    cdef list held  # The arrays that `networks` point into.
+
+    def __cinit__(self, networks, row_of, architecture, instructions=INSTRUCTION_SETS[0]):
+        if instructions not in INSTRUCTION_SETS:
+            raise ValueError(f"this CPU runs {INSTRUCTION_SETS}, and not {instructions!r}")
+        if not (
+            len(networks)
+            and 0 <= architecture.features <= c.LINE_FLOATS
+            and 0 <= architecture.markup_features <= c.MARKUP_FLOATS
+            and 0 <= architecture.spans <= c.SPANS
+            and architecture.memory in (0, MEMORY)
+        ):
+            raise ValueError(f"the compiled pass cannot run {len(networks)} of {architecture}")
+        self.arguments, self.held = (networks, row_of, architecture, instructions), []
+        self.run = pass_of(instructions)
+        self.count = len(networks)
+        self.networks = <Network *>PyMem_Calloc(self.count, sizeof(Network))
+        if not self.networks:
+            raise MemoryError
+        cdef const uint16_t *rows = <uint16_t *>self.hold(row_of, (1 << c.BUCKET_BITS,), np.uint16)
+        words = int(row_of.max())
+        for n in range(self.count):
+            self.networks[n].row_of = rows
+            self.set_network(&self.networks[n], networks[n], words, architecture)
+
+    def __dealloc__(self):
+        PyMem_Free(self.networks)
+
+    def __reduce__(self):
+        return Ensemble, self.arguments
+
+    def chances(self, features):
+        cdef c.Features given
+        cdef c.Scratch scratch
+        held = []
+        set_features(&given, features, held)
+        if not is_consistent(&given):
+            raise ValueError("the features hold an index that is out of range")
+        chances = empty(given.rows, FLOATS)
+        cdef float *out = <float *>address_of(chances, given.rows * sizeof(float))
+        with nogil:
+            c.open_scratch(&scratch)
+            done = ask_networks(&scratch, self.run, self.networks, self.count, &given, out)
+            c.close_scratch(&scratch)
+        if not done:
+            raise MemoryError
+        return chances
+
+    cdef set_network(self, Network *network, weights, int words, architecture):
+        network.features = architecture.features
+        network.markup_features = architecture.markup_features
+        network.spans, network.memory = architecture.spans, architecture.memory
+        network.embeddings = self.floats(weights["embeddings"][: words + 1], (words + 1, WORD))
+        network.verdict = self.floats(weights["verdict"], (STATE,))
+        if architecture.early_exit:
+            network.early_exit = self.floats(weights[EXIT], (STATE,))
+        network.element = self.layer(weights, "element", WORD + c.ELEMENT_FLOATS, ELEMENT)
+        inputs = 2 * WORD + network.features
+        network.line = self.layer(weights, "line", inputs, LINE)
+        stacked = {**weights, "line": np.concatenate([weights["line"], weights["markup"]])}
+        inputs += ELEMENT + network.markup_features
+        network.line_with_markup = self.layer(stacked, "line", inputs, LINE)
+        network.line_out = self.layer(weights, "line.out", LINE, STATE)
+        cdef Round *round
+        for number in range(ROUNDS):
+            round, name = &network.rounds[number], f"round{number}"
+            round.reach = REACHES[number]
+            inputs = 3 * STATE + network.memory + (network.spans * POOL if number else 0)
+            round.hidden = self.layer(weights, name, inputs, UNITS)
+            round.out = self.layer(weights, f"{name}.out", UNITS, STATE)
+            if number:
+                round.pool = self.layer(weights, f"{name}.pool", STATE, POOL)
+            if network.memory:
+                round.gate = self.layer(weights, f"{name}.gate", STATE, MEMORY)
+                round.note = self.layer(weights, f"{name}.note", STATE, MEMORY)
+
+    cdef Layer layer(self, weights, str name, int inputs, int outputs) except *:
+        """Its columns are cut into panels, so that a product reads the weights in order."""
+        cdef int padding = -outputs % <int>PANEL, padded = outputs + padding
+        matrix = np.pad(weights[name], ((0, 0), (0, padding)))
+        panels = matrix.reshape(len(matrix), -1, PANEL).transpose(1, 0, 2)
+        bias = np.pad(weights.get(f"{name}.bias", np.zeros(outputs)), (0, padding))
+        shape = (padded // PANEL, inputs, PANEL)
+        return Layer(inputs, padded, self.floats(panels, shape), self.floats(bias, (padded,)))
+
+    cdef const float *floats(self, array, tuple shape) except NULL:
+        return <float *>self.hold(array, shape, np.float32)
+
+    cdef void *hold(self, array, tuple shape, dtype) except NULL:
+        """A copy that starts at a cache line or, if it is a large table, at a huge page.
+
+        numpy asks for huge pages for 4 MB or more, and they make look-ups at random quicker.
+        """
+        if array.shape != shape:
+            raise ValueError(f"weights have the shape {array.shape} where {shape} is needed")
+        size = array.size * np.dtype(dtype).itemsize
+        cdef size_t unit = HUGE_PAGE if size >= HUGE_PAGE else <size_t>CACHE_LINE
+        memory = np.empty(size + 2 * unit, np.uint8)
+        start = -<uintptr_t>address_of(memory, len(memory)) % unit
+        copy = memory[start : start + size]
+        copy.view(dtype).reshape(shape)[...] = array
+        self.held.append(copy)
+        return address_of(copy, size)
+
+
+cdef int64_t *ints(array, Py_ssize_t count, list held) except? NULL:
+    held.append(array)
+    return <int64_t *>address_of(array, count * sizeof(int64_t))
+
+
+cdef float *floats(array, Py_ssize_t count, list held) except? NULL:
+    held.append(array)
+    return <float *>address_of(array, count * sizeof(float))
+
+
+cdef set_features(c.Features *given, features, list held):
+    memset(given, 0, sizeof(c.Features))
+    cdef Py_ssize_t rows = len(features.words), tokens = len(features.grams)
+    given.rows, given.tokens = rows, tokens
+    given.words = ints(features.words, rows, held)
+    given.starts = ints(features.starts, rows, held)
+    given.grams = ints(features.grams, 2 * tokens, held)
+    given.ends = ints(features.ends, rows * c.ENDS, held)
+    given.spans = ints(features.spans, 2 * rows * c.SPANS, held)
+    given.numeric = <void *>floats(features.numeric, rows * c.LINE_FLOATS, held)
+    given.line_weights = floats(features.line_weights, rows, held)
+    structure = features.structure
+    if structure is None:
+        return
+    cdef c.Structure *page = &given.structure
+    cdef Py_ssize_t elements = len(structure.labels)
+    page.elements, page.words = elements, len(structure.grams)
+    page.distinct_labels = len(structure.starts)
+    page.lines = <void *>floats(structure.lines, rows * c.MARKUP_FLOATS, held)
+    page.numeric = <void *>floats(structure.elements, elements * c.ELEMENT_FLOATS, held)
+    page.bounds = ints(structure.bounds, 2 * elements, held)
+    page.labels = ints(structure.labels, elements, held)
+    page.grams = ints(structure.grams, page.words, held)
+    page.starts = ints(structure.starts, page.distinct_labels, held)

@@ -1,0 +1,34 @@
+"""What is kept, or kept together, whatever the network says."""
+
+import re
+from itertools import groupby
+
+import numpy as np
+
+from purify.pipelines.core.code import fenced_blocks, source_lines
+from purify.pipelines.core.document import Document
+from purify.pipelines.judges.builtin.arrays import Floats
+
+_FRONT_MATTER = re.compile(
+    r"\ufeff?(---|\+\+\+)[ \t\r]*\n(?=[\w\"#-]+.*[:=]|#)(?:.*\n){1,300}?(?:\1|\.\.\.)[ \t\r]*$",
+    re.M,
+)
+
+
+def apply_guards(document: Document, chances: Floats) -> None:
+    if document.markup:
+        for _, run in groupby(enumerate(sorted(document.markup.code)), lambda at: at[1] - at[0]):
+            block = np.array([number - 1 for _, number in run])
+            sizes = [len(document.lines[index].strip()) for index in block]
+            chances[block] = (chances[block] * sizes).sum() / max(1, sum(sizes))
+        return
+    for numbers in (source_lines(document), _front_matter(document), *fenced_blocks(document)):
+        if numbers:
+            chances[numbers.start - 1 : numbers.stop - 1] = 0
+
+
+def _front_matter(document: Document) -> range:
+    if document.section and document.section.first_line > 1:
+        return range(0)
+    found = _FRONT_MATTER.match(document.text[:20_000])
+    return range(1, found[0].count("\n") + 2) if found else range(0)

@@ -1,0 +1,184 @@
+# cython: wraparound=False
+"""Finds a page's titles, tables and lists, by its markup or as text and Markdown write them."""
+
+import numpy as np
+
+from purify.pipelines.core.markup import ROW
+
+cdef int TABLE_ROW = ROW
+cdef enum:
+    NO_BLOCK = 0
+    TABLE = -1
+    BULLETS = -2
+    LEAST_ROWS = 3
+    LEAST_NUMBERS = 10  # In a table that has a line for each cell.
+    CELL_CHARACTERS = 40
+    ROW_CELLS = 8
+    INLINE_LEVELS = 3  # How far above a line's own element its heading or item may be.
+
+
+def titles(list lines, markup):
+    cdef Py_ssize_t n
+    cdef const int[::1] owners, parents
+    cdef str line
+    found = []
+    if _is_marked(markup):
+        owners, parents, labels = _ints(markup.owners), _ints(markup.parents), markup.labels
+        return [n for n in range(len(lines)) if _within(labels, parents, owners[n], "h", "1")]
+    for n in range(len(lines)):
+        line = lines[n]
+        if len(line) < 3:
+            continue
+        if line[0] == "#" and line[1] == " " and not line.startswith(("# ![", "# [![")):
+            found.append(n)
+        elif line[0] == "=" and n and not line.strip().strip("=") and lines[n - 1].strip():
+            found.append(n - 1)
+    return found
+
+
+def find_blocks(list lines, markup):
+    blocks = np.zeros(len(lines), np.intc)
+    if _is_marked(markup):
+        _blocks_of_markup(lines, markup, blocks)
+    else:
+        _blocks_of_text(lines, blocks)
+    return blocks
+
+
+def data_tables(list lines, markup):
+    cdef int[::1] blocks = find_blocks(lines, markup)
+    cdef Py_ssize_t start = 0, end
+    found = []
+    while start < len(lines):
+        end = _end_of_block(blocks, start)
+        if end - start >= LEAST_ROWS and _is_data_table(lines, markup, blocks[start], start, end):
+            found.append((start, end))
+        start = end
+    return found if _is_marked(markup) else found + _tables_of_cells(lines)
+
+
+def average_blocks(list lines, markup, float[::1] chances):
+    cdef int[::1] blocks = find_blocks(lines, markup)
+    cdef Py_ssize_t n, start = 0, end, size, count = len(lines)
+    cdef double total, junk
+    while start < count:
+        end = _end_of_block(blocks, start)
+        if end - start > 1:
+            total = junk = 0
+            for n in range(start, end):
+                size = 0 if lines[n].isspace() else len(lines[n])
+                total, junk = total + size, junk + size * chances[n]
+            for n in range(start, end):
+                if total and not lines[n].isspace():
+                    chances[n] = junk / total
+        start = end
+
+
+cdef bint _is_marked(markup):
+    return markup is not None and len(markup.owners) > 0
+
+
+cdef bint _is_data_table(list lines, markup, int block, Py_ssize_t start, Py_ssize_t end):
+    """Whether this block is a table with few links."""
+    if not _is_marked(markup):
+        return block == TABLE and 2 * "".join(lines[start:end]).count("](") < end - start
+    if not markup.flags[start] & TABLE_ROW:
+        return False
+    return 2 * sum(markup.linked[start:end]) < sum(map(len, lines[start:end]))
+
+
+cdef list _tables_of_cells(list lines):
+    """Runs of short lines that mix numbers and names. Calendars and page lists have no names."""
+    cdef Py_ssize_t n, start = 0, first = 0, last = 0, numbers = 0, count = len(lines)
+    found = []
+    for n in range(count + 1):
+        if n == count or len(<str>lines[n]) > CELL_CHARACTERS or (numbers and n - last > ROW_CELLS):
+            if LEAST_NUMBERS <= numbers and 5 * numbers < 4 * (last - first):
+                found.append((max(start, first - 2 * ROW_CELLS), last + 1))
+            start, numbers = n + 1, 0
+        elif _is_number(lines[n]):
+            first, last, numbers = first if numbers else n, n, numbers + 1
+    return found
+
+
+cdef bint _is_number(str line):
+    cdef bint digits = False
+    cdef Py_UCS4 character
+    for character in line:
+        if character.isalpha():
+            return False
+        digits |= character.isdigit()
+    return digits
+
+
+cdef Py_ssize_t _end_of_block(const int[::1] blocks, Py_ssize_t start):
+    cdef Py_ssize_t end = start + 1
+    while blocks[start] and end < blocks.shape[0] and blocks[end] == blocks[start]:
+        end += 1
+    return end
+
+
+cdef _ints(column):
+    return np.asarray(column, np.intc)
+
+
+cdef int _within(labels, const int[::1] parents, int element, Py_UCS4 first, Py_UCS4 second):
+    """The element, or a near ancestor, whose tag is these two characters. 0 if there is none."""
+    cdef str label
+    for _ in range(INLINE_LEVELS):
+        label = labels[element]
+        if len(label) > 1 and label[0] == first and label[1] == second:
+            if len(label) == 2 or label[2] == " ":
+                return element
+        element = parents[element]
+    return 0
+
+
+cdef _blocks_of_markup(list lines, markup, int[::1] blocks):
+    cdef const int[::1] owners = _ints(markup.owners), parents = _ints(markup.parents)
+    cdef const int[::1] flags = _ints(markup.flags), linked = _ints(markup.linked)
+    cdef Py_ssize_t n, count = len(lines)
+    cdef int table, item, last_item = 0
+    labels = markup.labels
+    for n in range(count):
+        item = 0
+        if flags[n] & TABLE_ROW:
+            table = parents[owners[n]]
+            blocks[n] = table if labels[table].startswith("table") else parents[table]
+        elif 2 * linked[n] < len(lines[n]):
+            item = _within(labels, parents, owners[n], "l", "i")
+            if item and item != last_item:
+                blocks[n] = parents[item]
+            elif item:  # An item of several lines is a post or a teaser, and no entry of a list.
+                blocks[n - 1] = NO_BLOCK
+        last_item = item
+
+
+cdef _blocks_of_text(list lines, int[::1] blocks):
+    cdef Py_ssize_t n, at, tabs, last_tabs = 0
+    cdef str line
+    cdef Py_UCS4 mark
+    for n in range(len(lines)):
+        line, at = lines[n], 0
+        tabs = line.strip().count("\t") if "\t" in line else 0
+        if tabs and tabs == last_tabs:  # Text from a browser parts a row's cells with tabs.
+            blocks[n - 1] = blocks[n] = TABLE
+            continue
+        last_tabs = tabs
+        while at < len(line) and line[at] == " ":
+            at += 1
+        if n and blocks[n - 1] == BULLETS and line.isspace():  # A loose list goes on.
+            blocks[n] = BULLETS
+        if at + 2 >= len(line):
+            continue
+        mark = line[at]
+        if n and blocks[n - 1] == TABLE and "|" in line:
+            blocks[n] = TABLE
+        elif n and mark in "|-:" and "|" in line and "-" in line and not line.strip("|-: \r\n"):
+            blocks[n - 1] = blocks[n] = TABLE
+        else:
+            while at + 3 < len(line) and "0" <= line[at] <= "9":
+                at += 1
+            is_item = line[at] in ".)" if "0" <= mark <= "9" else mark in "-*+•"
+            if is_item and line[at + 1] == " " and line[at + 2] not in "[!":
+                blocks[n] = BULLETS

@@ -1,0 +1,95 @@
+"""The built-in judge of pages: a small network, and guards against doing harm."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.verdict import NoVerdict, Verdict
+from purify.pipelines.judges.base import Judge
+from purify.pipelines.judges.builtin.arrays import Floats
+from purify.pipelines.judges.builtin.pages import scores
+from purify.pipelines.judges.builtin.pages.adjustments import adjustments_of
+from purify.pipelines.judges.builtin.pages.features.lines import Features
+from purify.pipelines.judges.builtin.pages.model import Model, load_model
+from purify.pipelines.judges.builtin.pages.windows import oversized, with_features
+from purify.pipelines.options.judge import THRESHOLD
+
+_RULES = 3
+"""Rises when the same model would give other verdicts, so that stored results are not reused."""
+_WARIEST = 0.92
+_FOREIGN_SHARE = 0.3
+_SURE = 0.2
+"""A chance nearer than this to 0 or 1 is not counted as doubt."""
+
+
+class PageScorer(Judge):
+    """Holds no state, so threads may share one."""
+
+    def __init__(self, student: str | Model | None = None, threshold: float | None = None) -> None:
+        self.model = student if isinstance(student, Model) else load_model(student)
+        default = 0.5 if self.model.taught else THRESHOLD
+        self.threshold = default if threshold is None else threshold
+        self._wary = threshold is None and not self.model.taught
+        self._adjustments = adjustments_of(self.model)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"local:{_RULES}:{self.model.digest}:{self.threshold}:{self._wary}"
+
+    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+        return list(map(self.decide, documents, self.chances(documents)))
+
+    def chances(self, documents: Sequence[Document]) -> list[Floats]:
+        """How likely each line is to be junk: 0 if it is blank or guarded, NaN if unknowable."""
+        found = self._of_networks(documents)
+        for document, chances in zip(documents, found, strict=True):
+            for adjust in self._adjustments:
+                adjust(document, chances)
+        return found
+
+    def decide(self, document: Document, chances: Floats) -> Verdict:
+        lines = document.lines
+        threshold = _wary_threshold(lines, chances) if self._wary else self.threshold
+        return Verdict(
+            scores.above(chances, threshold, "local"),
+            doubt=scores.unsure_characters(lines, chances, _SURE) / max(1, len(document.text)),
+            oversized=oversized(document),
+            scores=chances,
+        )
+
+    def _of_networks(self, documents: Sequence[Document]) -> list[Floats]:
+        found = [np.zeros(len(document.lines), np.float32) for document in documents]
+        for window, features in with_features(documents):
+            chances = self._of_window(features)
+            scores.fill_in(found[window.document], window, features.places, chances)
+        return found
+
+    def _of_window(self, features: Features) -> Floats:
+        chances = self.model.chances(features)
+        if self.model.format >= 3:
+            return chances
+        # The earlier formats were trained on a few scripts, and leave the others alone.
+        foreign = scores.count_unknown(features.scripts, self.model.knows_script)
+        if foreign > _FOREIGN_SHARE * len(features.scripts):
+            # Markup means the same in any script, so where it leaves no doubt it is believed.
+            trusted = features.structure is not None and (chances > 0.9)
+            if (features.line_weights * trusted).sum() > 0.95 * features.line_weights.sum():
+                trusted = False
+            return np.where(trusted, chances, np.float32(np.nan))
+        return chances
+
+
+def _wary_threshold(lines: list[str], chances: Floats) -> float:
+    """Higher on a page that is expected to go badly, so that it is not gutted.
+
+    Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
+    The slope is steeper here, as mistakes on one page go together. Held-out sites chose it.
+    """
+    expected_f1 = scores.expected_f1(lines, chances, THRESHOLD)
+    return min(max(THRESHOLD, 1.35 - 0.85 * expected_f1), _WARIEST)
+
+
+def uncertainty(chances: Floats) -> Floats:
+    """How likely the likelier answer is to be wrong."""
+    return np.fmin(np.minimum(chances, 1 - chances), np.float32(0.5))

@@ -1,0 +1,75 @@
+"""Loops over a text's chances. On one page's few lines, numpy's calls would cost far more."""
+
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint8_t
+
+from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+
+
+cdef float *floats(array, Py_ssize_t count) except? NULL:
+    return <float *>address_of(array, count * sizeof(float))
+
+
+cdef int64_t *ints(array, Py_ssize_t count) except? NULL:
+    return <int64_t *>address_of(array, count * sizeof(int64_t))
+
+
+def fill_in(of_lines, window, places, of_rows):
+    cdef Py_ssize_t row, rows = len(places), origin = window.origin
+    cdef Py_ssize_t start = max(window.start, 0), end = min(window.end, len(of_lines))
+    cdef float *lines = floats(of_lines, len(of_lines))
+    cdef const float *chances = floats(of_rows, rows)
+    cdef const int64_t *place = ints(places, rows)
+    for row in range(rows):
+        if start - origin <= place[row] < end - origin:
+            lines[origin + place[row]] = chances[row]
+
+
+def count_unknown(scripts, knows_script):
+    cdef Py_ssize_t n, unknown = 0, words = len(scripts), limit = len(knows_script)
+    cdef const int64_t *script = ints(scripts, words)
+    cdef const uint8_t *knows = <uint8_t *>address_of(knows_script, limit)
+    for n in range(words):
+        unknown += not (0 <= script[n] < limit and knows[script[n]])
+    return unknown
+
+
+def expected_f1(list lines not None, chances, float threshold):
+    cdef const float *chance = floats(chances, len(lines))
+    cdef double size, share, kept = 0, content = 0, kept_content = 0
+    cdef Py_ssize_t n
+    for n in range(len(lines)):
+        size, share = len(<str?>lines[n]), 1 if isnan(chance[n]) else 1 - chance[n]
+        content += size * share
+        if not chance[n] > threshold:
+            kept += size
+            kept_content += size * share
+    return 2 * kept_content / (kept + content + 1)
+
+
+def above(chances, float threshold, by):
+    cdef Py_ssize_t n, count = len(chances)
+    cdef const float *chance = floats(chances, count)
+    return {n + 1: by for n in range(count) if chance[n] > threshold}
+
+
+def unsure_characters(list lines not None, chances, float margin):
+    cdef const float *chance = floats(chances, len(lines))
+    cdef Py_ssize_t n, total = 0
+    for n in range(len(lines)):
+        if not (chance[n] <= margin or 1 - chance[n] <= margin):
+            total += len(<str?>lines[n])
+    return total
+
+
+def copies(list lines not None, chances, float below, Py_ssize_t least_characters):
+    cdef const float *chance = floats(chances, len(lines))
+    cdef dict first = {}, found = {}
+    cdef Py_ssize_t n
+    for n in range(len(lines)):
+        if 0 < chance[n] < below and len(<str?>lines[n]) >= least_characters:
+            line = (<str>lines[n]).strip()
+            earlier = first.setdefault(line, n)
+            if earlier != n and len(line) >= least_characters:
+                found.setdefault(earlier, [earlier]).append(n)
+    return list(found.values())

@@ -1,1 +1,0 @@
-"""Tells pages from documents, and finds the junk that a document's own text proves."""

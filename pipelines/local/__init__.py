@@ -1,1 +1,0 @@
-"""Released import paths of what is now in `judges.builtin`."""

@@ -1,0 +1,121 @@
+"""What a run counts besides documents, lines and bytes.
+
+A row here is all that a new count needs to reach the summary, the reports and a job's `counts`.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from purify.pipelines.core.merge import Purified
+
+
+class Count(NamedTuple):
+    name: str
+    """Its key in a report and in a job's `counts`."""
+    label: str
+    one: str
+    many: str
+    applies: Callable[[Purified], object] | None = None
+    """For a count of documents. Other things are added to `CleanedPiece.counts` by the code that
+    reads or renders a piece, or to `Assembler.counts` by a writer."""
+
+
+WARNING = "warning"
+"""The label of the counts that are said even where no summary is."""
+PAGES, DOCUMENTS, UNREAD = "taken_as_pages", "taken_as_documents", "unread"
+COUNTS = (
+    Count(
+        PAGES,
+        "kinds",
+        "text taken as a page",
+        "texts taken as pages",
+        lambda purified: purified.verdict.kind == "page",
+    ),
+    Count(
+        DOCUMENTS,
+        "kinds",
+        "text taken as a document",
+        "texts taken as documents",
+        lambda purified: purified.verdict.kind == "document",
+    ),
+    Count(
+        UNREAD,
+        WARNING,
+        "page is in a script that the judge cannot read, and was left as it is",
+        "pages are in a script that the judge cannot read, and were left as they are",
+        lambda purified: purified.verdict.unread,
+    ),
+    Count(
+        "undeclared_html",
+        WARNING,
+        "text looks like an HTML page, but was cleaned as text: set the option html (--html)",
+        "texts look like HTML pages, but were cleaned as text: set the option html (--html)",
+        lambda purified: purified.document.is_undeclared_html,
+    ),
+    Count(
+        "guessed_encodings",
+        WARNING,
+        "file was converted from an encoding guessed from a few characters: check it, "
+        "or set the option encoding (--encoding)",
+        "files were converted from encodings guessed from a few characters: check them, "
+        "or set the option encoding (--encoding)",
+    ),
+    Count(
+        "lone_surrogates",
+        WARNING,
+        "half of a character (a lone surrogate) was written as U+FFFD, which JSON output avoids",
+        "halves of characters (lone surrogates) were written as U+FFFD, which JSON output avoids",
+    ),
+    Count(
+        "skipped",
+        "skipped",
+        "hidden file, or crawl record that is not a page",
+        "hidden files, and crawl records that are not pages",
+    ),
+    Count(
+        "oversized_lines",
+        "oversized",
+        "line judged by head and tail only",
+        "lines judged by head and tail only",
+    ),
+    Count(
+        "truncated_pages",
+        "truncated",
+        "page of which the crawler stored only the start",
+        "pages of which the crawler stored only the start",
+    ),
+    Count(
+        "guarded_cells",
+        "formulas",
+        "cell begins with an added apostrophe (--exact-cells adds none)",
+        "cells begin with an added apostrophe (--exact-cells adds none)",
+    ),
+    Count(
+        "gathered_fields",
+        "columns",
+        "rare field is in the column other_fields",
+        "rare fields are in the column other_fields",
+    ),
+    Count(
+        "mixed_fields",
+        "columns",
+        "field has values of several types, and is stored as text",
+        "fields have values of several types, and are stored as text",
+    ),
+)
+_OF_DOCUMENTS = [(count.name, count.applies) for count in COUNTS if count.applies]
+
+
+def marks_of(purified: Purified) -> tuple[str, ...]:
+    """The names of the counts that this document is in."""
+    return tuple([name for name, applies in _OF_DOCUMENTS if applies(purified)])
+
+
+def describe_counts(totals: Mapping[str, int]) -> dict[str, str]:
+    """Those that are not zero, in words, by label. Counts that share a label are joined."""
+    phrases: dict[str, list[str]] = {}
+    for count in COUNTS:
+        if number := totals.get(count.name):
+            words = count.one if number == 1 else count.many
+            phrases.setdefault(count.label, []).append(f"{number:,} {words}")
+    return {label: ", ".join(each) for label, each in phrases.items()}

@@ -1,0 +1,1 @@
+"""What `purify train` and `purify eval` need."""

@@ -1,0 +1,150 @@
+"""Fits an adapter: the least weights that turn the lines on which the judge was wrong.
+
+The loss is a squared hinge. A line that the judge had right costs nothing until its margin
+shrinks, so lessons that only repeat the judge's verdicts give no weights at all.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from purify.pipelines.core.verdict import Verdict
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Ints
+from purify.pipelines.judges.builtin.student.adapter import Adapter, margins
+from purify.pipelines.judges.builtin.student.keys import (
+    GENERAL,
+    MARKUP,
+    SPECIFIC,
+    Sites,
+    find,
+    keys_of,
+)
+from purify.pipelines.judges.builtin.student.traits import Hashes, Traits, traits_of
+from purify.pipelines.options.judge import THRESHOLD
+from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.teaching.students.sites import find_sites
+
+Doubles = NDArray[np.float64]
+
+_MARGIN = 2.0
+"""How far past the threshold a misjudged line is to be moved."""
+_CORRECTED, _LEFT_ALONE = 0.6, 0.3
+"""What a line's loss counts, against the squares of the weights."""
+_MARKUP_PRICE = 0.2
+"""A site's markup says more of its other pages than a line's words do, so its weights cost less."""
+_LEAST_SITES = 3
+_NEWTON_STEPS, _CONJUGATE_STEPS = 8, 25
+
+
+class Graded(NamedTuple):
+    """A lesson with the judge's verdict on it, by the rows of its traits."""
+
+    traits: Traits
+    is_page: bool
+    margins: Floats
+    junk: Flags
+    costs: Floats
+
+    @property
+    def wrong(self) -> Flags:
+        misjudged: Flags = (self.margins > 0) != self.junk
+        return misjudged & (self.costs > 0)
+
+
+def grade(lesson: Lesson, verdict: Verdict) -> Graded | None:
+    if not (traits := traits_of(lesson.document)):
+        return None
+    threshold = THRESHOLD if lesson.threshold is None else lesson.threshold
+    numbers, found = traits.places + 1, margins(traits, verdict, threshold)
+    junk = np.isin(numbers, list(lesson.junk))
+    corrected = (found > 0) != junk
+    if lesson.corrected is not None:
+        corrected = np.isin(numbers, list(lesson.corrected))
+    costs = np.where(corrected, _CORRECTED, _LEFT_ALONE).astype(np.float32)
+    if lesson.asked is not None:
+        costs *= np.isin(numbers, list(lesson.asked))
+        junk = np.where(costs > 0, junk, found > 0)
+    return Graded(traits, verdict.kind == "page", found, junk, costs)
+
+
+def fit_adapter(lessons: Sequence[Graded]) -> Adapter:
+    if not any(each.wrong.any() for each in lessons):
+        nothing = np.zeros(0, np.uint64)
+        return Adapter(nothing, np.zeros(0, np.float32), Sites(nothing, np.zeros(0, np.int32)))
+    sites, groups = find_sites(
+        [each.traits.text for each in lessons], [each.junk for each in lessons]
+    )
+    tables = [keys_of(each.traits, sites, each.is_page) for each in lessons]
+    keys = _candidates(tables, lessons, groups)
+    rows, columns, start, prices = [], [], 0, np.ones(len(keys))
+    for table in tables:
+        at, found = find(keys, table)
+        rows.append(start + np.nonzero(found)[0])
+        columns.append(at[found])
+        if table.shape[1] > SPECIFIC + GENERAL:
+            prices[at[:, -MARKUP:][found[:, -MARKUP:]]] = _MARKUP_PRICE
+        start += len(table)
+    before, junk, costs = (
+        np.concatenate([getattr(each, name) for each in lessons])
+        for name in ("margins", "junk", "costs")
+    )
+    signs = np.where(junk, 1.0, -1.0)
+    # What a row's keys must add up to, in the right direction, for it to cost nothing.
+    needed = (
+        np.where(signs * before > 0, np.minimum(signs * before, _MARGIN), _MARGIN) - signs * before
+    )
+    weights = _minimise(np.concatenate(rows), np.concatenate(columns), signs, needed, costs, prices)
+    return Adapter(keys, weights.astype(np.float32), sites)
+
+
+def _candidates(
+    tables: Sequence[Hashes], lessons: Sequence[Graded], groups: Sequence[int]
+) -> Hashes:
+    """The keys of the misjudged lines. A general one must have been misjudged on several sites."""
+    own: list[Hashes] = []
+    general: dict[int, list[Hashes]] = {}
+    for table, lesson, group in zip(tables, lessons, groups, strict=True):
+        specific, shared, of_site = np.split(table[lesson.wrong], [SPECIFIC, SPECIFIC + GENERAL], 1)
+        own += [specific.ravel(), of_site.ravel()]
+        general.setdefault(group, []).append(shared.ravel())
+    met = np.concatenate([np.unique(np.concatenate(keys)) for keys in general.values()])
+    keys, counts = np.unique(met, return_counts=True)
+    return np.setdiff1d(
+        np.concatenate([*own, keys[counts >= _LEAST_SITES]]), np.zeros(1, np.uint64)
+    )
+
+
+def _minimise(
+    rows: Ints, columns: Ints, signs: Doubles, needed: Doubles, costs: Floats, prices: Doubles
+) -> Doubles:
+    """Newton's method on the rows that fall short, with conjugate gradients for each step."""
+
+    def shortfall(weights: Doubles) -> Doubles:
+        return np.maximum(needed - signs * np.bincount(rows, weights[columns], len(signs)), 0)
+
+    def loss(weights: Doubles) -> float:
+        return float(prices @ weights**2 + costs @ shortfall(weights) ** 2)
+
+    size = len(prices)
+    weights = np.zeros(size)
+    for _ in range(_NEWTON_STEPS):
+        short = shortfall(weights)
+        active = short[rows] > 0
+        some_rows, some_columns = rows[active], columns[active]
+        pull = np.bincount(some_columns, (costs * signs * short)[some_rows], size)
+        residual = pull - prices * weights
+        diagonal = prices + np.bincount(some_columns, costs[some_rows], size)
+        step, direction, last = np.zeros(size), np.zeros(size), 1.0
+        for _ in range(_CONJUGATE_STEPS):
+            if (left := float(residual @ (residual / diagonal))) < 1e-6:
+                break
+            direction, last = residual / diagonal + left / last * direction, left
+            sums = costs * np.bincount(some_rows, direction[some_columns], len(signs))
+            curved = prices * direction + np.bincount(some_columns, sums[some_rows], size)
+            length = left / (direction @ curved)
+            step += length * direction
+            residual = residual - length * curved
+        weights = min((weights + step * share for share in (1, 0.5, 0.2, 0.05, 0)), key=loss)
+    return weights

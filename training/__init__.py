@@ -1,0 +1,1 @@
+"""Makes the models that ship in the package. It is not installed."""

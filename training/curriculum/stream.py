@@ -1,0 +1,193 @@
+"""The endless stream of examples that the built-in model is trained on."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from random import Random
+
+from purify.pipelines.teaching.fitting import Example
+from training.curriculum.fragments import prose_in
+from training.curriculum.library import MOST_LINES, Library, Original
+from training.curriculum.lines import (
+    Element,
+    Line,
+    Lines,
+    as_html,
+    as_text,
+    content_of,
+    inserted,
+)
+from training.curriculum.renderings import as_markdown, respaced, with_other_cells
+from training.curriculum.tidy_texts import TidyTexts
+from training.curriculum.translation import Translator
+from training.curriculum.variations import parts_of, plainer, shortened, with_gaps
+from training.curriculum.writer import Writer
+from training.labelled import Labelled, to_examples
+
+_RECENT = 1500
+"""How many examples wait to be seen a second time."""
+_FORMS = {"html": 42, "text": 36, "markdown": 15, "respaced": 7}
+"""How often a page comes in each form."""
+
+
+class Curriculum:
+    def __init__(self, library: Library, seed: int) -> None:
+        self.library, self.random = library, Random(seed)
+        self.tidy = TidyTexts(library, self.random)
+        self.translator = Translator((page.prose for page in library.pages), self.random)
+
+    def __iter__(self) -> Iterator[Example]:
+        odds = list(accumulate(self.library.odds))
+        recent: list[Example] = []
+        while True:
+            (page,) = self.random.choices(self.library.pages, cum_weights=odds)
+            for example in to_examples([self.example(page)]):
+                yield example
+                # Making an example costs as much as learning from it, so it comes again later.
+                recent.append(example)
+            while len(recent) > _RECENT:
+                place = self.random.randrange(len(recent))
+                recent[place], recent[-1] = recent[-1], recent[place]
+                yield recent.pop()
+
+    def example(self, page: Original) -> Labelled:
+        if self._chance(0.25):
+            return self.tidy.cleaned(page) if self._chance(0.25) else self.tidy.short(page)
+        (form,) = self.random.choices(list(_FORMS), list(_FORMS.values()))
+        lines, title = self._varied(page, page.text if form == "text" else page.html)
+        share = (0.18 if form == "html" else 0.3) * (1.5 if page.kind == "forum" else 1)
+        if page.language.spaced and self.library.languages.told and self._chance(share):
+            language = self.library.languages.draw(self.random)
+            if page.kind == "article" and content_of(lines) and self._chance(0.3):
+                lines, title = self.translator.with_story(lines, language)
+            else:
+                lines, title = self.translator.translated(lines, title, language)
+        if form == "html":
+            return as_html(lines, title)
+        if form == "markdown":
+            lines = as_markdown(lines, title, self.random)
+        else:
+            lines = with_other_cells(lines, self.random)
+        if form == "respaced":
+            if self._chance(0.15):  # Several pages in one file.
+                lines = lines + self.random.choice(self.library.pages).html
+            lines = respaced(lines, self.random)
+        return as_text(lines[: 2 * MOST_LINES])
+
+    def samples(self, page: Original) -> list[Labelled]:
+        """What the vocabulary is chosen from."""
+        return [as_text(page.text), as_html(page.html, page.title), self.example(page)]
+
+    def phrases(self) -> list[Labelled]:
+        """Each language's phrases, twice over with other names in them."""
+        return [
+            as_text(
+                [
+                    Line(language.say(role, self.random, which=(n + 0.5) / len(said)), 1)
+                    for role, said in language.phrases.items()
+                    for n in range(len(said))
+                ]
+            )
+            for language in [*self.library.languages.all.values()] * 2
+        ]
+
+    def _chance(self, chance: float) -> bool:
+        return self.random.random() < chance
+
+    def _writer(self, page: Original) -> Writer:
+        language = page.language if page.language.phrases else self.library.languages.all["eng"]
+        return Writer(language, page.prose, self.random)
+
+    def _varied(self, page: Original, lines: Lines) -> tuple[Lines, str]:
+        title, threads = page.title, self.library.threads[page.language.name]
+        is_thread = page.kind == "forum"
+        if threads and self._chance(0.2 if is_thread else 0.05):
+            lines, title = self._thread(page, lines)
+            is_thread = True
+        is_small = self._chance(0.14)
+        if (is_thread or page.kind == "article") and self._chance(0.75 if is_small else 0.17):
+            lines = shortened(lines, self.random)
+        if self._chance(0.2):
+            lines = self._transplanted(page, lines)
+        if is_small:
+            lines = self._small(page, lines)
+        if page.kind == "article" and not is_thread:
+            lines = self._with_additions(page, lines)
+        if self._chance(0.3 if is_thread or is_small else 0.15):
+            role = self.random.choice(
+                ["consent", "consent", "appeal", *["welcome"] * 4 * is_thread]
+            )
+            lines = self._around(lines, self._writer(page).notice(role))
+        if (found := self.library.distractions[page.language.name]) and self._chance(0.15):
+            lines = self._around(lines, self.random.choice(found))
+        if not is_small and self._chance(0.4):
+            lines = with_gaps(lines, self.random)
+        return lines, title
+
+    def _small(self, page: Original, lines: Lines) -> Lines:
+        if self._chance(0.5):
+            return plainer(lines, self.random)
+        writer, lines = self._writer(page), parts_of(lines)[1]
+        return inserted(inserted(lines, len(lines), writer.foot()), 0, writer.head())
+
+    def _around(self, lines: Lines, part: Lines) -> Lines:
+        """With `part` somewhere before or after the content."""
+        head, _, foot = parts_of(lines)
+        before, after = self.random.randint(0, len(head)), self.random.randint(0, len(foot))
+        return inserted(
+            lines, self.random.choice([0, before, len(lines) - after, len(lines)]), part
+        )
+
+    def _posts(self, page: Original) -> list[list[str]]:
+        posts = self.random.choice(self.library.threads[page.language.name])
+        brief = self.random.choice([1, 2, 12, 12])
+        return [post[:brief] for post in posts[: self.random.choice([3, 4, 6, 10, 20])]]
+
+    def _thread(self, page: Original, lines: Lines) -> tuple[Lines, str]:
+        """A forum's thread in place of the page's content."""
+        head, _, foot = parts_of(lines)
+        if prose_in(foot) > 400:  # It may hold readers' comments, which would be like the posts.
+            foot = foot[-15:]
+        first, *posts = self._posts(page)
+        title = " ".join(first).strip()[:80]
+        if page.kind == "article" and self._chance(0.4):  # A first post may be an essay.
+            title, *essay = page.prose.split("\n")[: self.random.randint(4, 20)]
+            title, posts = title[:80], [[line for line in essay if line.strip()], *posts]
+        thread = self._writer(page).thread(posts, as_comments=False)
+        return inserted(head + foot, len(head), [Line(title, 0, Element("h1")), *thread]), title
+
+    def _transplanted(self, page: Original, lines: Lines) -> Lines:
+        """The page's content, with the head or the foot of another like it."""
+        others = self.library.alike[page.language.name, page.kind] or [page]
+        parts, draw = list(parts_of(lines)), self.random.random()
+        is_html = any(line.element for line in parts[1])
+        for end, chosen in ((0, draw < 0.6), (-1, draw > 0.3)):
+            if chosen:
+                drawn = [one for one in self.random.choices(others, k=2) if one is not page]
+                ends = [parts_of(one.html if is_html else one.text)[end] for one in drawn]
+                parts[end] = max(ends, key=prose_in, default=parts[end])
+        return [line for part in parts for line in part]
+
+    def _with_additions(self, page: Original, lines: Lines) -> Lines:
+        """With what may come within an article, or just after it."""
+        own, name = content_of(lines), page.language.name
+        if len(own) < 3:
+            return lines
+        parts: list[tuple[int, Lines]] = []
+        if self.library.threads[name] and self._chance(0.1):
+            comments = self._writer(page).thread(self._posts(page), as_comments=True)
+            parts.append(
+                (min(len(lines), own[-1] + self.random.choice([1, 1, 2, 4, 8, 12])), comments)
+            )
+        if self._chance(0.06):
+            parts.append((own[-1] + 1, self._writer(page).endnotes()))
+        if self._chance(0.16):
+            place = self.random.choice([self.random.choice(own[2:]), own[-1] + 1])
+            parts.append((place, self._writer(page).data()))
+        for _ in range(self.random.randint(1, 3) if self._chance(0.2) else 0):
+            found = self.library.interruptions[name]
+            is_real = len(found) > 20 and self._chance(0.65)
+            part = self.random.choice(found) if is_real else self._writer(page).interruption()
+            parts.append((self.random.choice(own[1:]), part))
+        for place, part in sorted(parts, key=lambda pair: -pair[0]):
+            lines = inserted(lines, place, part)
+        return lines

@@ -1,1 +1,0 @@
-"""Celery and Redis, which carry only wake-ups."""

@@ -1,1 +1,0 @@
-"""The steps that wait in Postgres, and the leases on them."""

@@ -1,1 +1,0 @@
-"""The worker process: it takes steps, runs them, and sweeps up after dead workers."""
