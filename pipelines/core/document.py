@@ -7,6 +7,7 @@ from functools import cached_property
 
 from purify.pipelines.core.lines import line_end_of, loops, split_lines
 from purify.pipelines.core.markup import Markup
+from purify.pipelines.core.structure import Structure
 
 _CHUNK_CHARS = 1 << 18
 _PAGE_START = re.compile(
@@ -55,6 +56,8 @@ class Document:
     """Its place among the file's records, from 1, or None if it is the whole file."""
     markup: Markup | None = None
     section: Section | None = None
+    structure: Structure | None = None
+    """Only if it is to be written as Markdown."""
 
     @cached_property
     def lines(self) -> list[str]:

@@ -1,6 +1,6 @@
 """What a page's HTML says about each line of its text."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -42,10 +42,8 @@ class Markup:
     unread: bool = False
     """Whether the page holds text and shows none, as when a script was to write it."""
 
-    # Only if they were asked for.
     metadata: Metadata | None = None
-    markdown: Callable[[Container[int]], str] | None = None
-    """Writes the page as Markdown, given the numbers of the lines that went."""
+    """Only if it was asked for."""
 
 
 FLAGS = IMAGE, ICON, CONTROL, FRAME, RULE, BREAK, SCRIPT, ANCHOR, OUTWARD, ROW = tuple(

@@ -44,9 +44,12 @@ class Purified:
 
     @property
     def output(self) -> str:
-        """What is written: the text, or its Markdown if the page was read for that."""
-        markup = self.document.markup
-        return markup.markdown(self.deleted) if markup and markup.markdown else self.text
+        """What is written: the text, or its Markdown if it was read for that."""
+        if self.document.structure is None:
+            return self.text
+        from purify.pipelines.core.markdown import render
+
+        return render(self.document.lines, self.document.structure, self.deleted)
 
     @property
     def metadata(self) -> Metadata | None:

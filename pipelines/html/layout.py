@@ -1,4 +1,4 @@
-"""What Markdown needs to know of a page, beyond its `Markup`."""
+"""What a page's `Structure` is made from, beyond its `Markup`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -3,7 +3,6 @@
 import codecs
 import re
 from dataclasses import replace
-from functools import partial
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
@@ -45,20 +44,20 @@ def read_page(
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
     found = walk_page(tree, html, first_edition=first_edition, layout=markdown)
     url = on_the_web(url) if markdown or metadata else None
+    structure = None
     if found is None or not found.text:
         text, markup = "", Markup(unread=bool(tree.root and lexbor.holds_text(tree.root)))
     else:
         text, markup = found.text, found.markup(_title(tree))
         if markdown:
-            from purify.pipelines.html.markdown import render
+            from purify.pipelines.html.structure import structure_of
 
-            writer = partial(render, markup, found.layout(), base_address(tree, url))
-            markup = replace(markup, markdown=writer)
+            structure = structure_of(markup, found.layout(), base_address(tree, url))
     if metadata:
         from purify.pipelines.html.metadata import read_metadata
 
         markup = replace(markup, metadata=read_metadata(tree, text, url))
-    return Document(text, name, row, markup)
+    return Document(text, name, row, markup, structure=structure)
 
 
 def _parse(html: bytes, first_edition: bool) -> LexborHTMLParser:

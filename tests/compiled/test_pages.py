@@ -1,6 +1,7 @@
 """The paths of the HTML reader that only Markdown, metadata and rare markup take."""
 
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.markdown import render
 from purify.pipelines.html import read_page
 from tests.compiled import inputs
 
@@ -28,6 +29,8 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines():
         assert page.text == read_page(html).text
         if page.text:
             numbers = range(1, len(page.lines) + 1)
-            assert page.markup.markdown(numbers) == ""
-            written += bool(page.markup.markdown({n for n in numbers if random.random() < 0.3}))
+            assert render(page.lines, page.structure, numbers) == ""
+            written += bool(
+                render(page.lines, page.structure, {n for n in numbers if random.random() < 0.3})
+            )
     assert written > 100

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from purify.pipelines.core.markdown import render
 from purify.pipelines.html import read_page
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -16,7 +17,7 @@ URL = "https://coast.example/news/tides.html"
 def markdown_of(html, *, without="\0", url=URL):
     page = read_page(html, url=url, markdown=True)
     deleted = {number for number, line in enumerate(page.lines, 1) if without in line}
-    return page.markup.markdown(deleted).removesuffix("\n")
+    return render(page.lines, page.structure, deleted).removesuffix("\n")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,9 @@ PIECES = [*SIGNS, *(f"<{end}{tag}>" for tag in TAGS for end in ("", "/")), "<a h
 def test_rendered_it_has_the_characters_of_the_kept_lines(pieces, deleted):
     page = read_page("".join(pieces) + "<p>end", markdown=True)
     kept = "".join(line for number, line in enumerate(page.lines, 1) if number not in deleted)
-    shown = LexborHTMLParser(RENDERER.render(page.markup.markdown(deleted))).body.text()
+    shown = LexborHTMLParser(
+        RENDERER.render(render(page.lines, page.structure, deleted))
+    ).body.text()
     assert re.sub(r"[\s~]", "", shown) == re.sub(r"[\s~]", "", kept)
 
 

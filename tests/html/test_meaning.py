@@ -2,6 +2,7 @@
 
 import pytest
 
+from purify.pipelines.core.markdown import render
 from purify.pipelines.core.merge import merge
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
@@ -285,7 +286,10 @@ def test_styles_and_numbers_are_read_but_not_by_the_first_edition(html, text, fi
 )
 def test_code_with_an_element_a_line_is_one_block(html):
     page = read_page(html, markdown=True)
-    assert (page.text, page.markup.markdown(())) == ("if a:\n  b\n", "```\nif a:\n  b\n```\n")
+    assert (page.text, render(page.lines, page.structure, ())) == (
+        "if a:\n  b\n",
+        "```\nif a:\n  b\n```\n",
+    )
 
 
 @pytest.mark.parametrize(
@@ -318,7 +322,8 @@ def test_what_generators_emit_keeps_its_meaning(html, text):
 
 def test_a_plain_formula_in_dollars_is_one_only_where_it_is_typeset():
     def markdown(html):
-        return read_page(html, markdown=True).markup.markdown(())
+        page = read_page(html, markdown=True)
+        return render(page.lines, page.structure, ())
 
     text = "Let $x$ cost $5-$6."
     assert markdown(f"{text}<!-- mathjax -->") == "Let $x$ cost \\$5-\\$6.\n"

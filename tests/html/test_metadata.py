@@ -108,5 +108,5 @@ def test_broken_json_ld_costs_nothing(source):
 
 
 def test_nothing_is_gathered_unless_it_is_asked_for():
-    markup = read_page("<title>Tides</title><p>Text").markup
-    assert (markup.metadata, markup.markdown) == (None, None)
+    page = read_page("<title>Tides</title><p>Text")
+    assert (page.markup.metadata, page.structure) == (None, None)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from purify.pipelines.core.markup import Markup
+from purify.pipelines.core.structure import BOLD, CODE, ITALIC, Container
 from purify.pipelines.html.layout import Layout
 
 _CONTAINERS = 8
@@ -17,12 +18,6 @@ _LANGUAGE = re.compile(
 )
 
 
-class Container(NamedTuple):
-    element: int
-    owner: int
-    """For an item, its list. For a quotation, 0."""
-
-
 class Context(NamedTuple):
     """An element's number is 0 where there is none."""
 
@@ -34,9 +29,7 @@ class Context(NamedTuple):
     row: int = 0
     is_header: bool = False
     link: int = 0
-    stars: int = 0
-    """1 for italic, 2 for bold, 3 for both."""
-    is_code: bool = False
+    style: int = 0
 
 
 class Contexts:
@@ -45,6 +38,7 @@ class Contexts:
     def __init__(self, markup: Markup, layout: Layout) -> None:
         self._labels, self._parents, self._layout = markup.labels, markup.parents, layout
         self._known = {0: Context()}
+        self._languages: dict[int, str] = {}
 
     def __getitem__(self, element: int) -> Context:
         known, chain = self._known, []
@@ -67,13 +61,14 @@ class Contexts:
                 return outer._replace(link=element)
             case "li" | "blockquote" if len(outer.containers) < _CONTAINERS:
                 owner = (self._parents[element] or -1) if tag == "li" else 0
-                return outer._replace(containers=(*outer.containers, Container(element, owner)))
+                inner = Container(element, owner, self._layout.numbers.get(element))
+                return outer._replace(containers=(*outer.containers, inner))
             case "b" | "strong":
-                return outer._replace(stars=outer.stars | 2)
+                return outer._replace(style=outer.style | BOLD)
             case "i" | "em":
-                return outer._replace(stars=outer.stars | 1)
+                return outer._replace(style=outer.style | ITALIC)
             case "code" | "kbd" | "samp" | "tt":
-                return outer._replace(is_code=True)
+                return outer._replace(style=outer.style | CODE)
             case "table":
                 return outer._replace(table=element, row=0, is_header=False)
             case "tr":
@@ -85,6 +80,11 @@ class Contexts:
         return outer
 
     def language(self, pre: int) -> str:
+        if pre not in self._languages:
+            self._languages[pre] = self._language(pre)
+        return self._languages[pre]
+
+    def _language(self, pre: int) -> str:
         """As the `code` inside it, the `pre` itself or its wrappers name it."""
         stated, outer = self._layout.languages, self._parents[pre]
         inner = (n for n in range(pre + 1, pre + 8) if n in stated and self[n].pre == pre)

@@ -2,13 +2,23 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from purify.pipelines.html import layout as roles
-from purify.pipelines.html.addresses import absolute
-from purify.pipelines.html.layout import Image, Layout
-from purify.pipelines.html.markdown.context import Contexts
+from purify.pipelines.core.addresses import absolute
+from purify.pipelines.core.lines import loops
+from purify.pipelines.core.structure import (
+    BOLD,
+    CODE,
+    FORMULA,
+    ITALIC,
+    ITEM_NUMBER,
+    VERBATIM,
+    Line,
+    Span,
+    Structure,
+)
 
 _MARKUP = r"[\\`*~]|_(?![^\W_])|(?<![^\W_])_|<(?!\s)|&(?=#?\w*(?:;|$))"
 _IN_TEXT = re.compile(_MARKUP + r"|\](?=[(:])|\[(?=\^)")
@@ -42,50 +52,48 @@ def as_paragraph(line: str) -> str:
 
 
 class Inline:
-    def __init__(self, layout: Layout, contexts: Contexts, base: str | None) -> None:
-        self._layout, self._contexts, self._base = layout, contexts, base
+    def __init__(self, texts: Sequence[str], structure: Structure) -> None:
+        self._texts, self._lines, self._base = texts, structure.lines, structure.base
         self._addresses: dict[str, str] = {}
         # One long address could else be repeated on each of a million short lines.
-        self._address_room = (1 << 20) + 20 * len(layout.text)
+        self._address_room = (1 << 20) + 20 * sum(map(loops.utf8_size, texts))
 
-    def cells(self, index: int, *, in_row: bool = False, stars: int = 3) -> list[str]:
+    def cells(
+        self, index: int, line: Line, *, in_row: bool = False, stars: int = ITALIC | BOLD
+    ) -> list[str]:
         """The line's columns. `stars` has the kinds of emphasis that are wanted."""
-        layout = self._layout
-        start, first, stop, _ = layout.lines[index]
-        end = layout.text.index(b"\n", start)
-        runs = layout.runs[first:stop]
-        ends = [run[0] for run in runs[1:]] + [end]
-        cells: list[list[_Segment]] = [[] for _ in range(max([run[3] for run in runs]) + 1)]
-        for (at, element, role, column), until in zip(runs, ends, strict=True):
-            cell, text = cells[column], layout.text[at:until].decode(errors="replace").rstrip("\t")
-            if role == roles.IMAGE:
-                image = layout.images[element]
+        spans = line.spans or [Span(self._texts[index])]
+        cells: list[list[_Segment]] = [[] for _ in range(max([span.column for span in spans]) + 1)]
+        for text, style, link, column, image in spans:
+            cell, text = cells[column], text.rstrip("\t")
+            if image:
                 written = self._image(image)
-                if written and image.after_space:
+                if written and image[2]:
                     cell.append(_Segment(" ", 0))
-                cell.append(_Segment(written, _RAW, self._address(image.link)))
-                cell.append(_Segment(text, 0))
-            elif role == roles.TILDES:
+                cell.append(_Segment(written, _RAW, self._address(link)))
+            elif style & VERBATIM:
                 cell.append(_Segment(text, _RAW))
-            elif role != roles.NUMBER or in_row:
-                context = self._contexts[element]
-                link = self._address(layout.links[context.link]) if context.link else ""
-                style = _CODE if context.is_code else context.stars & stars
-                if role == roles.FORMULA:
-                    # TeX ignores these spaces, and without them it could hold tags and links.
-                    text, style = _IN_FORMULA.sub(r"\g<0> ", text), _RAW
-                cell.append(_Segment(text, style, link))
-        before, after = layout.lines[index][3], layout.lines[index + 1 : index + 2]
-        dollars = layout.text.count(b"$", start, end)
-        may_pair = dollars > 1 or (dollars > 0 and (before or any(line[3] for line in after)))
+            elif style & FORMULA:
+                # TeX ignores these spaces, and without them it could hold tags and links.
+                cell.append(_Segment(_IN_FORMULA.sub(r"\g<0> ", text), _RAW, self._address(link)))
+            elif in_row or not style & ITEM_NUMBER:
+                style = _CODE if style & CODE else style & stars
+                cell.append(_Segment(text, style, link and self._address(link)))
+        dollars = self._texts[index].count("$")
+        may_pair = dollars > 1 or (dollars > 0 and self._has_break(index))
         return [_join(cell, may_pair).strip() if cell else "" for cell in cells]
 
-    def image(self, image: Image) -> str:
-        return _join([_Segment(self._image(image), _RAW, self._address(image.link))], False)
+    def image(self, span: Span) -> str:
+        assert span.image
+        return _join([_Segment(self._image(span.image), _RAW, self._address(span.link))], False)
 
-    def _image(self, image: Image) -> str:
-        source = self._address(image.source)
-        alt = _IN_LINK.sub(r"\\\g<0>", " ".join(image.alt.split()))
+    def _has_break(self, index: int) -> bool:
+        beside = range(index, min(index + 2, len(self._lines)))
+        return any(self._lines[n].follows_break for n in beside)
+
+    def _image(self, image: tuple[str, str, bool]) -> str:
+        source = self._address(image[0])
+        alt = _IN_LINK.sub(r"\\\g<0>", " ".join(image[1].split()))
         return source and f"![{alt}]({source})"
 
     def _address(self, href: str) -> str:
