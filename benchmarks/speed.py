@@ -8,7 +8,6 @@ slows them alike.
 """
 
 import argparse
-import asyncio
 import json
 import subprocess
 import sys
@@ -46,13 +45,10 @@ for request in sys.stdin:
 
 
 def with_purify(judge, read, sources):
-    async def clean():
-        start = time.process_time()
-        for result in await purify([read(source) for source in sources], judge):
-            assert isinstance(result.text, str)
-        return time.process_time() - start
-
-    return asyncio.run(clean())
+    start = time.process_time()
+    for result in purify([read(source) for source in sources], judge):
+        assert isinstance(result.text, str)
+    return time.process_time() - start
 
 
 def with_parser(pages):

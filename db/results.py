@@ -11,7 +11,6 @@ from purify.db.bulk import insert_all
 from purify.db.engine import storable
 from purify.db.models.results import DocumentResult, FailedDocument
 from purify.pipelines.core.outcome import Failure, Outcome
-from purify.pipelines.stats.counts import DOCUMENTS, PAGES, UNREAD
 
 _GUTTED = 0.05
 
@@ -42,7 +41,6 @@ def store(
 
 def _columns(outcome: Outcome) -> dict[str, Any]:
     kept = outcome.bytes_out / outcome.bytes_in if outcome.bytes_in else 1
-    marks = outcome.marks
     return {
         "deleted": outcome.deletions,
         "lines_in": outcome.lines_in,
@@ -55,7 +53,7 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
         "suspicion": 4 * outcome.emptied + 2 * (kept < _GUTTED) + outcome.doubt + (1 - kept) / 100,
         "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
         "dollars": outcome.usage.dollars,
-        "kind": "page" if PAGES in marks else "document" if DOCUMENTS in marks else None,
+        "kind": outcome.kind,
         "reasons": outcome.reasons or None,
-        "unread": UNREAD in marks or None,
+        "unread": outcome.unread or None,
     }

@@ -6,13 +6,13 @@ It prints word F1 where a set has references, and writes the texts for any other
 """
 
 import argparse
-import asyncio
 import json
 from pathlib import Path
 
 from benchmarks.judge.data import load_pages
 from purify.pipelines.cleaning import purify
 from purify.pipelines.html import read_page
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.teaching.evaluation.measuring import means
 from purify.pipelines.teaching.evaluation.scoring import score
@@ -27,7 +27,9 @@ def main():
         pages = load_pages(arguments.data, name)
         for edition in ("first", "today"):
             documents = [read_page(p["html"], first_edition=edition == "first") for p in pages]
-            pairs = list(zip(asyncio.run(purify(documents, PageScorer())), pages, strict=True))
+            pairs = list(
+                zip(purify(documents, BuiltinJudge(PageScorer(), "page")), pages, strict=True)
+            )
             rows = (json.dumps({"id": page["id"], "text": one.text}) + "\n" for one, page in pairs)
             (arguments.output / f"{name}.{edition}.jsonl").write_text("".join(rows))
             if "reference" in pages[0]:

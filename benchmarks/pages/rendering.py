@@ -7,7 +7,6 @@ ordered list's numbers are counted as a browser shows them.
 """
 
 import argparse
-import asyncio
 import re
 from collections import Counter
 
@@ -17,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.judge.data import load_pages
 from purify.pipelines.cleaning import purify
 from purify.pipelines.html import read_page
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -55,7 +55,9 @@ def kept_structures(result):
 def measure(pages):
     documents = [read_page(page["html"], url=page["url"], markdown=True) for page in pages]
     right, total = Counter(), Counter()
-    for page, result in zip(pages, asyncio.run(purify(documents, PageScorer())), strict=True):
+    for page, result in zip(
+        pages, purify(documents, BuiltinJudge(PageScorer(), "page")), strict=True
+    ):
         tree = rendered(result.output)
         outcomes = [("pages with the same words", words(tree.body.text()) == words(result.text))]
         shown = {kind: Counter() for kind in KINDS.values()}

@@ -2,91 +2,85 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor, Future
-from contextlib import closing
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_POLL_SECONDS = 0.5
+_poll: ContextVar[Callable[[], object]] = ContextVar("poll", default=lambda: None)
+
+
+@contextmanager
+def while_waiting(poll: Callable[[], object]) -> Iterator[None]:
+    """Calls `poll` when this thread begins to wait for a model, and twice a second from then on.
+
+    If it raises, the call to the model is cancelled, and stops spending.
+    """
+    token = _poll.set(poll)
+    try:
+        yield
+    finally:
+        _poll.reset(token)
 
 
 class EventLoop:
-    """A loop in a thread of its own, which any other thread can give work to."""
+    """A loop that any thread can give work to. Its own thread starts with the first work."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="loop", daemon=True)
-        self._thread.start()
-
-    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
-        return asyncio.run_coroutine_threadsafe(work, self._loop)
+        self._lock = threading.Lock()
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        self._closed = False
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        """Waits for the result. Ctrl-C cancels the work."""
-        future = self.submit(work)
+        """Waits for the result. Ctrl-C cancels the work, and so does `close`."""
+        with self._lock:
+            if self._closed:
+                work.close()
+                raise CancelledError
+            future = asyncio.run_coroutine_threadsafe(work, self._start()[0])
+        done, poll = threading.Event(), _poll.get()
+        future.add_done_callback(lambda _: done.set())
         try:
+            poll()
+            while not done.wait(_POLL_SECONDS):
+                poll()
             return future.result()
         finally:
             future.cancel()
 
-    def close(self, last: Callable[[], Coroutine[Any, Any, None]] | None = None) -> None:
-        """Cancels what still runs, then awaits `last`, such as a judge's `aclose`."""
+    def close(self, last: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Cancels what still runs, then awaits `last`."""
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+            loop, thread = self._start()
         try:
-            self.run(self._wind_up(last))
+            asyncio.run_coroutine_threadsafe(_wind_up(last), loop).result()
         finally:
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
 
-    async def _wind_up(self, last: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
-        tasks = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in tasks:
-            if task and not task.cancelling():
-                task.cancel()
-        await asyncio.gather(*filter(None, tasks), return_exceptions=True)
-        if last:
-            await last()
-        await self._loop.shutdown_asyncgens()
-
-
-class InlineLoop:
-    """For many short coroutines that only compute, where a new loop each would add a twentieth."""
-
-    def __init__(self) -> None:
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
-        return run(work) if _is_looping() else self._runner.get_loop().run_until_complete(work)
-
-    def close(self) -> None:
-        self._runner.close()
+    def _start(self) -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
+        if not self._running:
+            loop = asyncio.new_event_loop()
+            self._running = (
+                loop,
+                threading.Thread(target=loop.run_forever, name="loop", daemon=True),
+            )
+            self._running[1].start()
+        return self._running
 
 
-def run(work: Coroutine[Any, Any, T]) -> T:
-    """As `asyncio.run`, but also in a thread that already runs a loop, as a notebook's does."""
-    if not _is_looping():
-        results = []
-
-        # `asyncio.run` would build the repr of a result, which takes seconds for a large one.
-        async def keep() -> None:
-            results.append(await work)
-
-        asyncio.run(keep())
-        return results.pop()
-    with closing(EventLoop()) as loop:
-        return loop.run(work)
-
-
-async def compute(executor: Executor | None, function: Callable[[], T]) -> T:
-    """In the executor, so that the loop's requests go on meanwhile; with none, right here."""
-    if executor is None:
-        return function()
-    return await asyncio.get_running_loop().run_in_executor(executor, function)
-
-
-def _is_looping() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True
+async def _wind_up(last: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    tasks = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in tasks:
+        if task and not task.cancelling():
+            task.cancel()
+    await asyncio.gather(*filter(None, tasks), return_exceptions=True)
+    await last()
+    await asyncio.get_running_loop().shutdown_asyncgens()

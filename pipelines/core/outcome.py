@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from purify.pipelines.core.lines import Deletion, loops
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.verdict import FREE, Usage
-from purify.pipelines.stats.counts import marks_of
 
 utf8_size = loops.utf8_size
 
@@ -34,8 +33,9 @@ class Outcome:
     """It has no text left, and empty documents are not wanted in the output."""
     oversized: int = 0
     doubt: float = 0.0
-    marks: tuple[str, ...] = ()
-    """The names of the further counts that it is in."""
+    kind: str | None = None
+    unread: bool = False
+    undeclared_html: bool = False
     usage: Usage = FREE
 
 
@@ -85,6 +85,8 @@ def outcome_of(purified: Purified, id: str | None = None) -> Outcome:
         emptied=purified.emptied,
         oversized=verdict.oversized,
         doubt=verdict.doubt,
-        marks=marks_of(purified),
+        kind=verdict.kind,
+        unread=verdict.unread,
+        undeclared_html=document.is_undeclared_html,
         usage=verdict.usage,
     )

@@ -8,15 +8,15 @@ from tempfile import TemporaryFile
 from typing import IO, Protocol
 
 from purify.pipelines.core.merge import Purified
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.rows import Rows, to_json
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.compression import Expansion
 from purify.pipelines.streams.feed import Feed
 
-Cuts = Iterator[tuple[Header, bytes]]
-"""What a format cuts a file into. There is always one piece, even of an empty file."""
+Cuts = Iterator[tuple[Mapping[str, object], bytes]]
+"""Each piece's own keys for its header, and its payload. Even an empty file has one piece."""
 Cleaned = Sequence[tuple[int, Purified]]
 """The documents of a piece that go to the output, each with its index."""
 
@@ -46,7 +46,7 @@ class InputFile:
 class Writer(Protocol):
     """Makes one output from the data of its cleaned pieces."""
 
-    def add(self, header: Header, data: bytes) -> None: ...
+    def add(self, header: CleanedHeader, data: bytes) -> None: ...
 
     def close(self) -> Mapping[str, int]:
         """Returns what the summary should say of the output."""
@@ -54,7 +54,7 @@ class Writer(Protocol):
     def discard(self) -> None: ...
 
 
-OpenWriter = Callable[[IO[bytes], Header, CorpusOptions], Writer]
+OpenWriter = Callable[[IO[bytes], CleanedHeader, CorpusOptions], Writer]
 
 
 def json_records(rows: Rows, cleaned: Cleaned) -> list[bytes]:

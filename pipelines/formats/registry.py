@@ -4,7 +4,7 @@ import importlib
 import re
 
 from purify.pipelines.formats.base import Conversion, Format, OpenWriter
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.json.wrapper import find_records
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.refused import RefusedRows
@@ -83,11 +83,11 @@ def rows_of(piece: Piece, options: CorpusOptions) -> Rows:
     return rows(piece, options)
 
 
-def conversion_of(header: Header) -> Conversion:
+def conversion_of(header: CleanedHeader) -> Conversion:
     is_converted = not header["native"] and header["to"] not in ARCHIVES
     return load(header["to"]).conversion if is_converted else Conversion()
 
 
-def writer_of(header: Header) -> OpenWriter | None:
+def writer_of(header: CleanedHeader) -> OpenWriter | None:
     """None if the cleaned pieces are the output's own bytes, and need only be joined."""
     return load(header["to"]).writer if header["native"] else conversion_of(header).writer

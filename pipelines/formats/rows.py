@@ -35,6 +35,8 @@ class Record(NamedTuple):
 class Rows(ABC):
     separator = b""
     """What goes between the outputs of two pieces that both have records."""
+    for_writer: Mapping[str, Any] = {}
+    """What a writer of the same format should keep of the input, such as Parquet's codec."""
 
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         self.header = piece.header

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.rows import SURROGATE
 from purify.pipelines.options.corpus import MB, CorpusOptions
 
@@ -35,7 +35,7 @@ class Number:
 class SpooledWriter(ABC):
     """Takes JSON lines."""
 
-    def __init__(self, stream: IO[bytes], header: Header, options: CorpusOptions) -> None:
+    def __init__(self, stream: IO[bytes], header: CleanedHeader, options: CorpusOptions) -> None:
         self.stream = stream
         self.header = header
         self.options = options
@@ -46,7 +46,7 @@ class SpooledWriter(ABC):
     @abstractmethod
     def write(self) -> None: ...
 
-    def add(self, header: Header, data: bytes) -> None:
+    def add(self, header: CleanedHeader, data: bytes) -> None:
         if data.startswith(b"{"):
             self.counts["lone_surrogates"] += sum(map(bool, _LONE_ESCAPE.findall(data)))
         if data:

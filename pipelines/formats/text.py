@@ -3,6 +3,7 @@
 import io
 from collections import deque
 from collections.abc import Container, Iterator
+from typing import cast
 
 from purify.pipelines.core.document import Document, Section, Survey
 from purify.pipelines.core.merge import Purified
@@ -14,11 +15,11 @@ from purify.pipelines.formats.base import (
     Format,
     InputFile,
 )
-from purify.pipelines.formats.header import SectionHeader
+from purify.pipelines.formats.header import Header, SectionHeader
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import SURROGATE, Kept, Record, Rows, with_front_matter
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Codec, Encoded
+from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 
@@ -58,9 +59,8 @@ def _sections(source: Encoded, options: CorpusOptions) -> Cuts:
     for text, section in cut_sections(texts(), end.decode(), survey_text):
         count = text.count(section.line_end) + (not text.endswith(section.line_end))
         data = _take_lines(held, count, end)
-        header = source.describe(data)
-        header["section"], header["read_ahead"] = _header_of(section), sum(map(len, held))
-        yield header, data
+        place: Header = {"section": _header_of(section), "read_ahead": sum(map(len, held))}
+        yield {**source.describe(data), **place}, data
 
 
 def _whole_lines(feed: Feed, end: bytes, first_line: int, options: CorpusOptions) -> bytes:
@@ -113,7 +113,7 @@ class TextRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
         self._data = piece.payload
-        self._codec = Codec(piece.header)
+        self._codec = Codec(cast(EncodingHeader, piece.header))
         self._end = piece.header.get("section", {}).get("line_end")
 
     def __len__(self) -> int:

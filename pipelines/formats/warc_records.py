@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import TypedDict, cast
 
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import Cuts, InputFile
@@ -13,6 +14,11 @@ from purify.pipelines.streams.feed import Unreadable
 HEAD_BYTES = 1 << 16
 BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 LENGTH = re.compile(rb"^(content-length:[ \t]*)(\d{1,18})\b", re.IGNORECASE | re.MULTILINE)
+
+
+class ArchiveHeader(TypedDict):
+    ends: list[int]
+    """The offset after each record."""
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
@@ -69,9 +75,8 @@ def parse_fields(head: bytes) -> dict[str, str]:
 class ArchiveRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
-        self.items = [
-            piece.payload[start:end] for start, end in pairwise([0, *piece.header["ends"]])
-        ]
+        ends = cast(ArchiveHeader, piece.header)["ends"]
+        self.items = [piece.payload[start:end] for start, end in pairwise([0, *ends])]
         self.frames = [_frame(item, 0, 1) for item in self.items]
         self.fields = [
             parse_fields(item[:start])

@@ -1,6 +1,5 @@
 """The base of the judges that change another's verdicts, one document at a time."""
 
-import asyncio
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -27,16 +26,14 @@ class AmendingJudge(Judge):
     def spent(self) -> Usage | None:
         return self._inner.spent
 
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
-        amended = (
+    def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+        return [
             verdict if isinstance(verdict, NoVerdict) else self.amend(document, verdict)
-            for document, verdict in zip(documents, await self._inner.judge(documents), strict=True)
-        )
-        # Other calls' requests are under way on this loop, and must not wait for a slow pattern.
-        return await asyncio.to_thread(list, amended) if self.calls_model else list(amended)
+            for document, verdict in zip(documents, self._inner.judge(documents), strict=True)
+        ]
 
     def estimate(self, documents: Sequence[Document]) -> Estimate | None:
         return self._inner.estimate(documents)
 
-    async def aclose(self) -> None:
-        await self._inner.aclose()
+    def close(self) -> None:
+        self._inner.close()

@@ -12,7 +12,7 @@ class Judge(ABC):
     """The defaults are those of a judge that only computes, and costs nothing."""
 
     calls_model = False
-    """It waits for an LLM, so many calls should be under way at once, on one event loop."""
+    """It waits for an LLM, so many threads should call it at once."""
 
     @property
     @abstractmethod
@@ -25,12 +25,12 @@ class Judge(ABC):
         return None
 
     @abstractmethod
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+    def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
         """One answer a document, in order. Raises only if the whole run must stop."""
 
     def estimate(self, documents: Sequence[Document]) -> Estimate | None:
         """What judging them would cost. None if the judge is free."""
         return None
 
-    async def aclose(self) -> None:  # noqa: B027
-        pass
+    def close(self) -> None:  # noqa: B027
+        """Cancels the calls that other threads still wait for."""

@@ -1,6 +1,5 @@
 """The built-in judge first, and the LLM for the lines that it is least sure of."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -36,16 +35,16 @@ class Cascade(Judge):
     def spent(self) -> Usage:
         return self._llm.spent
 
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
-        first, wanted = await asyncio.to_thread(self._first_look, documents)
-        second = await self._llm.judge_lines(documents, wanted)
+    def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+        first, wanted = self._first_look(documents)
+        second = self._llm.judge(documents, wanted)
         return list(map(_joined, first, second, wanted))
 
     def estimate(self, documents: Sequence[Document]) -> Estimate:
         return self._llm.estimate(documents, self._first_look(documents)[1])
 
-    async def aclose(self) -> None:
-        await self._llm.aclose()
+    def close(self) -> None:
+        self._llm.close()
 
     def _first_look(self, documents: Sequence[Document]) -> tuple[list[Verdict], list[set[int]]]:
         verdicts = self._local.verdicts(documents)

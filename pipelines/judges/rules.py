@@ -28,7 +28,7 @@ class NoJudge(Judge):
     def fingerprint(self) -> str:
         return "rules"
 
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+    def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
         return [Verdict()] * len(documents)
 
 

@@ -8,7 +8,6 @@ from purify.pipelines.options.corpus import CorpusOptions, Limits
 from purify.pipelines.pieces.assembler import Assembler
 from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.cleaning import (
-    clean_piece,
     clean_pieces,
     fail_piece,
     halve,
@@ -23,7 +22,6 @@ __all__ = [
     "CorpusOptions",
     "Limits",
     "Piece",
-    "clean_piece",
     "clean_pieces",
     "fail_piece",
     "halve",

@@ -1,16 +1,17 @@
 """Joins cleaned pieces, in order, into the output."""
 
-from collections import Counter
 from collections.abc import Mapping
+from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING
 
 from purify.pipelines.core.outcome import Failure, Outcome
+from purify.pipelines.core.seams import SectionJoiner
 from purify.pipelines.formats.base import Writer
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.registry import conversion_of, writer_of
-from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.pieces.cleaned import CleanedPiece
-from purify.pipelines.pieces.sections import Fold
+from purify.pipelines.stats.stats import Stats
 from purify.pipelines.streams.compression import compress
 
 if TYPE_CHECKING:
@@ -30,83 +31,93 @@ class Assembler:
         """The file is one document, which failed. No output must appear."""
         self.dropped = False
         """The file is one document, which is empty, and empty ones are not wanted."""
-        self.counts: Counter[str] = Counter()
-        """What its writers counted. See `COUNTS`."""
+        self.stats = Stats()
+        """Of all that was added."""
         self._stream = stream
         self._name = name
         self._ranges = ranges
         self._options = options
         self._writer: Writer | None = None
         self._archive: ArchiveWriter | None = None
-        self._fold: Fold | None = None
+        self._text: tuple[SectionJoiner, IO[bytes]] | None = None
+        """A large text's output is held back until its last section is in, as that may fail."""
 
-    def add(self, cleaned: CleanedPiece) -> list[Outcome | Failure]:
-        """The documents that are complete with this piece."""
-        header = cleaned.header
+    def add(self, cleaned: CleanedPiece) -> Outcome | Failure | None:
+        """Returns what became of a large text, if this is its last section."""
+        header, text = cleaned.header, None
+        self.stats.merge(cleaned.stats)
         if "archive" in header and not self._archive:
             from purify.pipelines.streams.archive import ArchiveWriter
 
-            self._archive = ArchiveWriter(self._stream, header)
-        if cleaned.is_section:
-            results, wanted = self._add_section(cleaned)
+            kind, compression = header["archive"], header["archive_compression"]
+            self._archive = ArchiveWriter(self._stream, kind, compression)
+        if cleaned.seams:
+            text = self._add_section(cleaned)
+            wanted = isinstance(text, Outcome) and not text.dropped
         else:
-            results = [*cleaned.outcomes, *cleaned.failures]
-            if cleaned.failures:
-                results.sort(key=lambda result: result.row or 0)
             wanted = bool(header["records"] or not header["whole"])
             if self._archive and "member" not in header:
-                return results
+                return None
             if wanted or not header["native"]:
                 self._writer_for(header).add(header, cleaned.data)
-        if header["last"]:
-            if self._archive:
-                if self._writer:
-                    self.counts.update(self._writer.close())
-                    self._archive.add_member(header)
-                self._writer = None
-            elif not wanted and not self._options.joined and header["name"] == self._name:
-                self.failed = isinstance(results[0], Failure)
-                self.dropped = not self.failed
-        return results
+        if not header["last"]:
+            return None
+        if self._archive:
+            if self._close_writer():
+                is_compressed = bool(header["compression"])
+                name, modified = header["member"], header["modified"]
+                self._archive.add_member(name, modified, is_compressed=is_compressed)
+        elif not wanted and not self._options.joined and header["name"] == self._name:
+            self.failed = bool(cleaned.failures) or isinstance(text, Failure)
+            self.dropped = not self.failed
+        return text
 
-    def close(self) -> list[Outcome | Failure]:
-        if self._writer:
-            self.counts.update(self._writer.close())
+    def close(self) -> None:
+        self._close_writer()
         if self._archive:
             self._archive.close()
-        self._writer = self._archive = None
-        return []
+        self._archive = None
 
     def discard(self) -> None:
         """Free what is held, when the output is given up. Harmless after `close`."""
-        if self._fold:
-            self._fold.close()
+        if self._text:
+            self._text[1].close()
         for holder in (self._writer, self._archive):
             if holder:
                 holder.discard()
-        self._writer = self._archive = self._fold = None
+        self._writer = self._archive = self._text = None
 
-    def _add_section(self, cleaned: CleanedPiece) -> tuple[list[Outcome | Failure], bool]:
+    def _close_writer(self) -> bool:
+        if not self._writer:
+            return False
+        self.stats.totals.update(self._writer.close())
+        self._writer = None
+        return True
+
+    def _add_section(self, cleaned: CleanedPiece) -> Outcome | Failure | None:
+        assert cleaned.seams
         header = cleaned.header
-        fold = self._fold = self._fold or Fold(header["name"], ranges=self._ranges)
-        fold.add(cleaned)
+        joiner, held = self._text = self._text or (
+            SectionJoiner(header["name"], ranges=self._ranges),
+            SpooledTemporaryFile(8 * MB),  # noqa: SIM115
+        )
+        opening_goes = joiner.add((cleaned.failures or cleaned.outcomes)[0], cleaned.seams)
+        held.write(cleaned.data[cleaned.opening_width :] if opening_goes else cleaned.data)
         if not header["last"]:
-            return [], True
-        result = fold.result()
-        if isinstance(result, Outcome):
-            result.dropped = self._options.drop_empty and not fold.has_text
-        wanted = isinstance(result, Outcome) and not result.dropped
-        if wanted:
-            writer = self._writer_for(header)
-            for index, chunk in enumerate(fold.chunks()):
-                writer.add(
-                    header | {"records": int(not index)}, compress(chunk, header["compression"])
-                )
-        fold.close()
-        self._fold = None
-        return [result], wanted
+            return None
+        if isinstance(text := joiner.result(), Outcome):
+            text.dropped = self._options.drop_empty and not joiner.has_text
+            if not text.dropped:
+                writer, compression = self._writer_for(header), header["compression"]
+                held.seek(0)
+                for index, chunk in enumerate(iter(lambda: held.read(4 * MB), b"")):
+                    writer.add(header | {"records": int(not index)}, compress(chunk, compression))
+        held.close()
+        self._text = None
+        self.stats.add([text])
+        return text
 
-    def _writer_for(self, header: Header) -> Writer:
+    def _writer_for(self, header: CleanedHeader) -> Writer:
         if not self._writer:
             stream = self._archive.new_member() if self._archive else self._stream
             self._writer = (writer_of(header) or _Concatenation)(stream, header, self._options)
@@ -116,7 +127,7 @@ class Assembler:
 class _Concatenation:
     """For the formats whose pieces are the output's own bytes, already compressed."""
 
-    def __init__(self, stream: IO[bytes], header: Header, options: CorpusOptions) -> None:
+    def __init__(self, stream: IO[bytes], header: CleanedHeader, options: CorpusOptions) -> None:
         self._stream = stream
         self._compression = header["compression"]
         self._conversion = conversion_of(header)
@@ -124,7 +135,7 @@ class _Concatenation:
         if self._conversion.opening:
             self._write(self._conversion.opening)
 
-    def add(self, header: Header, data: bytes) -> None:
+    def add(self, header: CleanedHeader, data: bytes) -> None:
         if header["records"]:
             if self._has_records and header["separator"]:
                 self._write(bytes.fromhex(header["separator"]))

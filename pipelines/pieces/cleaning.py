@@ -1,31 +1,28 @@
 """Cleans pieces: reads their documents, asks the judge, and renders their share of the output."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, starmap
+from itertools import islice
 
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
-from purify.pipelines.core.event_loop import compute
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.outcome import Failure, outcome_of
+from purify.pipelines.core.seams import Seams, seams_of
 from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.formats.header import Header, carried
+from purify.pipelines.formats.header import CleanedHeader, destination_of
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.registry import conversion_of, rows_of, writer_of
 from purify.pipelines.formats.rows import Kept, Record, Rows
+from purify.pipelines.formats.text import TextRows
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.pieces.cleaned import CleanedPiece
-from purify.pipelines.pieces.sections import describe_seams
+from purify.pipelines.stats.excerpt import excerpt
+from purify.pipelines.stats.stats import Stats
 from purify.pipelines.streams.compression import compress
 from purify.pipelines.streams.feed import Unreadable
-
-Observer = Callable[[int, Purified], None]
-"""Is shown each judged document, with the index of its piece."""
 
 
 class OpenPiece:
@@ -33,7 +30,6 @@ class OpenPiece:
 
     def __init__(self, piece: Piece, options: CorpusOptions, refusal: str | None = None) -> None:
         self._options = options
-        self.counts: Counter[str] = Counter()
         self._rows = rows = rows_of(piece, options)
         self.entries: dict[int, Record | Failure | None] = {}
         for index in _indexes(piece, rows):
@@ -50,7 +46,7 @@ class OpenPiece:
         self.documents = [e.document for e in self.entries.values() if isinstance(e, Record)]
 
     def finish(self, results: Sequence[Purified | NoVerdict]) -> CleanedPiece:
-        rows, answers = self._rows, iter(results)
+        rows, answers, stats = self._rows, iter(results), Stats()
         is_section = "section" in rows.header
         kept: list[tuple[int, Purified | None]] = []
         outcomes, failures = [], []
@@ -58,7 +54,7 @@ class OpenPiece:
         for index, entry in self.entries.items():
             if entry is None:
                 kept.append((index, None))
-                self.counts["skipped"] += rows.is_skipped(index)
+                rows.counts["skipped"] += rows.is_skipped(index)
             elif isinstance(entry, Failure):
                 failures.append(entry)
             elif isinstance(result := next(answers), NoVerdict):
@@ -71,16 +67,20 @@ class OpenPiece:
                     kept.append((index, result))
                 else:
                     outcomes[-1].dropped = True
-        header, data = self.render(kept)
-        if rows.header.get("weak_guess") and header["last"] and not header["native"]:
-            self.counts["guessed_encodings"] += 1
-        return CleanedPiece(header, data, outcomes, failures, self.counts + rows.counts, unjudged)
+        header, data = self._render(kept)
+        if dict(rows.header).get("weak_guess") and header["last"] and not header["native"]:
+            rows.counts["guessed_encodings"] += 1
+        stats.totals.update(+rows.counts)
+        seams, width = self._seams(kept) if is_section else (None, 0)
+        if not is_section:
+            stats.add([*outcomes, *failures])
+        return CleanedPiece(header, data, outcomes, failures, stats, unjudged, seams, width)
 
-    def render(self, kept: Kept) -> tuple[Header, bytes]:
+    def _render(self, kept: Kept) -> tuple[CleanedHeader, bytes]:
         rows = self._rows
-        header = carried(rows.header)
+        header = destination_of(rows.header)
         cleaned = [(index, purified) for index, purified in kept if purified]
-        header["records"] = len(cleaned)
+        header["records"], header["writer"] = len(cleaned), rows.for_writer
         header["whole"] = "format" in rows.header and "row" not in rows.header
         if header["native"]:
             data, separator = rows.rewrite(kept), rows.separator
@@ -90,11 +90,19 @@ class OpenPiece:
             data, separator = conversion.separator.join(records), conversion.separator
             header["records"] = len(records)
         header["separator"] = separator.hex()
-        if "section" in rows.header:
-            header["section"] = describe_seams(rows, cleaned[0][1] if cleaned else None)
-        elif data and not writer_of(header):
+        if data and not ("section" in rows.header or writer_of(header)):
             data = compress(data, header["compression"])
         return header, data
+
+    def _seams(self, kept: Kept) -> tuple[Seams, int]:
+        rows = self._rows
+        if not (kept and (section := kept[0][1])):
+            return Seams(rows.header["section"]["first_line"]), 0
+        assert isinstance(rows, TextRows)
+        seams = seams_of(section)
+        if seams.opening_blank and rows.header["native"]:
+            return seams, rows.width(seams.opening_blank)
+        return seams, seams.opening_size
 
     def _failure(self, index: int, reason: str) -> Failure:
         rows = self._rows
@@ -106,33 +114,31 @@ def read_documents(piece: Piece, options: CorpusOptions) -> list[Document | Fail
     return [entry.document if isinstance(entry, Record) else entry for entry in entries if entry]
 
 
-async def clean_pieces(
+def clean_pieces(
     pieces: Sequence[Piece],
     judge: Judge,
     options: CorpusOptions,
-    observe: Observer | None = None,
-    executor: Executor | None = None,
+    *,
+    report: bool = False,
+    diff: bool = False,
 ) -> list[CleanedPiece]:
     """In one call to the judge, as tiny files are cheaper together.
 
-    A loop that has other work gives an `executor`, in which the pieces are parsed and rendered.
+    With `report` their stats have lines and samples, and with `diff` they have `diffs`.
     """
-    opened = await compute(executor, lambda: [OpenPiece(piece, options) for piece in pieces])
-    documents = [document for piece in opened for document in piece.documents]
-    answers = iter(await purify(documents, judge, executor) if documents else [])
-
-    def finish(index: int, piece: OpenPiece) -> CleanedPiece:
+    opened = [OpenPiece(piece, options) for piece in pieces]
+    answers = iter(purify([document for piece in opened for document in piece.documents], judge))
+    cleaned = []
+    for piece in opened:
         results = list(islice(answers, len(piece.documents)))
-        for result in results:
-            if observe and isinstance(result, Purified):
-                observe(index, result)
-        return piece.finish(results)
-
-    return await compute(executor, lambda: list(starmap(finish, enumerate(opened))))
-
-
-async def clean_piece(piece: Piece, judge: Judge, options: CorpusOptions) -> CleanedPiece:
-    return (await clean_pieces([piece], judge, options))[0]
+        cleaned.append(done := piece.finish(results))
+        for result in results if report or diff else ():
+            if isinstance(result, Purified) and result.deleted:
+                if report:
+                    done.stats.see(result)
+                if diff:
+                    done.diffs.append([result.document.place, excerpt(result)])
+    return cleaned
 
 
 def halve(piece: Piece, options: CorpusOptions) -> list[Piece]:

@@ -3,8 +3,8 @@
 import logging
 import os
 import traceback
-from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from purify.pipelines.formats.registry import writer_of
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.cleaning import fail_piece, halve
+from purify.pipelines.stats.stats import Stats
 from purify.pipelines.streams.compression import compress, decompress
 from purify.pipelines.streams.feed import Feed
 
@@ -28,12 +29,12 @@ class WorkerDied(Exception):
 
 def is_no_documents_fault(error: Exception) -> bool:
     """Such an error stops the run, as every other document would meet it too."""
-    return isinstance(error, PurifyError | OSError)
+    return isinstance(error, PurifyError | OSError | CancelledError)
 
 
-async def isolate(
+def isolate(
     pieces: Sequence[Piece],
-    attempt: Callable[[list[Piece]], Awaitable[list[T]]],
+    attempt: Callable[[list[Piece]], list[T]],
     give_up: Callable[[CleanedPiece], T],
     options: CorpusOptions,
     stops_run: Callable[[Exception], bool] = is_no_documents_fault,
@@ -47,7 +48,7 @@ async def isolate(
     while waiting:
         group = waiting.pop()
         try:
-            done = await attempt([piece for _, piece in group])
+            done = attempt([piece for _, piece in group])
         except Exception as error:
             if stops_run(error):
                 raise
@@ -73,8 +74,9 @@ def rejoined(shares: list[CleanedPiece]) -> list[CleanedPiece]:
     header = shares[0].header
     if len(shares) == 1 or not header["compression"] or writer_of(header):
         return shares
-    data, records = bytearray(), 0
+    data, records, stats = bytearray(), 0, Stats()
     for share in shares:
+        stats.merge(share.stats)
         if records and share.header["records"]:
             data += bytes.fromhex(header["separator"])
         records += share.header["records"]
@@ -84,7 +86,7 @@ def rejoined(shares: list[CleanedPiece]) -> list[CleanedPiece]:
         compress(bytes(data), header["compression"]) if data else b"",
         [outcome for share in shares for outcome in share.outcomes],
         [failure for share in shares for failure in share.failures],
-        sum((Counter(share.counts) for share in shares), Counter[str]()),
+        stats,
         sum(share.unjudged for share in shares),
     )
     return [whole]

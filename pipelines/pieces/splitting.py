@@ -7,10 +7,7 @@ from typing import BinaryIO, cast
 
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats import registry
-from purify.pipelines.formats.base import (
-    Cuts,
-    InputFile,
-)
+from purify.pipelines.formats.base import InputFile
 from purify.pipelines.formats.fields import NoTextField
 from purify.pipelines.formats.header import REVISION, Header
 from purify.pipelines.formats.partitions import partition_of
@@ -26,6 +23,8 @@ from purify.pipelines.streams.names import (
     parse_name,
     written_as,
 )
+
+_Cuts = Iterator[tuple[Header, bytes]]
 
 
 def split(stream: BinaryIO, name: str, options: CorpusOptions) -> Iterator[Piece]:
@@ -75,7 +74,7 @@ class _Splitter:
         self._options = options
         self._expansion = Expansion(options.limits, lambda: stream.consumed)
 
-    def file(self, name: str) -> Cuts:
+    def file(self, name: str) -> _Cuts:
         options = self._options
         raw = Feed(iter(lambda: self._stream.read(1 << 16), b""))
         file, format = self._open(raw, name)
@@ -104,7 +103,7 @@ class _Splitter:
             format = "html"
         return InputFile(feed, self._expansion), format
 
-    def _pieces(self, file: InputFile, format: str, place: Header, options: CorpusOptions) -> Cuts:
+    def _pieces(self, file: InputFile, format: str, place: Header, options: CorpusOptions) -> _Cuts:
         own = written_as(format)
         to = options.output_format or own
         if to == "json" and own == "jsonl" and parse_name(place["name"]).format == "json":
@@ -115,7 +114,7 @@ class _Splitter:
         common = place | {"format": format, "to": to, "native": native, "revision": REVISION}
         if options.joined and (partition := partition_of(place["name"])):
             common["partition"] = partition
-        pieces = registry.load(format).cut(file, replace(options, input_format=format))
+        pieces = cast(_Cuts, registry.load(format).cut(file, replace(options, input_format=format)))
         fields, payload = next(pieces)
         header = common | fields | {"first": True, "last": False}
         _require_text_field(Piece(header, payload), options)
@@ -124,7 +123,7 @@ class _Splitter:
             header, payload = common | fields | {"first": False, "last": False}, following
         yield header | {"last": True}, payload
 
-    def _archive(self, file: InputFile, name: str, kind: str, compression: str | None) -> Cuts:
+    def _archive(self, file: InputFile, name: str, kind: str, compression: str | None) -> _Cuts:
         from purify.pipelines.streams import archive
 
         to = self._options.output_format or kind

@@ -14,7 +14,7 @@ from purify.pipelines.runner.delivery import Watcher
 from purify.pipelines.runner.engines import Engine, in_order
 from purify.pipelines.runner.plan import Plan, Target
 from purify.pipelines.runner.sources import Source
-from purify.pipelines.runner.work import Work
+from purify.pipelines.runner.work import Counting, Work
 
 
 class _Step(NamedTuple):
@@ -48,8 +48,9 @@ def find_repeated(
 ) -> str:
     """The path of a sorted list of the hashes of the lines in `least` documents or more."""
     path = os.path.join(folder, "repeated")
+    counting = Counting(settings=work.settings, options=work.options)
     with closing(LineCounts()) as counts, open(path, "wb") as repeated:
-        steps = in_order(_steps(plan), engine, work, "count", lambda: watcher.advance(0))
+        steps = in_order(_steps(plan), engine, counting, lambda: watcher.advance(0))
         for step, hashes in steps:
             watcher.advance(step.size)
             counts.add(hashes or b"", section=step.section, last=step.last)

@@ -1,15 +1,14 @@
 """Writes one output from the results of its inputs, and records that it is done."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from purify.pipelines.core.outcome import Failure, Outcome
-from purify.pipelines.pieces import Assembler, CorpusOptions
+from purify.pipelines.core.outcome import Failure
+from purify.pipelines.pieces import Assembler, CleanedPiece, CorpusOptions
 from purify.pipelines.runner.checkpoint import Checkpoint
 from purify.pipelines.runner.output import Output, output_stamp, remove
 from purify.pipelines.runner.plan import Target, is_device
-from purify.pipelines.runner.work import Finished
 from purify.pipelines.stats.stats import Stats
 
 
@@ -41,17 +40,16 @@ class Delivery:
         self._options = options
         self._checkpoint = checkpoint
         self._watcher = watcher
-        self._source = Stats()
         self._open: tuple[Output, Assembler] | None = None
         self._worth_retrying = self._has_pieces = False
         checkpoint.begin(key)
 
     def add(self, source: int, number: int, data: bytes, *, stored: bool) -> int:
         """Returns how many documents the piece holds."""
-        results = Finished.all_in(data)
-        lasting = not any(result.cleaned.unjudged for result in results)
+        results = list(CleanedPiece.all_in(data))
+        lasting = not any(result.unjudged for result in results)
         self._worth_retrying |= not lasting
-        header = results[-1].cleaned.header
+        header = results[-1].header
         # A file of one piece is about to be finished, and standard output cannot be resumed.
         resumable = self._target.path and (number or not header["last"] or "member" in header)
         self._has_pieces |= bool(stored or resumable or self._options.joined)
@@ -65,18 +63,17 @@ class Delivery:
         name = self._target.sources[source].name
         if error:
             self._worth_retrying = True
-            self._source = Stats()
             self._checkpoint.drop_failures(self._key, source)
-            self._count(source, Failure(name=name, reason=error.removeprefix(f"{name}: ")))
-            self._source.totals["unreadable_files"] += 1
+            failure = Failure(name=name, reason=error.removeprefix(f"{name}: "))
+            self._list(source, failure)
+            self.stats.add([failure])
+            self.stats.totals["unreadable_files"] += 1
             if not self._options.joined:
                 self.discard()
         elif self._options.joined:
             # Held back until now, so that no half of a truncated file is in the output.
             for data in self._checkpoint.pieces(self._key, source):
-                self._write(source, Finished.all_in(data))
-        self.stats.merge(self._source)
-        self._source = Stats()
+                self._write(source, CleanedPiece.all_in(data))
 
     def finish(self) -> None:
         path = self._target.path
@@ -101,30 +98,27 @@ class Delivery:
 
     def _commit(self, output: Output, assembler: Assembler) -> bool:
         assembler.close()
-        self.stats.totals.update(assembler.counts)
+        self.stats.merge(assembler.stats)
         if assembler.dropped and self._target.path:
             remove(self._target.path)  # An earlier output holds the lines that have now gone.
         elif not (assembler.failed or assembler.dropped):
             output.commit()
         return not assembler.failed
 
-    def _write(self, source: int, results: list[Finished]) -> None:
+    def _write(self, source: int, results: Iterable[CleanedPiece]) -> None:
         if not self._open:
             output = Output(self._target.path)
             name = self._target.sources[source].name
             self._open = output, Assembler(output.stream, name, self._options, ranges=False)
         assembler = self._open[1]
         for result in results:
-            self._source.totals.update(result.cleaned.counts)
-            if result.seen:
-                self._source.merge(Stats.from_json(result.seen))
             for place, lines in result.diffs:
                 self._watcher.diff(place, lines)
-            for done in assembler.add(result.cleaned):
-                self._count(source, done)
+            text = assembler.add(result)
+            for failure in [text] if result.seams else result.failures:
+                if isinstance(failure, Failure):
+                    self._list(source, failure)
 
-    def _count(self, source: int, result: Outcome | Failure) -> None:
-        self._source.add([result])
-        if isinstance(result, Failure):
-            self._watcher.failure(result.message)
-            self._checkpoint.add_failure(self._key, source, result.to_json_line())
+    def _list(self, source: int, failure: Failure) -> None:
+        self._watcher.failure(failure.message)
+        self._checkpoint.add_failure(self._key, source, failure.to_json_line())

@@ -7,10 +7,10 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.outcome import Failure
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece, read_documents
+from purify.pipelines.pieces.estimate import RunEstimate
 from purify.pipelines.runner.delivery import Watcher
 from purify.pipelines.runner.engines import batches
 from purify.pipelines.runner.plan import Plan
-from purify.pipelines.stats.estimate import RunEstimate
 
 
 def dry_run(plan: Plan, judge: Judge, watcher: Watcher) -> RunEstimate:

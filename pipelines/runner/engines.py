@@ -1,71 +1,81 @@
-"""Where batches run: here, in worker processes, or on an event loop that waits for a model."""
+"""Where batches run: in this thread, or in threads that wait for a model. pool.py has a third."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from purify.pipelines.core.errors import Paused
-from purify.pipelines.core.event_loop import EventLoop, InlineLoop, run
+from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import MB
-from purify.pipelines.runner.work import Task, Work
 
 Step = TypeVar("Step")
+T = TypeVar("T")
+Result = TypeVar("Result")
 _BATCH_STEPS = 256
-_WAITING_BYTES = 48 * MB
+LEAST_BATCH_BYTES = PIECE_BYTES // 16
+"""What any batch counts as, since even one with nothing to judge holds memory."""
+WAITING_BYTES = 48 * MB
 """Of finished batches that wait for a slow one before them."""
 
 
-class Engine(Protocol):
-    max_inflight_bytes: int
-    """How many bytes of unfinished work keep it busy."""
+class Engine:
+    """Runs each batch at once, in the caller's thread. It owns the judge."""
 
-    def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]: ...
-
-    def close(self) -> None: ...
-
-
-class Inline:
     max_inflight_bytes = 0
+    """How much unfinished work keeps it busy."""
 
     def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._loop = InlineLoop()
+        self.judge = judge
 
-    def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]:
-        future: Future[list[bytes]] = Future()
-        future.set_result(self._loop.run(work.do(task, pieces, self._judge)))
+    def submit(
+        self, work: Callable[[list[T], Judge], list[Result]], batch: list[T]
+    ) -> Future[list[Result]]:
+        future: Future[list[Result]] = Future()
+        future.set_result(work(batch, self.judge))
         return future
 
     def close(self) -> None:
-        self._loop.close()
-        run(self._judge.aclose())
+        self.judge.close()
 
 
-class Waiting:
-    """One loop for the whole run. Reading and writing are done beside it, and never stall it."""
+class AsyncEngine(Engine):
+    """Each batch waits for the model in a thread of its own."""
 
     def __init__(self, judge: Judge, max_inflight_bytes: int) -> None:
+        super().__init__(judge)
         self.max_inflight_bytes = max_inflight_bytes
-        self._judge = judge
-        self._loop = EventLoop()
-        self._parser = ThreadPoolExecutor(1)  # One, so that pieces reach the judge in order.
+        self._threads = ThreadPoolExecutor(max_inflight_bytes // LEAST_BATCH_BYTES + 1)
 
-    def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]:
-        return self._loop.submit(work.do(task, pieces, self._judge, self._parser))
+    def submit(
+        self, work: Callable[[list[T], Judge], list[Result]], batch: list[T]
+    ) -> Future[list[Result]]:
+        """Returns once the batch is with the model, so that batches reach it in order."""
+        sent = threading.Event()
+
+        def run() -> list[Result]:
+            try:
+                with while_waiting(sent.set):
+                    return work(batch, self.judge)
+            finally:
+                sent.set()
+
+        future = self._threads.submit(run)
+        sent.wait()
+        return future
 
     def close(self) -> None:
-        with self._parser:
-            self._loop.close(self._judge.aclose)
+        with self._threads:
+            super().close()
 
 
 def in_order(
     steps: Iterable[tuple[Step, Piece | None]],
     engine: Engine,
-    work: Work,
-    task: Task,
+    work: Callable[[list[Piece], Judge], list[bytes]],
     tick: Callable[[], None],
 ) -> Iterator[tuple[Step, bytes | None]]:
     """Each step with the result for its piece, if it has one. `tick` is called while waiting."""
@@ -95,12 +105,12 @@ def in_order(
 
     for batch, size in batches(steps):
         if pieces := [piece for _, piece in batch if piece]:
-            future = engine.submit(work, task, pieces)
+            future = engine.submit(work, pieces)
         else:
             future = Future()
             future.set_result([])
         window.append(([(step, bool(piece)) for step, piece in batch], future, size))
-        yield from drain(engine.max_inflight_bytes, engine.max_inflight_bytes + _WAITING_BYTES)
+        yield from drain(engine.max_inflight_bytes, engine.max_inflight_bytes + WAITING_BYTES)
     yield from drain(0, 0)
 
 
@@ -112,8 +122,7 @@ def batches(
         batch.append((step, piece))
         size += len(piece.payload) if piece else 0
         if size >= PIECE_BYTES // 2 or len(batch) >= _BATCH_STEPS:
-            # Even steps with nothing to judge hold memory, and must fill the window.
-            yield batch, max(size, PIECE_BYTES // 16)
+            yield batch, max(size, LEAST_BATCH_BYTES)
             batch, size = [], 0
     if batch:
         yield batch, size

@@ -12,18 +12,18 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 from purify.pipelines.core.errors import PurifyError
-from purify.pipelines.core.event_loop import run
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
-from purify.pipelines.pieces.isolation import WorkerDied
+from purify.pipelines.judges.base import Judge
+from purify.pipelines.pieces.isolation import WorkerDied, isolate
 from purify.pipelines.runner.engines import Engine
-from purify.pipelines.runner.work import Task, Work
+from purify.pipelines.runner.work import Work
 
-Request = tuple[Work, Task, Sequence[Piece]]
+Request = tuple[Work, list[Piece]]
 _SMALL_BYTES = _PIPE_BYTES = 1 << 20
 _IN_FLIGHT = 2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -108,17 +108,29 @@ def _ending(status: int) -> str:
     return str(signal.strsignal(-status)).lower() if status < 0 else f"exit status {status}"
 
 
-class Pool:
-    def __init__(self, jobs: int) -> None:
-        self.max_inflight_bytes = 3 * _IN_FLIGHT * jobs * PIECE_BYTES
-        self._children = [_Child() for _ in range(jobs)]
-        self._free: queue.SimpleQueue[_Child] = queue.SimpleQueue()
-        for child in self._children * _IN_FLIGHT:
-            self._free.put(child)
-        self._threads = ThreadPoolExecutor(_IN_FLIGHT * jobs)
+class Pool(Engine):
+    """Starts its processes only once the input has proved worth them."""
 
-    def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]:
-        return self._threads.submit(self._run, work, task, pieces)
+    def __init__(self, judge: Judge, jobs: int, size: int | None) -> None:
+        super().__init__(judge)
+        self._expected, self._seen = size or 0, 0
+        # Compressed input may hold ten times its size.
+        self._jobs = min(jobs, 2 + 10 * size // _SMALL_BYTES) if size else jobs
+        self._children: list[_Child] = []
+        self._free: queue.SimpleQueue[_Child] = queue.SimpleQueue()
+        self._threads = ThreadPoolExecutor(_IN_FLIGHT * self._jobs)
+
+    def submit(self, work: Any, batch: list[Any]) -> Future[list[Any]]:
+        """Takes only `Work` and pieces, which can be sent to a process."""
+        self._seen += sum(len(piece.payload) for piece in batch)
+        if max(self._seen, self._expected) <= _SMALL_BYTES:
+            return super().submit(work, batch)
+        if not self._children:
+            self._children += (_Child() for _ in range(self._jobs))
+            for child in self._children * _IN_FLIGHT:
+                self._free.put(child)
+            self.max_inflight_bytes = 3 * _IN_FLIGHT * self._jobs * PIECE_BYTES
+        return self._threads.submit(self._run, work, batch)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -127,15 +139,19 @@ class Pool:
         self._threads.shutdown()
         for child in self._children:
             child.close()
+        super().close()
 
-    def _run(self, work: Work, task: Task, pieces: Sequence[Piece]) -> list[bytes]:
+    def _run(self, work: Work, pieces: list[Piece]) -> list[bytes]:
         with suppress(WorkerDied):
-            return self._ask((work, task, pieces), alone=False)
-
-        async def again(some: list[Piece]) -> list[bytes]:
-            return self._ask((work, task, some), alone=True)
-
-        return run(work.isolating(task, pieces, again, lambda e: not isinstance(e, WorkerDied)))
+            return self._ask((work, pieces), alone=False)
+        results = isolate(
+            pieces,
+            lambda some: self._ask((work, some), alone=True),
+            work.give_up,
+            work.options,
+            lambda error: not isinstance(error, WorkerDied),
+        )
+        return list(map(b"".join, results))
 
     def _ask(self, request: Request, *, alone: bool) -> list[bytes]:
         child = self._free.get()
@@ -143,29 +159,3 @@ class Pool:
             return child.ask(request, alone=alone)
         finally:
             self._free.put(child)
-
-
-class GrowingPool:
-    """Starts processes only once the input has proved worth them."""
-
-    def __init__(self, inline: Engine, jobs: int, size: int | None) -> None:
-        self.max_inflight_bytes = 0
-        self._inline = self._engine = inline
-        self._jobs = jobs
-        self._expected = size or 0
-        self._seen = 0
-
-    def submit(self, work: Work, task: Task, pieces: Sequence[Piece]) -> Future[list[bytes]]:
-        self._seen += sum(len(piece.payload) for piece in pieces)
-        if self._engine is self._inline and max(self._seen, self._expected) > _SMALL_BYTES:
-            jobs = self._jobs
-            if self._expected:  # Compressed input may hold ten times its size.
-                jobs = min(jobs, 2 + 10 * self._expected // _SMALL_BYTES)
-            self._engine = Pool(jobs)
-            self.max_inflight_bytes = self._engine.max_inflight_bytes
-        return self._engine.submit(work, task, pieces)
-
-    def close(self) -> None:
-        if self._engine is not self._inline:
-            self._engine.close()
-        self._inline.close()

@@ -15,7 +15,7 @@ from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece
 from purify.pipelines.runner.checkpoint import Checkpoint, key_of, unkept
 from purify.pipelines.runner.delivery import Delivery, Watcher
-from purify.pipelines.runner.engines import Engine, Inline, Waiting, in_order
+from purify.pipelines.runner.engines import AsyncEngine, Engine, in_order
 from purify.pipelines.runner.output import Output, output_stamp, remove
 from purify.pipelines.runner.plan import Plan, is_device, real
 from purify.pipelines.runner.sources import Source, describe
@@ -86,7 +86,7 @@ class Run:
         try:
             steps = stack.enter_context(closing(self._steps(finished, checkpoint)))
             self._deliver(
-                in_order(steps, engine, work, "clean", lambda: self.watcher.advance(0)), checkpoint
+                in_order(steps, engine, work, lambda: self.watcher.advance(0)), checkpoint
             )
         finally:
             if self._delivery:
@@ -96,12 +96,12 @@ class Run:
     def _engine(self) -> Engine:
         settings = self.work.settings
         if self.judge.calls_model:
-            return Waiting(self.judge, settings.llm.max_inflight_bytes)
+            return AsyncEngine(self.judge, settings.llm.max_inflight_bytes)
         if self.jobs == 1:
-            return Inline(self.judge)
-        from purify.pipelines.runner.pool import GrowingPool
+            return Engine(self.judge)
+        from purify.pipelines.runner.pool import Pool
 
-        return GrowingPool(Inline(self.judge), self.jobs, self.plan.size)
+        return Pool(self.judge, self.jobs, self.plan.size)
 
     def _make_keys(self, lasting: bool) -> list[str]:
         plan, work = self.plan, self.work

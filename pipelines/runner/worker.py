@@ -8,7 +8,6 @@ import threading
 import time
 
 from purify.pipelines.core.errors import PurifyError
-from purify.pipelines.core.event_loop import InlineLoop
 from purify.pipelines.judges.registry import make_judge
 
 
@@ -17,18 +16,18 @@ def main() -> None:
     os.dup2(2, 1)  # A library that prints must not spoil a reply.
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
     gc.set_threshold(50_000)  # As in the command.
-    loop, judge = InlineLoop(), None
+    judge = None
     reply: object = True
     while True:
         try:
             pickle.dump(reply, replies)
             replies.flush()
-            work, task, pieces = pickle.load(sys.stdin.buffer)
+            work, pieces = pickle.load(sys.stdin.buffer)
         except (EOFError, OSError, pickle.UnpicklingError):
             os._exit(0)
         try:
             judge = judge or make_judge(work.settings)
-            reply = loop.run(work.do(task, pieces, judge))
+            reply = work(pieces, judge)
         except (PurifyError, OSError) as error:
             reply = error
         except MemoryError:

@@ -6,7 +6,7 @@ A row here is all that a new count needs to reach the summary, the reports and a
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.outcome import Outcome
 
 
 class Count(NamedTuple):
@@ -15,42 +15,42 @@ class Count(NamedTuple):
     label: str
     one: str
     many: str
-    applies: Callable[[Purified], object] | None = None
-    """For a count of documents. Other things are added to `CleanedPiece.counts` by the code that
-    reads or renders a piece, or to `Assembler.counts` by a writer."""
+    applies: Callable[[Outcome], bool] | None = None
+    """For a count of documents. Other things are added to `Rows.counts` by the code that
+    reads or renders a piece, or returned by a writer's `close`."""
 
 
 WARNING = "warning"
 """The label of the counts that are said even where no summary is."""
-PAGES, DOCUMENTS, UNREAD = "taken_as_pages", "taken_as_documents", "unread"
+UNREAD = "unread"
 COUNTS = (
     Count(
-        PAGES,
+        "taken_as_pages",
         "kinds",
         "text taken as a page",
         "texts taken as pages",
-        lambda purified: purified.verdict.kind == "page",
+        lambda outcome: outcome.kind == "page",
     ),
     Count(
-        DOCUMENTS,
+        "taken_as_documents",
         "kinds",
         "text taken as a document",
         "texts taken as documents",
-        lambda purified: purified.verdict.kind == "document",
+        lambda outcome: outcome.kind == "document",
     ),
     Count(
         UNREAD,
         WARNING,
         "page is in a script that the judge cannot read, and was left as it is",
         "pages are in a script that the judge cannot read, and were left as they are",
-        lambda purified: purified.verdict.unread,
+        lambda outcome: outcome.unread,
     ),
     Count(
         "undeclared_html",
         WARNING,
         "text looks like an HTML page, but was cleaned as text: set the option html (--html)",
         "texts look like HTML pages, but were cleaned as text: set the option html (--html)",
-        lambda purified: purified.document.is_undeclared_html,
+        lambda outcome: outcome.undeclared_html,
     ),
     Count(
         "guessed_encodings",
@@ -103,12 +103,6 @@ COUNTS = (
         "fields have values of several types, and are stored as text",
     ),
 )
-_OF_DOCUMENTS = [(count.name, count.applies) for count in COUNTS if count.applies]
-
-
-def marks_of(purified: Purified) -> tuple[str, ...]:
-    """The names of the counts that this document is in."""
-    return tuple([name for name, applies in _OF_DOCUMENTS if applies(purified)])
 
 
 def describe_counts(totals: Mapping[str, int]) -> dict[str, str]:

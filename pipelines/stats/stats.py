@@ -4,7 +4,6 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -55,9 +54,11 @@ class Stats:
         totals["documents_out"] += sum(not outcome.dropped for outcome in outcomes)
         for name, value_of in _SUMMED.items():
             totals[name] += sum(map(value_of, outcomes))
-        totals.update(chain.from_iterable(outcome.marks for outcome in outcomes))
+        for count in COUNTS:
+            if count.applies and (number := sum(map(count.applies, outcomes))):
+                totals[count.name] += number
         if totals[UNREAD] and len(self.unread) < _UNREAD:
-            unread = [each for each in outcomes if UNREAD in each.marks]
+            unread = [each for each in outcomes if each.unread]
             self.unread += [{"name": each.name, "row": each.row, "id": each.id} for each in unread]
             del self.unread[_UNREAD:]
         changed = [

@@ -15,7 +15,6 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
-from purify.pipelines.formats.header import Header
 from purify.pipelines.options.corpus import MB
 from purify.pipelines.streams.compression import Bomb, Expansion, Sink
 from purify.pipelines.streams.encoding import EAST_ASIAN, detect, is_utf8
@@ -133,10 +132,10 @@ def _refusal(path: str, *, is_file: bool) -> str | None:
 class ArchiveWriter:
     """Its bytes depend on the members alone: not on the clock, nor on what the stream can do."""
 
-    def __init__(self, stream: IO[bytes], header: Header) -> None:
-        self._sink = Sink(stream, header["archive_compression"])
+    def __init__(self, stream: IO[bytes], kind: str, compression: str | None) -> None:
+        self._sink = Sink(stream, compression)
         self._archive: Any
-        if header["archive"] == "zip":
+        if kind == "zip":
             self._archive = zipfile.ZipFile(self._sink, "w")
         else:
             self._archive = tarfile.TarFile(fileobj=self._sink, mode="w", encoding="utf-8")
@@ -148,22 +147,22 @@ class ArchiveWriter:
         self._member.truncate()
         return self._member
 
-    def add_member(self, header: Header) -> None:
+    def add_member(self, name: str, modified: int, *, is_compressed: bool) -> None:
         """With what was written to the stream that `new_member` gave."""
-        name = unused_name(header["member"], self._names)
+        name = unused_name(name, self._names)
         self._names.add(name)
         size = self._member.tell()
         self._member.seek(0)
         if isinstance(self._archive, tarfile.TarFile):
             entry = tarfile.TarInfo(name)
-            entry.size, entry.mtime = size, header["modified"]
+            entry.size, entry.mtime = size, modified
             self._archive.addfile(entry, self._member)
             self._archive.members.clear()  # type: ignore[attr-defined]
             return
-        modified = time.gmtime(min(max(header["modified"], _ZIP_TIMES[0]), _ZIP_TIMES[1]))
-        info = zipfile.ZipInfo(name.encode("utf-8", "replace").decode(), modified[:6])
+        when = time.gmtime(min(max(modified, _ZIP_TIMES[0]), _ZIP_TIMES[1]))
+        info = zipfile.ZipInfo(name.encode("utf-8", "replace").decode(), when[:6])
         info.file_size, info.external_attr = size, (stat.S_IFREG | 0o644) << 16
-        info.compress_type = zipfile.ZIP_STORED if header["compression"] else zipfile.ZIP_DEFLATED
+        info.compress_type = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
         with self._archive.open(info, "w") as member:
             shutil.copyfileobj(self._member, member)
 

@@ -4,8 +4,8 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import TypedDict
 
-from purify.pipelines.formats.header import Header
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 _MARKS = {
@@ -27,6 +27,21 @@ _SYNTAX = '\r\n\t ",;[]{}:aZ09+'
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _TELLING_BYTES = 60
 """With fewer that are not ASCII, a guess is often wrong."""
+
+
+class EncodingHeader(TypedDict):
+    """What the pieces of a text format say of their bytes."""
+
+    encoding: str
+    """Of the payload."""
+    wide: str | None
+    """The file's own, if that is UTF-16 or the like, and the payload is UTF-8."""
+    mark: str
+    """The byte order mark, in hexadecimal."""
+    doubt: str | None
+    """Why the encoding is unknown."""
+    weak_guess: bool
+    """The encoding was guessed from a few characters."""
 
 
 class Encoded:
@@ -79,7 +94,7 @@ class Encoded:
             # The rows that are plain ASCII can still be cleaned.
             self.encoding, self._doubt = "utf-8", doubt
 
-    def describe(self, data: bytes) -> Header:
+    def describe(self, data: bytes) -> EncodingHeader:
         """What `Codec` needs, for a piece that holds `data`."""
         self.settle(data)
         return {
@@ -92,7 +107,7 @@ class Encoded:
 
 
 class Codec:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: EncodingHeader) -> None:
         self.encoding = header["encoding"]
         self.mark = bytes.fromhex(header["mark"])
         self._wide = header["wide"]

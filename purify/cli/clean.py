@@ -1,6 +1,5 @@
 """`purify clean`: files in, the same files with fewer lines out."""
 
-import asyncio
 import logging
 import os
 import signal
@@ -145,7 +144,7 @@ def _estimate(plan: Plan, judge: Judge, settings: JudgeSettings, progress: Progr
         estimate = dry_run(plan, judge, progress)
     finally:
         progress.finish()
-        asyncio.run(judge.aclose())
+        judge.close()
     if estimate.failed and not estimate.documents:
         return 2
     amounts = (counted(estimate.documents, "document"), counted(estimate.lines, "line"))

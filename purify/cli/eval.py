@@ -1,6 +1,5 @@
 """`purify eval`: how well a judge does on documents whose right answer is known."""
 
-import asyncio
 import json
 import sys
 from typing import Any
@@ -11,7 +10,7 @@ from purify.cli.options.flags import judge_options
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.teaching.evaluation.gold import read_gold
-from purify.pipelines.teaching.evaluation.measuring import Scored, evaluate, summarise, with_inputs
+from purify.pipelines.teaching.evaluation.measuring import evaluate, summarise, with_inputs
 
 
 @click.command("eval")
@@ -37,19 +36,15 @@ def command(
     GOLD is JSONL. A row has `text` or `html`, and either `reference`, the text that should remain,
     or `junk`, the numbers of the lines that should go. `id`, `url` and `group` are optional.
     """
-
-    async def run() -> list[Scored]:
-        judge = make_judge(settings)
-        try:
-            pages = list(read_gold(gold))  # A bad row is found before anything is paid for.
-            return await evaluate(with_inputs(pages, inputs) if inputs else pages, judge)
-        finally:
-            await judge.aclose()
-            if spent := judge.spent:
-                tokens = spent.prompt_tokens + spent.completion_tokens
-                click.echo(f"LLM: {spent.requests:,} requests, {tokens:,} tokens", err=True)
-
-    summary = summarise(asyncio.run(run()), worst)
+    judge = make_judge(settings)
+    try:
+        pages = list(read_gold(gold))  # A bad row is found before anything is paid for.
+        summary = summarise(evaluate(with_inputs(pages, inputs) if inputs else pages, judge), worst)
+    finally:
+        judge.close()
+        if spent := judge.spent:
+            tokens = spent.prompt_tokens + spent.completion_tokens
+            click.echo(f"LLM: {spent.requests:,} requests, {tokens:,} tokens", err=True)
     click.echo(json.dumps(summary, indent=2) if as_json else _table(summary))
     for failure in summary["failed"]:
         click.echo(_plain(f"purify: {gold}, {failure['id']}: {failure['reason']}"), err=True)

@@ -1,9 +1,9 @@
-"""Cleans texts in batches on a loop of its own, so that no caller's loop is held up."""
+"""Cleans texts in batches, reading only as far ahead as keeps the judge busy."""
 
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from purify.library import sources
@@ -13,19 +13,17 @@ from purify.library.sources import Text
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, JudgeError, PurifyError
-from purify.pipelines.core.event_loop import EventLoop, compute
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.registry import make_judge
-from purify.pipelines.options.judge import JUDGES, JudgeSettings
+from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.model import Options
+from purify.pipelines.runner.engines import LEAST_BATCH_BYTES, WAITING_BYTES, AsyncEngine, Engine
 
 _BATCH_TEXTS = 2048
-_WAITING_BYTES = 48 << 20
-"""Of finished batches that wait for a slow one before them."""
 
 
 class _Answer(NamedTuple):
@@ -38,36 +36,33 @@ class Stream:
     """Give it texts by `add` and `flush`. While it names `awaited` batches, wait for one."""
 
     def __init__(self, options: Options, settings: JudgeSettings, *, many: bool) -> None:
-        self._options, self._settings = corpus_options(options), settings
+        self._options = corpus_options(options)
         sources.check_formats(self._options)
         self._many, self._least_repeats = many, options.drop_repeated
-        calls_model = JUDGES[settings.chosen_judge()].calls_model
-        self._appetite = settings.llm.max_inflight_bytes if calls_model else 0
-        self._parser = ThreadPoolExecutor(1) if calls_model else None
         self._batch: list[tuple[str, Text]] = []
         self._count = self._size = 0
         self._sent: deque[tuple[Future[list[_Answer]], int]] = deque()
-        self._judge: Judge | None = None
-        self._loop = EventLoop()
+        with errors_in_keywords():
+            judge = make_judge(settings)
+        room = settings.llm.max_inflight_bytes
+        self._engine = AsyncEngine(judge, room) if judge.calls_model else Engine(judge)
 
     def add(self, source: Text) -> bool:
-        """Whether a batch went out."""
+        """Whether the batch is full, and should be flushed."""
         if isinstance(source, bytearray):
             source = bytes(source)  # The caller may fill it again before it is read.
         self._size += sources.size_of(source)
         self._count += 1
         self._batch.append((f"text {self._count}" if self._many else "the text", source))
         # Repeated lines are known only once all texts are.
-        if self._least_repeats or (
-            self._size < PIECE_BYTES // 2 and len(self._batch) < _BATCH_TEXTS
-        ):
-            return False
-        self.flush()
-        return True
+        is_full = self._size >= PIECE_BYTES // 2 or len(self._batch) >= _BATCH_TEXTS
+        return is_full and not self._least_repeats
 
     def flush(self) -> None:
-        future = self._loop.submit(self._clean(self._batch))
-        self._sent.append((future, max(self._size, PIECE_BYTES // 16)))
+        """Blocks while the batch is read and, unless it waits for a model, judged."""
+        with errors_in_keywords():
+            future = self._engine.submit(self._clean, self._batch)
+        self._sent.append((future, max(self._size, LEAST_BATCH_BYTES)))
         self._batch, self._size = [], 0
 
     def awaited(self, *, to_end: bool) -> list[Future[list[_Answer]]]:
@@ -75,10 +70,9 @@ class Stream:
         running = {future: size for future, size in self._sent if not future.done()}
         if self._sent and self._sent[0][0] not in running:
             return [self._sent[0][0]]
-        has_room = (
-            sum(running.values()) < self._appetite
-            and sum(size for _, size in self._sent) < self._appetite + _WAITING_BYTES
-        )
+        room = self._engine.max_inflight_bytes
+        held = sum(size for _, size in self._sent)
+        has_room = sum(running.values()) < room and held < room + WAITING_BYTES
         return [] if has_room and not to_end else list(running)
 
     def take(self, *, return_exceptions: bool) -> Iterator[Result | PurifyError]:
@@ -98,25 +92,16 @@ class Stream:
                 yield result
 
     def close(self) -> None:
-        try:
-            self._loop.close(self._close_judge)
-        finally:
-            if self._parser:
-                self._parser.shutdown()
+        self._engine.close()
 
-    async def _close_judge(self) -> None:
-        if self._judge:
-            await self._judge.aclose()
-
-    async def _clean(self, batch: list[tuple[str, Text]]) -> list[_Answer]:
-        judge = self._judge = self._judge or make_judge(self._settings)
-        read = await compute(self._parser, lambda: [self._read(*each) for each in batch])
+    def _clean(self, batch: list[tuple[str, Text]], judge: Judge) -> list[_Answer]:
+        read = [self._read(*each) for each in batch]
         documents = [each for each in read if isinstance(each, Document)]
         if self._least_repeats:
             from purify.pipelines.judges.repeated import RepeatedJudge, repeated_in
 
             judge = RepeatedJudge(judge, repeated_in(documents, self._least_repeats))
-        purified = iter(await purify(documents, judge, self._parser) if documents else [])
+        purified = iter(purify(documents, judge))
         return [
             self._answer(each, next(purified)) if isinstance(each, Document) else _Answer(each)
             for each in read

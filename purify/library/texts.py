@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from itertools import chain
 from typing import Any, Literal, cast, overload
 
 from purify.library.arguments import read_options, takes_options
@@ -120,23 +121,17 @@ def _results(
     texts: Iterable[Text], chosen: Chosen, *, many: bool, return_exceptions: bool = False
 ) -> Iterator[Result | PurifyError]:
     with closing(Stream(*chosen, many=many)) as stream:
-
-        def turns() -> Iterator[bool]:
-            yield from (False for text in texts if stream.add(text))
+        for to_end in chain((False for text in texts if stream.add(text)), [True]):
             stream.flush()
-            yield True
-
-        for to_end in turns():
             while batches := stream.awaited(to_end=to_end):
-                wait(batches, return_when=FIRST_COMPLETED)
+                if not batches[0].done():
+                    wait(batches, return_when=FIRST_COMPLETED)
                 yield from stream.take(return_exceptions=return_exceptions)
 
 
 async def _aresults(
     texts: Texts, chosen: Chosen, *, many: bool, return_exceptions: bool = False
 ) -> AsyncIterator[Result | PurifyError]:
-    stream = Stream(*chosen, many=many)
-
     async def turns() -> AsyncIterator[bool]:
         if isinstance(texts, AsyncIterable):
             async for text in texts:
@@ -145,17 +140,22 @@ async def _aresults(
         else:
             for _ in filter(stream.add, texts):
                 yield False
-        stream.flush()
         yield True
 
+    stream = await asyncio.to_thread(Stream, *chosen, many=many)
+    # One thread, so that after a cancel the stream is not closed in the middle of a flush.
+    thread = ThreadPoolExecutor(1)
     try:
         async for to_end in turns():
+            await asyncio.wrap_future(thread.submit(stream.flush))
             while batches := stream.awaited(to_end=to_end):
                 await _first_of(batches)
                 for result in stream.take(return_exceptions=return_exceptions):
                     yield result
     finally:
-        await asyncio.to_thread(stream.close)
+        closed = thread.submit(stream.close)
+        thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(closed))
 
 
 async def _first_of(futures: list[Future[Any]]) -> None:

@@ -54,7 +54,7 @@ def judge(provider, texts, **settings):
     async def main():
         chosen = LlmJudge(settings_for(provider, share=False, **settings))
         try:
-            return await chosen.judge([Document(text) for text in texts]), chosen.spent
+            return await chosen.ajudge([Document(text) for text in texts]), chosen.spent
         except PurifyError as error:
             return error, chosen.spent
         finally:

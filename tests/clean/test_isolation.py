@@ -8,9 +8,9 @@ import pytest
 
 from purify.pipelines.core.errors import ModelError
 from purify.pipelines.options.judge import JudgeSettings
-from purify.pipelines.pieces import CorpusOptions, split
-from purify.pipelines.runner.engines import Inline, Waiting
-from purify.pipelines.runner.work import Finished, Work
+from purify.pipelines.pieces import CleanedPiece, CorpusOptions, split
+from purify.pipelines.runner.engines import AsyncEngine, Engine
+from purify.pipelines.runner.work import Work
 from tests.clean.corpus import clean, jsonl, pages, texts_in
 from tests.support.marker_judge import MarkerJudge
 
@@ -33,10 +33,10 @@ class Choking(MarkerJudge):
     def __init__(self, error):
         self.error = error
 
-    async def judge(self, documents):
+    def judge(self, documents):
         if any(document.text == "bad" for document in documents):
             raise self.error
-        return await super().judge(documents)
+        return super().judge(documents)
 
 
 def clean_with(engine):
@@ -44,11 +44,11 @@ def clean_with(engine):
     data = jsonl("a\nJUNK", "b", "bad", "c", "d")
     with closing(engine):
         pieces = list(split(io.BytesIO(data), "a.jsonl", work.options))
-        [done] = engine.submit(work, "clean", pieces).result()
-    return [each.cleaned for each in Finished.all_in(done)]
+        [done] = engine.submit(work, pieces).result()
+    return list(CleanedPiece.all_in(done))
 
 
-@pytest.mark.parametrize("engine", [Inline, lambda judge: Waiting(judge, 1)])
+@pytest.mark.parametrize("engine", [Engine, lambda judge: AsyncEngine(judge, 1)])
 @pytest.mark.parametrize(
     ("error", "reason"),
     [(KeyError("secret"), "raised KeyError (test_isolation.py"), (MemoryError(), "out of memory")],
@@ -64,7 +64,7 @@ def test_a_document_that_raises_fails_alone(engine, error, reason):
 
 def test_a_fault_of_the_whole_run_still_stops_it():
     with pytest.raises(ModelError):
-        clean_with(Inline(Choking(ModelError("wrong key"))))
+        clean_with(Engine(Choking(ModelError("wrong key"))))
 
 
 def test_the_pool_tells_an_exception_from_a_death(tmp_path):

@@ -1,6 +1,5 @@
 """The diff, the report and the progress bar."""
 
-import asyncio
 import json
 import os
 import pty
@@ -81,7 +80,7 @@ def test_stats_stay_small_and_add_up():
     ]
     documents = [Document(text, "a", row) for row, text in enumerate(texts, 1)]
     halves = Stats(), Stats()
-    for purified in asyncio.run(purify(documents, MarkerJudge())):
+    for purified in purify(documents, MarkerJudge()):
         halves[purified.document.row % 2].see(purified)
         halves[purified.document.row % 2].add([outcome_of(purified)])
     total = Stats()
@@ -117,7 +116,7 @@ def test_the_bar_shows_rate_time_left_and_cost_and_leaves_out_resumed_work(monke
 
 def test_a_line_that_the_report_cuts_ends_in_an_ellipsis():
     lines = ["a" * 300, "JUNK" + "b" * 297]
-    [purified] = asyncio.run(purify([Document("\n".join(lines))], MarkerJudge()))
+    [purified] = purify([Document("\n".join(lines))], MarkerJudge())
     stats = Stats.of([outcome_of(purified)])
     stats.see(purified)
     report, cut = stats.report(), "JUNK" + "b" * 295 + "…"

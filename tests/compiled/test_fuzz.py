@@ -1,6 +1,5 @@
 """Any input gets an answer or a refusal. scripts/sanitize runs these with the sanitizers on."""
 
-import asyncio
 import os
 import re
 from contextlib import suppress
@@ -97,7 +96,7 @@ def test_any_text_only_loses_lines(kind):
         with suppress(InputError):
             documents.append(read_page(inputs.html(random)))
     judge = make_judge(JudgeSettings(judge="local", kind=kind))
-    for result in asyncio.run(purify(documents, judge)):
+    for result in purify(documents, judge):
         kept = (line for n, line in enumerate(result.document.lines, 1) if n not in result.deleted)
         assert "".join(result.document.lines) == result.document.text
         assert result.text == "".join(kept)

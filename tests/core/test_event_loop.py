@@ -1,66 +1,75 @@
 import asyncio
-import io
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import closing
 
-from purify.pipelines.core import event_loop
-from purify.pipelines.pieces import CorpusOptions, clean_pieces, cleaning, split
+import pytest
+
+import purify
+from purify.pipelines.core.event_loop import EventLoop, while_waiting
+from purify.pipelines.runner.engines import AsyncEngine
 from tests.support.marker_judge import MarkerJudge
 
 
-class Large:
-    shown = 0
+class Hanging(MarkerJudge):
+    def __init__(self):
+        self.loop, self.events = EventLoop(), []
 
-    def __repr__(self):
-        self.shown += 1
-        return "large"
+    def judge(self, documents):
+        return self.loop.run(self._hang(documents))
 
+    def close(self):
+        self.loop.close(self._last)
 
-async def give(value):
-    return value
-
-
-def test_a_result_comes_back_unshown_with_or_without_a_running_loop():
-    large = Large()
-
-    async def notebook():
-        assert event_loop.run(give(large)) is large
-
-    assert event_loop.run(give(large)) is large
-    asyncio.run(notebook())
-    assert large.shown == 0
-
-
-def test_closing_cancels_the_work_before_the_last_call():
-    events, loop = [], event_loop.EventLoop()
-
-    async def wait():
+    async def _hang(self, name):
+        self.events.append(name)
         try:
             await asyncio.Event().wait()
         finally:
-            events.append("cancelled")
+            self.events.append("cancelled")
 
-    async def last():
-        events.append("last")
-
-    loop.submit(wait())
-    loop.run(give(None))
-    loop.close(last)
-    assert events == ["cancelled", "last"]
+    async def _last(self):
+        self.events.append("last")
 
 
-def test_pieces_are_parsed_and_rendered_off_the_loop(monkeypatch):
-    threads = []
+def test_closing_cancels_the_work_before_the_last_call_and_refuses_more():
+    judge, sent = Hanging(), threading.Event()
 
-    def noting(function):
-        return lambda *args: threads.append(threading.current_thread()) or function(*args)
+    def ask():
+        with while_waiting(sent.set):
+            judge.judge("asked")
 
-    for name in ("__init__", "finish"):
-        monkeypatch.setattr(cleaning.OpenPiece, name, noting(getattr(cleaning.OpenPiece, name)))
-    options = CorpusOptions()
-    pieces = list(split(io.BytesIO(b'{"text": "a\\nJUNK"}\n'), "a.jsonl", options))
-    with ThreadPoolExecutor(1) as executor:
-        [done] = event_loop.run(clean_pieces(pieces, MarkerJudge(), options, executor=executor))
-    assert done.data == b'{"text": "a\\n"}\n'
-    assert len(threads) == 2
-    assert threading.current_thread() not in threads
+    with ThreadPoolExecutor(1) as thread:
+        call = thread.submit(ask)
+        sent.wait()
+        judge.close()
+        assert isinstance(call.exception(), CancelledError)
+    assert judge.events == ["asked", "cancelled", "last"]
+    with pytest.raises(CancelledError):
+        judge.judge("late")
+
+
+def test_a_poll_that_raises_cancels_the_call():
+    def poll():
+        if judge.events:
+            raise KeyError
+
+    judge = Hanging()
+    with closing(judge):
+        with while_waiting(poll), pytest.raises(KeyError):
+            judge.judge("asked")
+        judge.loop.run(asyncio.sleep(0.01))
+        assert judge.events == ["asked", "cancelled"]
+
+
+def test_batches_wait_side_by_side_and_reach_the_model_in_order():
+    judge = Hanging()
+    with closing(AsyncEngine(judge, 1 << 20)) as engine:
+        for number in range(40):
+            engine.submit(lambda batch, judge: judge.judge(batch), number)
+    assert judge.events == [*range(40), *["cancelled"] * 40, "last"]
+
+
+def test_the_built_in_judge_starts_no_thread(monkeypatch):
+    monkeypatch.delattr(threading.Thread, "start")
+    assert purify.clean("A story.\n").text == "A story.\n"

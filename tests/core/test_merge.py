@@ -84,8 +84,7 @@ def test_a_text_in_chunks_is_counted_and_cut_as_python_would(text, deleted, chun
     lines = io.StringIO(text, newline=line_end_of(text)).readlines()
     kept = "".join(line for number, line in enumerate(lines, 1) if number not in deleted)
     chunks = [text[at : at + chunk_size] for at in range(0, len(text), chunk_size)]
-    labels = LineLabels()
-    labels.add({number - 1: "ab"[number % 3 == 0] for number in deleted}, 1)
+    labels = LineLabels((n, n, "ab"[n % 3 == 0]) for n in sorted(deleted))
     assert labels == {number: "ab"[number % 3 == 0] for number in deleted}
     assert to_deletions(labels) == to_deletions(dict(labels))
     for document in (Document(text), ChunkedDocument(chunks, "", None)):

@@ -161,7 +161,7 @@ def test_many_texts_keep_the_requests_in_flight(model_server, asynchronous):
 def test_aclean_leaves_its_callers_loop_free(monkeypatch):
     judging, loop_ran = threading.Event(), threading.Event()
 
-    async def judge(self, documents):
+    def judge(self, documents):
         judging.set()
         return [Verdict({1: "rule"} if loop_ran.wait(60) else {})]
 

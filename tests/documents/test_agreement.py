@@ -60,7 +60,7 @@ def test_a_file_a_record_and_a_string_agree(blocks, end, encoding, section, surv
         record = trip(jsonl(text), "a.jsonl", built_in())
     assert file.output.decode(encoding) == json.loads(record.output)["text"] == result.text
     (of_file,), (of_record,) = file.outcomes, record.outcomes
-    assert (of_file.deletions, of_file.marks) == (of_record.deletions, of_record.marks)
+    assert (of_file.deletions, of_file.kind) == (of_record.deletions, of_record.kind)
     assert list(of_file.reasons) == list(of_record.reasons)
 
 

@@ -1,4 +1,3 @@
-import asyncio
 import codecs
 import json
 import re
@@ -115,13 +114,13 @@ def test_the_encoding_is_learnt_even_far_into_a_file():
 )
 def test_sections_fold_into_what_the_whole_text_would_give(lines, end, encoding, size):
     text = end.join(lines)
-    (whole,) = asyncio.run(purify([Document(text, "a.txt")], MarkerJudge()))
+    (whole,) = purify([Document(text, "a.txt")], MarkerJudge())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_format, "PIECE_BYTES", size)
         patch.setattr(text_format, "WHOLE_BYTES", size)
         patch.setattr(sections, "SECTION_BYTES", size)
         patch.setattr(sections, "WHOLE_BYTES", size)
-        (record,) = asyncio.run(purify([Document(text, "a.txt")], MarkerJudge()))
+        (record,) = purify([Document(text, "a.txt")], MarkerJudge())
         done = trip(text.encode(encoding), "a.txt")
     assert done.output == whole.text.encode(encoding)
     assert done.outcomes == [outcome_of(whole)] == [outcome_of(record)]
@@ -135,10 +134,8 @@ def test_a_line_feed_anywhere_means_that_carriage_returns_end_no_line(tail, kept
 
 def test_one_failed_section_fails_the_whole_text():
     class Judge(MarkerJudge):
-        async def judge(self, documents):
-            return (
-                [NoVerdict("no")] if "HARD" in documents[0].text else await super().judge(documents)
-            )
+        def judge(self, documents):
+            return [NoVerdict("no")] if "HARD" in documents[0].text else super().judge(documents)
 
     done = trip(
         codecs.BOM_UTF8 + b"line\n" * 100_000 + b"HARD\n" * 9 + b"line\n" * 100_000,

@@ -1,6 +1,5 @@
 """Takes bytes through split, clean and assemble, as three machines would."""
 
-import asyncio
 import io
 from collections import Counter
 from dataclasses import dataclass
@@ -11,9 +10,10 @@ from purify.pipelines.pieces import (
     CleanedPiece,
     CorpusOptions,
     Piece,
-    clean_piece,
+    clean_pieces,
     split,
 )
+from purify.pipelines.stats.counts import COUNTS
 from tests.support.marker_judge import MarkerJudge
 
 
@@ -39,23 +39,20 @@ def trip(data, name, judge=None, **options):
 
 
 def clean(pieces, options, judge=None):
-    async def each():
-        return [await clean_piece(piece, judge or MarkerJudge(), options) for piece in pieces]
-
-    return asyncio.run(each())
+    return [clean_pieces([piece], judge or MarkerJudge(), options)[0] for piece in pieces]
 
 
 def assemble(cleaned, name, options):
-    stream = io.BytesIO()
+    stream, results = io.BytesIO(), []
     assembler = Assembler(stream, name, options)
-    results = [
-        r for piece in cleaned for r in assembler.add(CleanedPiece.from_bytes(piece.to_bytes()))
-    ]
-    results += assembler.close()
+    for piece in cleaned:
+        text = assembler.add(*CleanedPiece.all_in(piece.to_bytes()))
+        results += [text] if piece.seams else [*piece.outcomes, *piece.failures]
+    assembler.close()
     return Trip(
         None if assembler.failed or assembler.dropped else stream.getvalue(),
         [result for result in results if isinstance(result, Outcome)],
         [result for result in results if isinstance(result, Failure)],
         len(cleaned),
-        sum((Counter(piece.counts) for piece in cleaned), assembler.counts),
+        +Counter({c.name: assembler.stats.totals[c.name] for c in COUNTS if not c.applies}),
     )

@@ -1,5 +1,3 @@
-import asyncio
-
 import numpy as np
 import pytest
 
@@ -23,20 +21,20 @@ def judged(model_server, monkeypatch):
     for name, value in model_server.env.items():
         monkeypatch.setenv(name, value)
 
-    async def run(documents, **settings):
+    def run(documents, **settings):
         judge = make_judge(
             JudgeSettings(judge="cascade", llm=LlmSettings.from_environment(), **settings)
         )
         try:
             estimate = judge.estimate(documents)
-            verdicts = await judge.judge(documents)
+            verdicts = judge.judge(documents)
             assert estimate.documents == len(documents)
             assert judge.spent.requests >= estimate.requests or isinstance(verdicts[0], NoVerdict)
             return verdicts
         finally:
-            await judge.aclose()
+            judge.close()
 
-    return lambda documents, **settings: asyncio.run(run(documents, **settings))
+    return run
 
 
 def test_the_least_sure_lines_go_first_and_sure_ones_never():

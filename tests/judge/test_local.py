@@ -1,4 +1,3 @@
-import asyncio
 import inspect
 import io
 import json
@@ -29,7 +28,8 @@ PROSE = "The tide came in over the flats, and the birds moved up the shore ahead
 
 
 def verdict_on(document, **settings):
-    return asyncio.run(PageScorer(**settings).judge([document]))[0]
+    scorer = PageScorer(**settings)
+    return scorer.decide(document, scorer.chances([document])[0])
 
 
 @pytest.mark.parametrize("kind", CLEAN)

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from purify import SettingsError
@@ -17,7 +15,7 @@ from tests.support.marker_judge import MarkerJudge
 
 def test_keep_outranks_drop_and_both_outrank_the_judge():
     document = Document("JUNK a\r\nJUNK stay\r\nb go\r\nstay go\r\nc\r\n")
-    (verdict,) = asyncio.run(rules.RuledJudge(MarkerJudge(), ["stay"], ["go$"]).judge([document]))
+    (verdict,) = rules.RuledJudge(MarkerJudge(), ["stay"], ["go$"]).judge([document])
     assert merge(document, verdict).text == "JUNK stay\r\nstay go\r\nc\r\n"
     assert verdict.pinned == {2, 4}
 
@@ -31,7 +29,7 @@ def test_the_flags_reach_the_judge():
 def test_a_pattern_that_never_ends_fails_its_document_alone(monkeypatch):
     monkeypatch.setattr(rules, "MATCH_SECONDS", 0.3)
     judge = rules.RuledJudge(MarkerJudge(), [], ["^(a|a)+$"])
-    stuck, fine = asyncio.run(judge.judge([Document("a" * 60 + "b"), Document("a")]))
+    stuck, fine = judge.judge([Document("a" * 60 + "b"), Document("a")])
     assert isinstance(stuck, NoVerdict)
     assert "^(a|a)+$" in stuck.reason
     assert fine.deleted == {1: "rule"}

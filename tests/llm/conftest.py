@@ -40,6 +40,8 @@ def ask(with_judge):
     """The verdicts on some texts."""
 
     def run(*texts, **settings):
-        return with_judge(lambda judge: judge.judge([Document(text) for text in texts]), **settings)
+        return with_judge(
+            lambda judge: judge.ajudge([Document(text) for text in texts]), **settings
+        )
 
     return run

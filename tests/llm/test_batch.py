@@ -48,7 +48,7 @@ def test_a_row_that_never_gets_a_verdict_fails_alone(ask, model_server):
 @pytest.mark.parametrize("id_was_stored", [True, False])
 def test_a_restart_picks_the_batch_up(ask, with_judge, model_server, monkeypatch, id_was_stored):
     async def submit_and_die(judge):
-        call = asyncio.create_task(judge.judge([Document(text) for text in pages(50)]))
+        call = asyncio.create_task(judge.ajudge([Document(text) for text in pages(50)]))
         await polled.wait()
         call.cancel()
 

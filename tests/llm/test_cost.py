@@ -48,7 +48,7 @@ def test_without_the_cache_nothing_is_stored(ask, model_server):
 
 def test_identical_windows_in_flight_are_asked_once(with_judge, model_server):
     model_server.latency, twins = 0.1, [Document(page("owls"))] * 3
-    calls = with_judge(lambda judge: asyncio.gather(*(judge.judge(twins) for _ in range(4))))
+    calls = with_judge(lambda judge: asyncio.gather(*(judge.ajudge(twins) for _ in range(4))))
     assert_right([verdict for call in calls for verdict in call], [page("owls")] * 12)
     assert [len(request.lines) for request in model_server.requests] == [10]
     assert sum(verdict.usage.requests for call in calls for verdict in call) == 1
@@ -58,7 +58,7 @@ def test_a_cancelled_call_hands_its_windows_to_those_who_wait(with_judge, model_
     model_server.script = ["hang"]
 
     async def work(judge):
-        first, second = (asyncio.create_task(judge.judge([Document("JUNK\na")])) for _ in range(2))
+        first, second = (asyncio.create_task(judge.ajudge([Document("JUNK\na")])) for _ in range(2))
         while not model_server.requests:
             await asyncio.sleep(0.01)
         first.cancel()

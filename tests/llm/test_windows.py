@@ -49,7 +49,7 @@ def test_windows_see_their_neighbours_and_those_of_their_section():
 
 def test_only_wanted_lines_are_numbered_and_far_lines_are_not_sent(with_judge, model_server):
     document = Document("a\nb JUNK\nc JUNK\nd\ne\nf\ng\n\nh\n")
-    (verdict,) = with_judge(lambda judge: judge.judge_lines([document], [{3, 9}]))
+    (verdict,) = with_judge(lambda judge: judge.ajudge([document], [{3, 9}]))
     assert verdict.deleted == {3: "llm"}
     assert model_server.requests[0].text == "> b JUNK\n1:c JUNK\n> d\n> g\n2:h"
 

@@ -92,7 +92,7 @@ def test_two_workers_ask_about_the_same_windows_once(idle, model_server):
     async def worker():
         judge = LlmJudge(settings, ledger=job_ledger(idle.service, job))
         try:
-            return await judge.judge([Document(text) for text in pages(50)])
+            return await judge.ajudge([Document(text) for text in pages(50)])
         finally:
             await judge.aclose()
 

@@ -9,7 +9,7 @@ class MarkerJudge(Judge):
 
     fingerprint = "marker"
 
-    async def judge(self, documents):
+    def judge(self, documents):
         return [
             Verdict({n: "rule" for n, line in enumerate(document.lines, 1) if "JUNK" in line})
             for document in documents

@@ -1,8 +1,8 @@
 """Tries a job's settings on the start of its files, and works out what the whole would cost."""
 
-import asyncio
+import time
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
@@ -12,16 +12,16 @@ from purify.db.models.jobs import Job
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import Paused
-from purify.pipelines.core.event_loop import run
+from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.verdict import NoVerdict, Usage
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.llm import LlmSettings
+from purify.pipelines.pieces.estimate import RunEstimate
 from purify.pipelines.pieces.sampling import FileSample, FileStart, read_sample
 from purify.pipelines.stats.cost import Estimate
-from purify.pipelines.stats.estimate import RunEstimate
 from purify.workers.access import require
 from purify.workers.errors.refusals import Refusal
 from purify.workers.job_request import JobRequest
@@ -85,7 +85,7 @@ def from_sample(
     now = replace(settings, llm=replace(settings.llm, budget=sample.budget, batch=False))
     judge = make_judge(now, job_ledger(service, unsaved))
     expected = judge.estimate(asked)
-    run(_judge(judge, asked, sample))
+    _judge(judge, asked, sample)
     if expected and len(sample.tried) == len(asked):
         sample.estimate.cost = _calibrated(sample.estimate.cost, expected, sample.paid, llm)
     sample.tried = [each for each in sample.tried if each.document in chosen]
@@ -101,7 +101,7 @@ def _estimate(judge: Judge, files: Sequence[FileSample], scale: float) -> RunEst
             for group in file.groups:
                 total.add(group, judge, scale / file.share)
     finally:
-        run(judge.aclose())
+        judge.close()
     total.documents = round(scale * sum(map(_count, files)))
     return total
 
@@ -134,10 +134,16 @@ def _calibrated(cost: Estimate, expected: Estimate, paid: Usage, llm: LlmSetting
     return replace(tokens, dollars=each and each * cost.requests)
 
 
-async def _judge(judge: Judge, documents: Sequence[Document], sample: Sample) -> None:
-    async with aclosing(judge):
+def _judge(judge: Judge, documents: Sequence[Document], sample: Sample) -> None:
+    deadline = time.monotonic() + _MOST_SECONDS
+
+    def check_time() -> None:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+
+    with closing(judge), while_waiting(check_time):
         try:
-            results = await asyncio.wait_for(purify(documents, judge), _MOST_SECONDS)
+            results = purify(documents, judge)
         except TimeoutError:
             sample.problems.append(f"the model did not answer in {_MOST_SECONDS} s")
         except Paused as error:

@@ -1,15 +1,14 @@
-"""The judges of one worker. An LLM job's parts share one, on one event loop."""
+"""The judges of one worker. An LLM job's parts share one."""
 
 import atexit
 import functools
 import threading
 from collections import Counter
-from collections.abc import Coroutine, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from purify.db.store import Store
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.event_loop import EventLoop, run
+from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.line_counts import HASH
 from purify.pipelines.judges.registry import make_judge
@@ -32,16 +31,11 @@ from purify.workers.judging import students
 from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.storage import layout
 
-T = TypeVar("T")
-_MOST_PARSERS = 4
-"""More than one, so that a huge page holds up no other job; few, as they share the interpreter."""
 _making = threading.Lock()
 
 
 class Judges:
     def __init__(self) -> None:
-        self._loop = EventLoop()
-        self._parsers = ThreadPoolExecutor(_MOST_PARSERS)
         self._students = TemporaryDirectory(prefix="purify-students-")
         self._open: dict[tuple[UUID, int], Judge] = {}
         self._users: Counter[tuple[UUID, int]] = Counter()
@@ -56,10 +50,10 @@ class Judges:
             # Threads would gain nothing here, and each would hold its own arrays. But nobody is
             # to wait for a caller's patterns, which may be slow.
             with nullcontext() if settings.keep or settings.drop else self._computing:
-                return run(_clean(pieces, judge, lease.options))
-        with self._shared(lease) as shared:
-            judge = self._with_repeated(shared, lease)
-            return self._await(_clean(pieces, judge, lease.options, self._parsers), lease)
+                return _clean(pieces, judge, lease.options)
+        # A cancelled job stops spending.
+        with self._shared(lease) as shared, while_waiting(lease.check):
+            return _clean(pieces, self._with_repeated(shared, lease), lease.options)
 
     def estimate(self, lease: Lease, pieces: list[Piece]) -> Estimate:
         """What the model has still to be asked about these pieces."""
@@ -71,11 +65,11 @@ class Judges:
         try:
             return self._with_repeated(judge, lease).estimate(documents) or Estimate()
         finally:
-            run(judge.aclose())
+            judge.close()
 
     def close(self) -> None:
-        with self._parsers:
-            self._loop.close()
+        for judge in list(self._open.values()):
+            judge.close()
         self._students.cleanup()
 
     def _with_repeated(self, judge: Judge, lease: Lease) -> Judge:
@@ -108,27 +102,15 @@ class Judges:
                 unused = None if self._users[key] else self._open.pop(key)
                 self._users += Counter()  # Forgets the counts that are zero.
             if unused:
-                self._loop.run(unused.aclose())
-
-    def _await(self, work: Coroutine[Any, Any, T], lease: Lease) -> T:
-        future = self._loop.submit(work)
-        while not wait([future], timeout=0.5).done:
-            if lease.lost.is_set():
-                future.cancel()  # A cancelled job stops spending.
-                raise LeaseLost
-        return future.result()
+                unused.close()
 
 
-async def _clean(
-    pieces: list[Piece], judge: Judge, options: CorpusOptions, executor: Executor | None = None
-) -> list[list[CleanedPiece]]:
-    return await isolate(
-        pieces,
-        lambda some: clean_pieces(some, judge, options, executor=executor),
-        lambda failed: failed,
-        options,
-        lambda error: is_no_documents_fault(error) or is_transient(error),
-    )
+def _clean(pieces: list[Piece], judge: Judge, options: CorpusOptions) -> list[list[CleanedPiece]]:
+    def stops(error: Exception) -> bool:
+        return is_no_documents_fault(error) or is_transient(error) or isinstance(error, LeaseLost)
+
+    clean = functools.partial(clean_pieces, judge=judge, options=options)
+    return isolate(pieces, clean, lambda failed: failed, options, stops)
 
 
 @functools.lru_cache(maxsize=2)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -227,16 +228,10 @@ def llm() -> Finding:
 
 
 def _judge_a_line(settings: JudgeSettings) -> None:
-    async def ask() -> None:
-        chosen = make_judge(settings)
-        try:
-            (verdict,) = await chosen.judge([Document("The river froze in January.\nLog in\n")])
-        finally:
-            await chosen.aclose()
-        if isinstance(verdict, NoVerdict):
-            raise JudgeError(verdict.reason)
-
-    asyncio.run(ask())
+    with closing(make_judge(settings)) as judge:
+        (verdict,) = judge.judge([Document("The river froze in January.\nLog in\n")])
+    if isinstance(verdict, NoVerdict):
+        raise JudgeError(verdict.reason)
 
 
 def http_get(url: str, key: str | None = None) -> httpx.Response:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import orjson
 from sqlalchemy.orm import Session
@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from purify.db.engine import storable
 from purify.db.store import Stored
 from purify.pipelines.core.outcome import Failure, Outcome
+from purify.pipelines.formats.piece import pack, unpack
 from purify.pipelines.pieces import Assembler, CleanedPiece, output_name
 from purify.pipelines.stats.stats import Stats
 from purify.workers.scheduler.leases import Lease
@@ -21,32 +22,38 @@ from purify.workers.storage.names import labelled
 
 @dataclass
 class Written:
-    stats: Stats = field(default_factory=Stats)
+    stats: Stats
     first_failure: Failure | None = None
     outputs: dict[str, Stored] = field(default_factory=dict)
     """By variant. There are none if every document failed."""
 
 
-def summed_up(piece: CleanedPiece, stats: Stats) -> CleanedPiece:
-    """Adds its documents to `stats`, and does ahead what `write` would do for each of its records.
+class PartPiece(NamedTuple):
+    """A cleaned piece, as the step that judged it leaves it for the merge."""
 
-    A job's parts run side by side, and its merge runs alone.
-    """
-    stats.totals.update(piece.counts)
-    if piece.is_section:
-        return piece  # A text that spans sections is counted by the merge, which sees all of it.
-    stats.add(piece.failures)
-    stats.merge(own := Stats.of(piece.outcomes))
-    if not piece.is_records:
-        return piece
-    deletions = b"".join(map(_line, piece.outcomes)).decode()
-    header = piece.header | {"stats": own.to_json(), "deletions": deletions}
-    return replace(piece, header=header, outcomes=[])
+    number: int
+    """Its place in its part."""
+    cleaned: CleanedPiece
+    deletions: bytes
+    """Its lines of the list of deletions. Parts run side by side, and the merge runs alone."""
+
+    @classmethod
+    def of(cls, number: int, cleaned: CleanedPiece) -> "PartPiece":
+        whole = [] if cleaned.seams else cleaned.outcomes
+        return cls(number, cleaned, b"".join(map(_line, whole)))
+
+    def to_bytes(self) -> bytes:
+        return pack([self.number, len(self.deletions)], self.deletions + self.cleaned.to_bytes())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "PartPiece":
+        (number, size), data = unpack(data)
+        return cls(number, next(CleanedPiece.all_in(data[size:])), data[:size])
 
 
 def write(
     lease: Lease,
-    cleaned: Iterable[CleanedPiece],
+    pieces: Iterable[PartPiece],
     on_text: Callable[[Outcome | Failure], None] = lambda _result: None,
 ) -> Written:
     """`on_text` is told of each text that spans sections, once its last section is in.
@@ -61,29 +68,21 @@ def write(
     )
     with lease.advance() as (session, _):
         trash.add(session, [folder], lease=lease.step.lease)
-    written = Written()
     with ExitStack() as stack:
         purified = stack.enter_context(store.draft(f"{folder}/purified"))
         deletions = stack.enter_context(store.draft(f"{folder}/deletions"))
         assembler = Assembler(cast(BinaryIO, purified), file.path, options)
         stack.callback(assembler.discard)
-
-        def record(complete: list[Outcome | Failure]) -> None:
-            written.stats.add(complete)
-            deletions.write(b"".join(_line(each) for each in complete if isinstance(each, Outcome)))
-            failures = (each for each in complete if isinstance(each, Failure))
-            written.first_failure = written.first_failure or next(failures, None)
-
-        for piece in cleaned:
-            if "stats" in piece.header:
-                written.stats.merge(Stats.from_json(piece.header["stats"]))
-                deletions.write(piece.header["deletions"].encode())
-            record(complete := assembler.add(piece))
-            written.stats.totals.update(piece.counts)
-            if piece.is_section and complete:
-                on_text(complete[0])
-        record(assembler.close())
-        written.stats.totals.update(assembler.counts)
+        written = Written(assembler.stats)
+        for _, cleaned, lines in pieces:
+            text = assembler.add(cleaned)
+            deletions.write(_line(text) if isinstance(text, Outcome) else lines)
+            if text:
+                on_text(text)
+            for failure in [text] if cleaned.seams else cleaned.failures:
+                if isinstance(failure, Failure):
+                    written.first_failure = written.first_failure or failure
+        assembler.close()
         if written.stats.job_counts()["documents"] or not written.first_failure:
             name = output_name(file.filename, options)
             written.outputs = {

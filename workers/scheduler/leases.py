@@ -42,6 +42,10 @@ class Lease:
     def options(self) -> CorpusOptions:
         return self.request.corpus_options(self.service.settings.limits)
 
+    def check(self) -> None:
+        if self.lost.is_set():
+            raise LeaseLost
+
     @contextmanager
     def advance(self, **changes: Any) -> Iterator[tuple[Session, Job]]:
         """A transaction that commits only if the lease is still ours, with the job locked."""

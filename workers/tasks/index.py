@@ -15,7 +15,7 @@ from purify.db.models.passages import PassageSource
 from purify.workers.jobs import lifecycle
 from purify.workers.results import documents
 from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import Lease, LeaseLost, lock_job
+from purify.workers.scheduler.leases import Lease, lock_job
 from purify.workers.search.embedding.base import EmbedderBusy, Loading, NoVectors
 from purify.workers.search.embedding.embedders import embedder
 from purify.workers.search.index import sources, vectors
@@ -54,8 +54,7 @@ def _add_keywords(lease: Lease, settings: SearchSettings) -> str:
     part, collection = lease.step.number, sources.collection_of(lease.job.owner)
     passages = [sources.name_draft(collection, lease.job.file.path)] if part == 0 else []
     for judged in documents.read_part(lease.service, lease.job, part):
-        if lease.lost.is_set():
-            raise LeaseLost
+        lease.check()
         result = judged.result
         place = sources.Place(result.name, result.part, result.piece, result.row)
         passages += sources.drafts(collection, place, judged.kept, result.document_id)
@@ -88,8 +87,7 @@ def _add_vectors(lease: Lease, settings: SearchSettings) -> str:
     added, deadline = 0, time.monotonic() + _TURN_SECONDS
     while source_id and (count := vectors.embed_batch(service, model, source_id)):
         added += count
-        if lease.lost.is_set():
-            raise LeaseLost
+        lease.check()
         if count == model.batch_size and time.monotonic() > deadline:
             with lease.put_back(notes={}):
                 return f"{added} vectors; giving way"

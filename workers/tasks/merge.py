@@ -14,11 +14,10 @@ from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.db.store import Stored
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.outcome import Failure, Outcome
-from purify.pipelines.pieces import CleanedPiece
 from purify.workers.jobs import lifecycle
 from purify.workers.results import checks, outputs, stats
 from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import Lease, LeaseLost
+from purify.workers.scheduler.leases import Lease
 from purify.workers.search.index import sources
 from purify.workers.storage import layout, pieces, trash
 
@@ -45,18 +44,17 @@ class _CleanedParts:
         self._lease = lease
         self._text_start: tuple[int, int] | None = None
 
-    def __iter__(self) -> Iterator[CleanedPiece]:
+    def __iter__(self) -> Iterator[outputs.PartPiece]:
         lease = self._lease
         with lease.service.transaction() as session:
             in_order = select(JudgedPart.key).where(JudgedPart.job_id == lease.job.id)
             keys = session.scalars(in_order.order_by(JudgedPart.part)).all()
         for part, key in enumerate(keys):
-            if lease.lost.is_set():
-                raise LeaseLost
-            for cleaned in _cleaned(lease, key):
-                if cleaned.is_section:
-                    self._text_start = self._text_start or (part, cleaned.header["piece"])
-                yield cleaned
+            lease.check()
+            for piece in _cleaned(lease, key):
+                if piece.cleaned.seams:
+                    self._text_start = self._text_start or (part, piece.number)
+                yield piece
 
     def store_text(self, result: Outcome | Failure) -> None:
         assert self._text_start
@@ -64,9 +62,9 @@ class _CleanedParts:
         self._text_start = None
 
 
-def _cleaned(lease: Lease, key: str) -> Iterator[CleanedPiece]:
+def _cleaned(lease: Lease, key: str) -> Iterator[outputs.PartPiece]:
     try:
-        yield from map(CleanedPiece.from_bytes, pieces.read_all(lease.service.store, key))
+        yield from map(outputs.PartPiece.from_bytes, pieces.read_all(lease.service.store, key))
     except FileNotFoundError:
         # As after a restore from a backup that was taken while the job ran.
         with lease.advance() as (session, job):

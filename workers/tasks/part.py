@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from dataclasses import replace
 
 from purify.db import results, totals
 from purify.db.engine import storable
@@ -33,14 +32,15 @@ def run(lease: Lease) -> str:
         raise
 
     key = layout.cleaned(step.job_id, step.number, step.lease)
-    marked = (replace(done, header=done.header | {"piece": piece}) for piece, done in cleaned)
-    stats = Stats()
-    summed = (outputs.summed_up(done, stats).to_bytes() for done in marked)
-    service.store.put(key, pieces.pack(summed, lasting=False))
+    stored_pieces = (outputs.PartPiece.of(piece, done).to_bytes() for piece, done in cleaned)
+    service.store.put(key, pieces.pack(stored_pieces, lasting=False))
 
+    stats = Stats()
+    for _, done in cleaned:
+        stats.merge(done.stats)
     counts = stats.job_counts()
-    whole = [(piece, r) for piece, done in cleaned if not done.is_section for r in _results(done)]
-    sections = [_section(part[piece], piece) for piece, done in cleaned if done.is_section]
+    whole = [(piece, r) for piece, done in cleaned if not done.seams for r in _results(done)]
+    sections = [_section(part[piece], piece) for piece, done in cleaned if done.seams]
     failures = sum(len(done.failures) for _, done in cleaned)
     with lease.finish() as (session, job):
         results.store(session, job.id, step.number, whole)

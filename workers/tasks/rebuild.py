@@ -13,11 +13,11 @@ from purify.db.corrections import Marks
 from purify.db.models.access import Token
 from purify.db.models.jobs import Job
 from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.pieces import CleanedPiece, Piece, fail_piece
+from purify.pipelines.pieces import Piece, fail_piece
 from purify.pipelines.pieces.cleaning import OpenPiece
 from purify.workers.results import outputs, rebuilding
 from purify.workers.results.documents import Verdicts
-from purify.workers.scheduler.leases import Lease, LeaseLost
+from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, pieces, trash
 
 _FAILED = "it failed in the job"
@@ -65,18 +65,18 @@ def _stamp_in(name: str) -> str:
     return name.partition(".")[2]
 
 
-def _replay(lease: Lease, marks: Mapping[UUID, Marks]) -> Iterator[CleanedPiece]:
+def _replay(lease: Lease, marks: Mapping[UUID, Marks]) -> Iterator[outputs.PartPiece]:
     service, job, options = lease.service, lease.job, lease.options
     for part in range(job.parts_planned):
-        if lease.lost.is_set():
-            raise LeaseLost
+        lease.check()
         with service.transaction() as session:
             verdicts = Verdicts(session, job, part, marks)
         for piece, stored in enumerate(pieces.read_all(service.store, layout.part(job.id, part))):
             for records, has_failed in verdicts.runs(piece, Piece.from_bytes(stored), options):
                 if has_failed:
-                    yield fail_piece(records, _FAILED, options)
+                    yield outputs.PartPiece.of(piece, fail_piece(records, _FAILED, options))
                     continue
                 opened = OpenPiece(records, options)
                 found = (verdicts.of(piece, document) for document in opened.documents)
-                yield opened.finish([e.purified if e else NoVerdict(_FAILED) for e in found])
+                done = opened.finish([e.purified if e else NoVerdict(_FAILED) for e in found])
+                yield outputs.PartPiece.of(piece, done)

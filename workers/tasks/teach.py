@@ -76,8 +76,7 @@ def _corrected(
     found, size = list[Lesson](), 0
     for job, criteria in judged_by.items():
         for lesson in lessons.from_corrections(lease.service, job):
-            if lease.lost.is_set():
-                raise LeaseLost
+            lease.check()
             if (size := size + len(lesson.document.text)) > _MOST_CORRECTED_CHARS and found:
                 notes.append(f"only the first {len(found):,} corrected documents were used")
                 return found
@@ -116,8 +115,7 @@ def _judged(
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=0.5)
-                if lease.lost.is_set():
-                    raise LeaseLost  # A cancelled teaching stops spending.
+                lease.check()  # A cancelled teaching stops spending.
             work.result()
         finally:
             work.cancel()

@@ -1,22 +1,19 @@
 """A label for some of a long text's lines, at a byte a line."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress, count
 
 
 class LineLabels(Mapping[int, str]):
     """By line number, in order. A dictionary would take over 70 bytes for each."""
 
-    def __init__(self) -> None:
-        self._codes = bytearray()
-        self._labels = [""]
-
-    def add(self, labels: Mapping[int, str], offset: int) -> None:
-        codes, known = self._codes, self._labels
-        known += set(labels.values()).difference(known)
-        codes += bytes(max(max(labels, default=0) + offset + 1 - len(codes), 0))
-        for number, label in labels.items():
-            codes[number + offset] = known.index(label)
+    def __init__(self, runs: Iterable[tuple[int, int, str]]) -> None:
+        """Each run is a first line, a last line and their label. They come in order."""
+        codes, known = self._codes, self._labels = bytearray(), [""]
+        for first, last, label in runs:
+            if label not in known:
+                known.append(label)
+            codes += bytes(first - len(codes)) + bytes([known.index(label)]) * (last - first + 1)
 
     def __getitem__(self, number: int) -> str:
         if number not in self:

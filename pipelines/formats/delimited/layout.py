@@ -4,11 +4,10 @@ import heapq
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from purify.pipelines.formats.delimited.dialect import Dialect, dialect_of
 from purify.pipelines.formats.fields import TEXT_FIELDS, NoTextField, find_name
-from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Codec, Encoded
@@ -30,13 +29,23 @@ class _Row(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
-def find_layout(source: Encoded, options: CorpusOptions) -> Header:
+class Layout(TypedDict, total=False):
+    line_end: str
+    delimiter: str
+    quoting: str
+    columns: list[str]
+    header_row: int
+    text: int
+    """The index of the text's column."""
+
+
+def find_layout(source: Encoded, options: CorpusOptions) -> Layout:
     """The header is the first row that names the text's column."""
     head = _head(source)
     codec = Codec(source.describe(head))
     first_break = re.search(rb"\r+\n?|\n", head)
     line_end = "\r" if first_break and not first_break[0].endswith(b"\n") else "\n"
-    layout: Header = {"line_end": line_end, "quoting": options.quoting or "double"}
+    layout: Layout = {"line_end": line_end, "quoting": options.quoting or "double"}
     if not head.strip():
         return layout | {"delimiter": ",", "columns": [], "header_row": len(head)}
     ways = [options.quoting] if options.quoting else ["double", "single"]

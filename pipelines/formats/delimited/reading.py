@@ -1,7 +1,7 @@
 """CSV and TSV. Only the text cell is rewritten; rows are numbered as a spreadsheet shows them."""
 
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, cast
 
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import (
@@ -10,7 +10,7 @@ from purify.pipelines.formats.base import (
 )
 from purify.pipelines.formats.delimited.dialect import dialect_of
 from purify.pipelines.formats.delimited.formulas import GUARD, is_formula
-from purify.pipelines.formats.delimited.layout import find_layout
+from purify.pipelines.formats.delimited.layout import Layout, find_layout
 from purify.pipelines.formats.delimited.quoting import Quoting
 from purify.pipelines.formats.fields import (
     ID_FIELDS,
@@ -19,10 +19,15 @@ from purify.pipelines.formats.fields import (
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, to_json
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Codec, Encoded
+from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
 
 _OPEN_QUOTE = "if quotes are plain text in this file, use --quoting none"
+
+
+class DelimitedHeader(EncodingHeader, Layout):
+    ends: list[int]
+    """The offset after each row."""
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
@@ -36,8 +41,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
     while True:
         data += feed.read(max(PIECE_BYTES, len(data)))
         final = not feed.peek(1)
-        header = source.describe(data) | layout
-        masked = Codec(header).masked(data)
+        encoding = source.describe(data)
+        masked = Codec(encoding).masked(data)
         above = max(layout["header_row"] - row + 1, 0)
         ends = list(islice(dialect.row_ends(masked, final=final), above))
         if len(ends) == above:
@@ -53,10 +58,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
                 advice = f"or has a quote that is never closed; {_OPEN_QUOTE}"
                 raise Unreadable(f"row {number} is {options.limits.record_refusal()}, {advice}")
         if ends or final:
-            yield (
-                header | {"quoting": quoting.dialect.quoting, "row": row, "ends": ends},
-                data[:end],
-            )
+            found = {"quoting": quoting.dialect.quoting, "row": row, "ends": ends}
+            yield {**encoding, **layout, **found}, data[:end]
         if final:
             return
         row, data = row + len(ends), data[end:]
@@ -65,7 +68,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
 class DelimitedRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
-        header = piece.header
+        header = cast(DelimitedHeader, piece.header)
+        self._header_row = header["header_row"]
         self._items = [piece.payload[start:end] for start, end in pairwise([0, *header["ends"]])]
         self._codec = Codec(header)
         self._dialect = dialect_of(
@@ -88,7 +92,7 @@ class DelimitedRows(Rows):
         return len(self._items)
 
     def is_document(self, index: int) -> bool:
-        below = self.header["row"] + index > self.header["header_row"]
+        below = self.header["row"] + index > self._header_row
         return below and bool(
             self._items[index].strip(b' "\r\n' + self._dialect.delimiter.encode())
         )
@@ -156,7 +160,7 @@ class DelimitedRows(Rows):
             cells[self._text] = dialect.replace(cells[self._text], self._guarded(purified))
             values = self.added(purified).items()
             added = {name: dialect.write(to_json(value).decode()) for name, value in values}
-        elif self.header["row"] + index == self.header["header_row"]:
+        elif self.header["row"] + index == self._header_row:
             if not self._is_renamed and not self._added:
                 return item
             cells, end = dialect.split(self._codec.quote(item))

@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import pairwise
+from typing import cast
 
 from purify.pipelines.formats.base import (
     Conversion,
@@ -16,10 +17,19 @@ from purify.pipelines.formats.json.wrapper import find_records, scan
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import Kept
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Encoded, lead_bytes
+from purify.pipelines.streams.encoding import Encoded, EncodingHeader, lead_bytes
 from purify.pipelines.streams.feed import Unreadable
 
 _SPACE = b" \t\r\n"
+
+
+class ArrayHeader(EncodingHeader):
+    ends: list[int]
+    """The offset after each record."""
+    is_array: bool
+    opening: str
+    closing: str
+    """What comes before the first record and after the last."""
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
@@ -34,10 +44,16 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
     row, data = 1, b""
     while True:
         data += (more := feed.read(max(PIECE_BYTES, len(data))))
-        header = source.describe(data) | {"row": row, "opening": "", "closing": ""}
-        if row == 1:
-            header["opening"] = opening.decode("utf-8", "surrogateescape")
-        ends = _record_ends(data, header["encoding"], is_array, row, options)
+        encoding = source.describe(data)
+        ends = _record_ends(data, encoding["encoding"], is_array, row, options)
+        before = opening.decode("utf-8", "surrogateescape") if row == 1 else ""
+        header: ArrayHeader = {
+            **encoding,
+            "ends": ends,
+            "is_array": is_array,
+            "opening": before,
+            "closing": "",
+        }
         end = ends[-1] if ends else 0
         closed = data[end - 1 : end] == b"]" if is_array else not more
         if closed:
@@ -56,7 +72,7 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             if stop - start > options.limits.record_mb * MB:
                 raise Unreadable(f"row {number} is {options.limits.record_refusal()}")
         if ends or closed:
-            yield header | {"ends": ends, "is_array": is_array}, data[:end]
+            yield {**header, "row": row}, data[:end]
         if closed:
             return
         row, data = row + len(ends), data[end:]
@@ -110,7 +126,8 @@ def _patterns(encoding: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
 
 class JsonArrayRows(JsonRows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
-        header, data = piece.header, piece.payload
+        self._layout = header = cast(ArrayHeader, piece.header)
+        data = piece.payload
         items = [data[start:end] for start, end in pairwise([0, *header["ends"]])]
         super().__init__(piece, options, items)
         if header["is_array"]:
@@ -120,11 +137,11 @@ class JsonArrayRows(JsonRows):
             self.separator = self.codec.restore(b",")
 
     def rewrite(self, kept: Kept) -> bytes:
-        header = self.header
+        header, layout = self.header, self._layout
         records = self.rewritten([row for row in kept if row[1]])
-        data = (b"," if header["is_array"] else b"").join(records)
-        opening = header["opening"].encode("utf-8", "surrogateescape") if header["first"] else b""
-        closing = header["closing"].encode("utf-8", "surrogateescape") if header["last"] else b""
+        data = (b"," if layout["is_array"] else b"").join(records)
+        opening = layout["opening"].encode("utf-8", "surrogateescape") if header["first"] else b""
+        closing = layout["closing"].encode("utf-8", "surrogateescape") if header["last"] else b""
         mark = self.codec.mark if header["first"] else b""
         return mark + self.codec.restore(opening + data + closing)
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+from typing import cast
 
 from purify.pipelines.core.document import ChunkedDocument
 from purify.pipelines.core.merge import Purified
@@ -18,7 +19,7 @@ from purify.pipelines.formats.json.record import JsonRecord, on_one_line
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, Kept, Record, Rows
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Codec, Encoded
+from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
 
 _JSON_ESCAPES = "purify-json"
@@ -30,6 +31,10 @@ def _escape(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error(_JSON_ESCAPES, _escape)
+
+
+class JsonlHeader(EncodingHeader):
+    line_end: str
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
@@ -47,7 +52,7 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             while not data.endswith(end) and (rest := feed.read_through(end, MB)):
                 data = data[:start] + rest
             data = data[:start]
-        header = source.describe(data) | {"row": row, "line_end": end.decode()}
+        header = {**source.describe(data), "row": row, "line_end": end.decode()}
         yield header, data
         row += scan.count_byte(data, end[0])
         if oversized:
@@ -62,7 +67,7 @@ class JsonRows(Rows):
 
     def __init__(self, piece: Piece, options: CorpusOptions, items: list[bytes]) -> None:
         super().__init__(piece, options)
-        self.codec = Codec(piece.header)
+        self.codec = Codec(cast(EncodingHeader, piece.header))
         self.items = items
         self._records: dict[int, JsonRecord] = {}
 
@@ -123,7 +128,7 @@ class JsonRows(Rows):
 
 class JsonlRows(JsonRows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
-        if piece.header["line_end"] == "\n":
+        if cast(JsonlHeader, piece.header)["line_end"] == "\n":
             lines = io.BytesIO(piece.payload).readlines()
         else:
             lines = piece.payload.splitlines(keepends=True)

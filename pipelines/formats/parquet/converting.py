@@ -7,7 +7,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from purify.pipelines.formats.base import Cleaned, json_lines
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.parquet import arrow
 from purify.pipelines.formats.parquet.inference import Shape
 from purify.pipelines.formats.parquet.reading import ParquetRows
@@ -31,15 +31,15 @@ def records(rows: Rows, cleaned: Cleaned) -> list[bytes]:
 
 
 class ConvertingWriter(SpooledWriter):
-    def __init__(self, stream: IO[bytes], header: Header, options: CorpusOptions) -> None:
+    def __init__(self, stream: IO[bytes], header: CleanedHeader, options: CorpusOptions) -> None:
         super().__init__(stream, header, options)
         self._schemas: dict[bytes, Any] = {}
         self._has_json = False
         self._int96 = False
 
-    def add(self, header: Header, data: bytes) -> None:
+    def add(self, header: CleanedHeader, data: bytes) -> None:
         super().add(header, data)
-        self._int96 |= header.get("int96", False)
+        self._int96 |= header["writer"].get("int96", False)
         if data.startswith(arrow.STREAM_START):
             schema = pa.ipc.open_stream(data).schema
             self._schemas[schema.remove_metadata().serialize().to_pybytes()] = schema
@@ -53,7 +53,8 @@ class ConvertingWriter(SpooledWriter):
         return [arrow.plain_row(batch, index) for index in range(batch.num_rows)]
 
     def write(self) -> None:
-        writer = ParquetWriter(self.stream, self.header | {"int96": self._int96}, self.options)
+        header = self.header | {"writer": {**self.header["writer"], "int96": self._int96}}
+        writer = ParquetWriter(self.stream, header, self.options)
         for batch in self._joined() if self._schemas and not self._has_json else self._inferred():
             writer.add_batch(batch)
         writer.close()

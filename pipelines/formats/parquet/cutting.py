@@ -2,14 +2,13 @@
 
 import io
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, TypedDict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from purify.pipelines.formats.base import Cuts, InputFile
 from purify.pipelines.formats.fields import find_path
-from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.parquet import arrow, times
 from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
@@ -19,6 +18,15 @@ from purify.pipelines.streams.feed import Unreadable
 _CODECS = ("snappy", "gzip", "brotli", "zstd", "lz4")
 _MOST_ROWS = 1024
 _LARGE_DICTIONARY = 4 * MB
+
+
+class ParquetHeader(TypedDict):
+    path: list[str]
+    """The names that lead to the text's column."""
+    codec: str
+    """Of the file's pages."""
+    int96: bool
+    """The file's times are in Spark's old type."""
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
@@ -40,17 +48,20 @@ def _cut(stream: IO[bytes], options: CorpusOptions, expansion: Expansion) -> Cut
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     expansion.check_declared(sum(group.total_byte_size for group in groups), stream.seek(0, 2))
     codec = groups[0].column(0).compression.lower() if groups else "snappy"
-    header: Header = {"path": path, "codec": codec if codec in _CODECS else "none"}
-    header["int96"] = times.has_only_int96(file)
+    header: ParquetHeader = {
+        "path": path,
+        "codec": codec if codec in _CODECS else "none",
+        "int96": times.has_only_int96(file),
+    }
     row, limit = 1, options.limits.record_mb * MB
     for index in range(len(groups)):
         for piece in reader.pieces(index):
             if piece.num_rows == 1 and arrow.compacted(piece).nbytes > limit:
                 raise Unreadable(f"row {row} is {options.limits.record_refusal()}")
-            yield header | {"row": row}, arrow.to_bytes(piece)
+            yield {**header, "row": row}, arrow.to_bytes(piece)
             row += piece.num_rows
     if row == 1:
-        yield header | {"row": row}, arrow.to_bytes(empty)
+        yield {**header, "row": row}, arrow.to_bytes(empty)
 
 
 class _Reader:

@@ -1,7 +1,7 @@
 """The rows of a piece of Parquet. They stay a batch of Arrow, so each column keeps its type."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from purify.pipelines.formats.base import (
 )
 from purify.pipelines.formats.fields import ID_FIELDS, is_html, written_name
 from purify.pipelines.formats.parquet import arrow
+from purify.pipelines.formats.parquet.cutting import ParquetHeader
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, note
 from purify.pipelines.options.corpus import CorpusOptions
@@ -54,7 +55,9 @@ class ParquetRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
         self._batch = batch = arrow.from_bytes(piece.payload)
-        self._path = piece.header["path"]
+        header = cast(ParquetHeader, piece.header)
+        self._path = header["path"]
+        self.for_writer = {"codec": header["codec"], "int96": header.get("int96", False)}
         self._texts = arrow.column_at(batch, self._path)
         self._nulls = self._texts.is_null().to_pylist()
         self._ids = next((batch.column(n) for n in ID_FIELDS if n in batch.schema.names), None)

@@ -7,7 +7,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from purify.pipelines.formats.header import Header
+from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.parquet import arrow
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.compression import Sink
@@ -17,14 +17,14 @@ _SHORT_BYTES = 500
 
 
 class ParquetWriter:
-    def __init__(self, stream: IO[bytes], header: Header, options: CorpusOptions) -> None:
+    def __init__(self, stream: IO[bytes], header: CleanedHeader, options: CorpusOptions) -> None:
         self._sink = Sink(stream, header["compression"])
-        self._header = header
+        self._source = header["writer"]
         self._writer: Any = None
         self._batches: list[Any] = []
         self._size = 0
 
-    def add(self, header: Header, data: bytes) -> None:
+    def add(self, header: CleanedHeader, data: bytes) -> None:
         self.add_batch(arrow.from_bytes(data))
 
     def add_batch(self, batch: Any) -> None:
@@ -58,10 +58,10 @@ class ParquetWriter:
             self._writer = pq.ParquetWriter(
                 self._sink,
                 table.schema,
-                compression=self._header.get("codec", "snappy"),
+                compression=self._source.get("codec", "snappy"),
                 use_dictionary=short,
                 write_statistics=short,
-                use_deprecated_int96_timestamps=self._header.get("int96", False),
+                use_deprecated_int96_timestamps=self._source.get("int96", False),
             )
         self._writer.write_table(table)
         self._batches, self._size = [], 0

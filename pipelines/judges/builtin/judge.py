@@ -33,7 +33,7 @@ class BuiltinJudge(Judge):
     def fingerprint(self) -> str:
         return f"{self.pages.fingerprint}:{self._kind or 'auto'}:{_RULES}:{kinds_digest()}"
 
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
+    def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
         return list(self.verdicts(documents))
 
     def verdicts(self, documents: Sequence[Document]) -> list[Verdict]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.event_loop import EventLoop
 from purify.pipelines.core.verdict import NoVerdict, Usage, Verdict
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.estimate import Estimator
@@ -30,7 +31,10 @@ _SLICE_SECONDS = 0.001
 
 
 class LlmJudge(Judge):
-    """For one event loop. Calls that run at once share its concurrency and its limits."""
+    """Calls that run at once share its concurrency and its limits.
+
+    Threads use `judge` and `close`. One event loop may use `ajudge` and `aclose` in their place.
+    """
 
     calls_model = True
 
@@ -52,6 +56,7 @@ class LlmJudge(Judge):
         self._ledger = AsyncLedger(ledger, settings)
         self._server = Server(settings)
         self._estimator = Estimator(self._planner, ledger)
+        self._loop = EventLoop()
         self._cutting = asyncio.Lock()
         self._calls: set[asyncio.Task[None]] = set()
         self._asked: dict[str, asyncio.Future[Note]] = {}
@@ -65,13 +70,18 @@ class LlmJudge(Judge):
         """All that was billed so far, also in calls that were stopped."""
         return self._ledger.spent
 
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
-        return await self.judge_lines(documents, None)
-
-    async def judge_lines(
-        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
+    def judge(
+        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
     ) -> list[Verdict | NoVerdict]:
-        """Judge only the `wanted` lines of each document."""
+        """Given `wanted`, only those lines of each document are judged."""
+        return self._loop.run(self.ajudge(documents, wanted))
+
+    def close(self) -> None:
+        self._loop.close(self.aclose)
+
+    async def ajudge(
+        self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
+    ) -> list[Verdict | NoVerdict]:
         questions = await self._cut(documents, wanted)
         call = asyncio.create_task(self._settle_all([q for each in questions for q in each]))
         self._calls.add(call)

@@ -4,10 +4,11 @@ import json
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.formats.json.lines import JsonlHeader
 from purify.pipelines.pieces import CorpusOptions, split
 from purify.pipelines.streams.encoding import Codec
 from purify.pipelines.streams.feed import Unreadable
@@ -73,10 +74,11 @@ def read_records(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
                 row = piece.header.get("row", 1)
                 if piece.header.get("refusal"):
                     raise InputError(f"{path}, row {row}: {piece.header['refusal']}")
-                lines = piece.payload.split(piece.header["line_end"].encode())
+                header = cast(JsonlHeader, piece.header)
+                lines = piece.payload.split(header["line_end"].encode())
                 for number, line in enumerate(lines, row):
                     if line.strip():
-                        yield number, _parse(Codec(piece.header), line, f"{path}, row {number}")
+                        yield number, _parse(Codec(header), line, f"{path}, row {number}")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

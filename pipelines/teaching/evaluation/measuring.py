@@ -28,11 +28,11 @@ class Scored:
     failure: str | None = None
 
 
-async def evaluate(pages: Iterable[Gold], judge: Judge) -> list[Scored]:
+def evaluate(pages: Iterable[Gold], judge: Judge) -> list[Scored]:
     """A page that gets no verdict scores as if it were emptied."""
     scored, remaining = [], iter(pages)
     while batch := list(islice(remaining, _BATCH)):
-        results = await purify([page.document for page in batch], judge)
+        results = purify([page.document for page in batch], judge)
         for page, result in zip(batch, results, strict=True):
             text, failure = (
                 ("", result.reason) if isinstance(result, NoVerdict) else (result.text, None)

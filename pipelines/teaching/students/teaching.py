@@ -119,7 +119,7 @@ async def _ask(
 
     async def call(some: slice) -> list[Lesson]:
         try:
-            verdicts = await teacher.judge_lines(documents[some], wanted and wanted[some])
+            verdicts = await teacher.ajudge(documents[some], wanted and wanted[some])
         except Paused as stop:
             course.stop = stop
             return []

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.verdict import NoVerdict, Verdict
-from purify.pipelines.judges.base import Judge
+from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages import scores
 from purify.pipelines.judges.builtin.pages.adjustments import adjustments_of
@@ -23,7 +22,7 @@ _SURE = 0.2
 """A chance nearer than this to 0 or 1 is not counted as doubt."""
 
 
-class PageScorer(Judge):
+class PageScorer:
     """Holds no state, so threads may share one."""
 
     def __init__(self, student: str | Model | None = None, threshold: float | None = None) -> None:
@@ -36,9 +35,6 @@ class PageScorer(Judge):
     @property
     def fingerprint(self) -> str:
         return f"local:{_RULES}:{self.model.digest}:{self.threshold}:{self._wary}"
-
-    async def judge(self, documents: Sequence[Document]) -> list[Verdict | NoVerdict]:
-        return list(map(self.decide, documents, self.chances(documents)))
 
     def chances(self, documents: Sequence[Document]) -> list[Floats]:
         """How likely each line is to be junk: 0 if it is blank or guarded, NaN if unknowable."""
