@@ -10,6 +10,7 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,6 +37,14 @@ def library_seconds(path):
     return time.process_time() - before
 
 
+def one_against_many(text="Home\nA short story about a river.\n", count=5000):
+    def seconds(work):
+        return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=7))
+
+    one = seconds(lambda: [purify.clean(text) for _ in range(count)])
+    return one / seconds(lambda: list(purify.clean_many([text] * count)))
+
+
 def main(data, copies=5):
     rows = gzip.decompress(Path(data, "news-dev.jsonl.gz").read_bytes())
     texts = [json.loads(row)["text"] for row in rows.splitlines()]
@@ -51,6 +60,7 @@ def main(data, copies=5):
             command = min(command_seconds(path) for _ in range(2)) - start_up
             library = min(library_seconds(path) for _ in range(2))
             print(f"{name}: clean_many has {command / library:.0%} of the command's speed")
+    print(f"a tiny text costs {one_against_many():.1f} times in clean what it does in clean_many")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What Python gets for a text."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,3 +48,8 @@ def result_of(purified: Purified) -> Result:
         purified.reasons,
         verdict.unread,
     )
+
+
+def warn_of_html(place: str, stacklevel: int) -> None:
+    advice = "looks like an HTML page, but was cleaned as text: pass html=True"
+    warnings.warn(f"{place} {advice}", stacklevel=stacklevel + 1)

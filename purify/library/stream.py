@@ -1,6 +1,5 @@
 """Cleans texts in batches, reading only as far ahead as keeps the judge busy."""
 
-import warnings
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from purify.library import sources
 from purify.library.arguments import errors_in_keywords, in_keywords
-from purify.library.result import Result, result_of
+from purify.library.result import Result, result_of, warn_of_html
 from purify.library.sources import Text
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
@@ -82,8 +81,7 @@ class Stream:
                 answers = self._sent.popleft()[0].result()
             for result, undeclared in answers:
                 if undeclared:
-                    advice = "looks like an HTML page, but was cleaned as text: pass html=True"
-                    warnings.warn(f"{undeclared} {advice}", stacklevel=3 if self._many else 4)
+                    warn_of_html(undeclared, stacklevel=3 if self._many else 4)
                 if isinstance(result, PurifyError):
                     if not return_exceptions:
                         raise result

@@ -9,6 +9,7 @@ from typing import Any, Literal, cast, overload
 
 from purify.library.arguments import read_options, takes_options
 from purify.library.result import Result
+from purify.library.single import clean_one
 from purify.library.sources import Text
 from purify.library.stream import Stream
 from purify.pipelines.core.errors import PurifyError
@@ -27,9 +28,7 @@ def clean(
 
     The options are the flags of `purify clean`, as in `html=True` or `keep=[r"^Source:"]`.
     """
-    chosen = read_options(criteria=criteria, model=model, **options)
-    (result,) = _results([text], chosen, many=False)
-    return cast(Result, result)
+    return clean_one(text, {"criteria": criteria, "model": model, **options})
 
 
 @takes_options
@@ -76,7 +75,7 @@ def clean_many(
     """
     _check_many(texts)
     chosen = read_options(criteria=criteria, model=model, **options)
-    return _results(texts, chosen, many=True, return_exceptions=return_exceptions)
+    return _results(texts, chosen, return_exceptions=return_exceptions)
 
 
 @overload
@@ -118,9 +117,9 @@ def _check_many(texts: object) -> None:
 
 
 def _results(
-    texts: Iterable[Text], chosen: Chosen, *, many: bool, return_exceptions: bool = False
+    texts: Iterable[Text], chosen: Chosen, *, return_exceptions: bool
 ) -> Iterator[Result | PurifyError]:
-    with closing(Stream(*chosen, many=many)) as stream:
+    with closing(Stream(*chosen, many=True)) as stream:
         for to_end in chain((False for text in texts if stream.add(text)), [True]):
             stream.flush()
             while batches := stream.awaited(to_end=to_end):
