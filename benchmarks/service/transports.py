@@ -20,7 +20,7 @@ from purify.client import addresses, fetching, rdt
 from purify.workers.transports.window import SendWindow
 from tests.support.servers import running_postgres, running_redis
 from tests.support.service import running_cluster
-from tests.transports.doors import rdt_port
+from tests.transports.listeners import rdt_port
 from tests.transports.relay import Relay
 
 DOWN = ("http", "nplt", "rdt")

@@ -1,1 +1,1 @@
-"""What a user may choose, with one name and one meaning at every door."""
+"""What a user may choose, with one name and one meaning at every entry point."""

@@ -1,4 +1,4 @@
-"""How an option is declared. Each door makes its own flag, field or control from that."""
+"""How an option is declared. Each entry point makes its own flag, field or control from that."""
 
 import dataclasses
 import math

@@ -1,4 +1,4 @@
-"""Messages name options by their flags. A door that has no flags puts its own words there."""
+"""Messages name options by their flags. An entry point with no flags puts its own words there."""
 
 import re
 from collections.abc import Callable

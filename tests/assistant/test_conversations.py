@@ -10,7 +10,7 @@ from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.judges.llm.provider.completion import Completion
 from purify.pipelines.options.llm import LlmSettings
 from purify.workers.assistant import chat
-from purify.workers.assistant.events import Door
+from purify.workers.assistant.events import EntryPoint
 from tests.support.model_server import Refusal, Reply
 from tests.support.scripted_model import call, script, teach
 from tests.support.service import until
@@ -86,7 +86,7 @@ def test_without_a_model_it_says_how_to_set_one(user, monkeypatch):
         service, "settings", service.settings.model_copy(update={"llm": LlmSettings()})
     )
     with pytest.raises(ServiceError, match="purify up --model NAME"):
-        asyncio.run(anext(chat.say(service, user.caller, user.id, "hi", Door())))
+        asyncio.run(anext(chat.say(service, user.caller, user.id, "hi", EntryPoint())))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,9 @@ def test_an_approval_is_answered_once_and_by_any_process(user):
     assert user.has(asked_about)
 
     async def answer_in_this_process():
-        turn = chat.answer(user.cluster.service, user.caller, user.id, approval["id"], True, Door())
+        turn = chat.answer(
+            user.cluster.service, user.caller, user.id, approval["id"], True, EntryPoint()
+        )
         return [event.text async for event in turn if event.type == "text"]
 
     assert asyncio.run(answer_in_this_process()) == ["Over."]
@@ -153,7 +155,7 @@ def test_a_conversation_stops_at_the_budget(user, monkeypatch):
     monkeypatch.setattr(service, "settings", service.settings.model_copy(update={"llm": llm}))
 
     async def listen():
-        turn = chat.say(service, user.caller, user.id, script(*[LIST] * 12), Door())
+        turn = chat.say(service, user.caller, user.id, script(*[LIST] * 12), EntryPoint())
         return [event async for event in turn]
 
     *_, error, meter, _ = asyncio.run(listen())

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from purify.workers.assistant import tools
-from purify.workers.assistant.events import Door
+from purify.workers.assistant.events import EntryPoint
 from purify.workers.assistant.tools import cleaning
 from purify.workers.assistant.tools.base import Call
 from purify.workers.assistant.tools.download import transport
@@ -113,7 +113,7 @@ def test_a_slow_job_is_left_running(user, monkeypatch):
     monkeypatch.setattr(user.cluster.model, "rule", slowly)
     arguments = {"file_path": file_id, "criteria": "take your time"}
     result = asyncio.run(
-        tools.run("purify", arguments, Call(user.cluster.service, user.caller, Door()))
+        tools.run("purify", arguments, Call(user.cluster.service, user.caller, EntryPoint()))
     )
     released.set()
     assert result.remark.startswith("slow.txt is still")
@@ -150,7 +150,7 @@ def test_a_system_document_is_copied_once_to_be_sent(user):
     ],
 )
 def test_the_transport_fits_the_client(client, running, asked, chosen):
-    assert transport(asked, Door(client, dict.fromkeys(running.split(), 1))) == chosen
+    assert transport(asked, EntryPoint(client, dict.fromkeys(running.split(), 1))) == chosen
 
 
 def test_files_are_listed_and_described(user):

@@ -14,7 +14,7 @@ from purify.pipelines.judges.llm.live import sender
 from purify.pipelines.judges.llm.provider import prices
 from purify.pipelines.options.llm import LlmSettings
 from purify.workers.assistant import chat, conversations
-from purify.workers.assistant.events import Door
+from purify.workers.assistant.events import EntryPoint
 from tests.assistant.conftest import Turn
 from tests.llm.texts import assert_right, pages
 from tests.support.model_server import Refusal, Reply
@@ -74,7 +74,7 @@ def converse(provider, chat_cluster, caller, monkeypatch):
         conversation = conversations.create(service, caller).conversation_id
 
         async def say(message):
-            events = chat.say(service, caller, conversation, message, Door())
+            events = chat.say(service, caller, conversation, message, EntryPoint())
             return Turn([event.model_dump() async for event in events])
 
         return lambda message: asyncio.run(say(message))

@@ -1,4 +1,4 @@
-"""One verdict at every door, and every door says what happened."""
+"""One verdict at every entry point, and each says what happened."""
 
 import json
 from io import BytesIO

@@ -21,7 +21,7 @@ def until(condition, seconds=120):
 
 
 class Cluster:
-    """`env` goes to every process. `service` is this process's own door to the same data."""
+    """`env` goes to every process. `service` is this process's own entry point to the same data."""
 
     def __init__(self, database_url, redis_url, folder, env=None):
         from purify.db.migrate import upgrade

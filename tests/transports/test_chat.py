@@ -20,7 +20,7 @@ from tests.support.command import PURIFY, run_purify
 from tests.support.model_server import Refusal
 from tests.support.scripted_model import call, follow_script, script, teach
 from tests.support.service import until
-from tests.transports.doors import Peer, nplt_port
+from tests.transports.listeners import Peer, nplt_port
 
 FETCH = script(call("file_download", file_path="my notes_purified.txt"), "Here it is.")
 DELETE = script(call("file_manager", action="delete", file_path="my notes.txt"), "As you wish.")

@@ -14,7 +14,7 @@ from purify.workers.transports.settings import TransportSettings
 from tests.support.command import run_purify
 from tests.support.servers import server_programs
 from tests.support.service import until
-from tests.transports.doors import nplt_port
+from tests.transports.listeners import nplt_port
 from tests.transports.relay import Relay
 
 

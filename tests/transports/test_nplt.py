@@ -11,7 +11,7 @@ from purify.workers.service import Service
 from purify.workers.transports import frames
 from purify.workers.transports.frames import Kind
 from tests.support.service import until
-from tests.transports.doors import Peer, nplt_port
+from tests.transports.listeners import Peer, nplt_port
 
 METADATA = (Kind.FILE_METADATA, {"filename": "a.txt", "size": 5})
 

@@ -7,7 +7,7 @@ from purify.client import rdt
 from purify.workers.transports import packets
 from purify.workers.transports.packets import Control, Data, Signal
 from tests.support.service import until
-from tests.transports.doors import rdt_port
+from tests.transports.listeners import rdt_port
 from tests.transports.relay import Relay, udp_socket
 
 

@@ -1,1 +1,1 @@
-"""The assistant: it finds, cleans and delivers files, through any door."""
+"""The assistant: it finds, cleans and delivers files, through any entry point."""

@@ -1,4 +1,4 @@
-"""The way in for every door: say something, or answer a question, and read the turn's events.
+"""For every entry point: say something, or answer a question, and read the turn's events.
 
 Both raise a Refusal before the first event; later faults are `error` events. Closing the generator
 stops the turn, and keeps what it has done.
@@ -21,7 +21,7 @@ from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.llm.chat.model import ChatModel
 from purify.workers.assistant import events, history
 from purify.workers.assistant.context import Context, fixed_tokens
-from purify.workers.assistant.events import Door, Event
+from purify.workers.assistant.events import EntryPoint, Event
 from purify.workers.assistant.lease import Busy, ConversationLease
 from purify.workers.assistant.prompt import HOW_TO_UPLOAD
 from purify.workers.assistant.turn import Turn
@@ -36,7 +36,7 @@ _PATIENCE_SECONDS = 2
 
 
 def say(
-    service: Service, caller: Caller, conversation_id: UUID, message: str, door: Door
+    service: Service, caller: Caller, conversation_id: UUID, message: str, entry_point: EntryPoint
 ) -> AsyncGenerator[Event, None]:
     """If an approval is pending, a message declines it, whatever its words."""
     message = storable(message)
@@ -51,7 +51,7 @@ def say(
             )
 
     take = partial(ConversationLease, service, caller, conversation_id, check=check)
-    return _events(service, caller, door, take, lambda turn: turn.say(message))
+    return _events(service, caller, entry_point, take, lambda turn: turn.say(message))
 
 
 def answer(
@@ -60,17 +60,17 @@ def answer(
     conversation_id: UUID,
     approval_id: UUID,
     approved: bool,
-    door: Door,
+    entry_point: EntryPoint,
 ) -> AsyncGenerator[Event, None]:
     """The only way that anything is approved. The turn goes on from where it stopped."""
     take = partial(ConversationLease, service, caller, conversation_id, approval_id=approval_id)
-    return _events(service, caller, door, take, lambda turn: turn.answer(approved is True))
+    return _events(service, caller, entry_point, take, lambda turn: turn.answer(approved is True))
 
 
 async def _events(
     service: Service,
     caller: Caller,
-    door: Door,
+    entry_point: EntryPoint,
     take: Callable[[], ConversationLease],
     play: Callable[[Turn], Awaitable[None]],
 ) -> AsyncGenerator[Event, None]:
@@ -78,7 +78,9 @@ async def _events(
     queue: asyncio.Queue[Event] = asyncio.Queue()
     # A task of its own, so that the lease is renewed and let go whatever the reader does.
     stop = CancelScope()
-    task = asyncio.create_task(_turn(service, caller, door, lease, play, queue.put_nowait, stop))
+    task = asyncio.create_task(
+        _turn(service, caller, entry_point, lease, play, queue.put_nowait, stop)
+    )
     try:
         yield events.Start(conversation_id=lease.id)
         while not isinstance(event := await queue.get(), events.End):
@@ -103,7 +105,7 @@ async def _patiently(take: Callable[[], ConversationLease]) -> ConversationLease
 async def _turn(
     service: Service,
     caller: Caller,
-    door: Door,
+    entry_point: EntryPoint,
     lease: ConversationLease,
     play: Callable[[Turn], Awaitable[None]],
     send: Callable[[Event], None],
@@ -123,7 +125,7 @@ async def _turn(
             context = Context(lease, model, lease.context_tokens)
             try:
                 with stop:
-                    await play(Turn(service, caller, door, lease, context, send))
+                    await play(Turn(service, caller, entry_point, lease, context, send))
                 if stop.cancelled_caught:
                     lease.record(events.INTERRUPTED)
             finally:

@@ -1,4 +1,4 @@
-"""What a turn tells its door. Each door (HTTP, NPLT) words these in its own way."""
+"""What a turn tells its entry point. Each entry point (HTTP, NPLT) words these in its own way."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ Transport = Literal["rdt", "nplt", "http"]
 
 
 @dataclass(frozen=True)
-class Door:
+class EntryPoint:
     """How the user is connected."""
 
     client: ClientKind = "web"

@@ -32,12 +32,12 @@ class Turn:
         self,
         service: Service,
         caller: Caller,
-        door: events.Door,
+        entry_point: events.EntryPoint,
         lease: ConversationLease,
         context: Context,
         send: Callable[[events.Event], None],
     ) -> None:
-        self._service, self._caller, self._door = service, caller, door
+        self._service, self._caller, self._entry_point = service, caller, entry_point
         self._lease, self._context, self._send = lease, context, send
         self._steps = 0
 
@@ -138,7 +138,7 @@ class Turn:
         """False if the turn must wait for the user."""
         lease = self._lease
         setting = Call(
-            self._service, self._caller, self._door, approved, lease.messages, self._send
+            self._service, self._caller, self._entry_point, approved, lease.messages, self._send
         )
         try:
             result = await tools.run(call["function"]["name"], arguments or {}, setting)

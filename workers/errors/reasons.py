@@ -1,4 +1,4 @@
-"""Words an error for a caller, with the status that HTTP gives it, whichever door it came by."""
+"""Words an error for a caller, with the status that HTTP gives it, at any entry point."""
 
 import errno
 import logging

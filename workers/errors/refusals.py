@@ -1,4 +1,4 @@
-"""Why the service says no. Each door (HTTP, NPLT, a tool) words these in its own way."""
+"""Why the service says no. Each entry point (HTTP, NPLT, a tool) words these in its own way."""
 
 from purify.pipelines.core.errors import ServiceError
 

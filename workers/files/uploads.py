@@ -1,4 +1,4 @@
-"""Takes a file in, whichever door it comes through. Once `accept` returns, it cannot be lost."""
+"""Takes a file in, from any entry point. Once `accept` returns, it cannot be lost."""
 
 from dataclasses import dataclass
 from types import TracebackType

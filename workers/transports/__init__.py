@@ -1,1 +1,1 @@
-"""NPLT and RDT: doors for terminal clients to the code that HTTP uses."""
+"""NPLT and RDT: entry points for terminal clients to the code that HTTP uses."""

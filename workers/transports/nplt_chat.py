@@ -10,7 +10,7 @@ from purify.db.keys import Caller
 from purify.pipelines.core.errors import ServiceError
 from purify.workers.access import require
 from purify.workers.assistant import chat, conversations
-from purify.workers.assistant.events import ClientKind, Door, Event
+from purify.workers.assistant.events import ClientKind, EntryPoint, Event
 from purify.workers.errors.refusals import Conflict
 from purify.workers.files import downloads
 from purify.workers.service import Service
@@ -47,7 +47,7 @@ class Chat:
         self._service = service
         self._link = link
         self._transports = transports
-        self._door = Door(client=client, transports=transports.ports)
+        self._entry_point = EntryPoint(client=client, transports=transports.ports)
         self._current: UUID | None = None
 
     async def answer(self, caller: Caller, frame: Frame) -> None:
@@ -55,13 +55,13 @@ class Chat:
         if frame.kind is Kind.CHAT_TEXT:
             message = frame.text()
             conversation = await blocking(self._conversation, caller)
-            events = chat.say(self._service, caller, conversation, message, self._door)
+            events = chat.say(self._service, caller, conversation, message, self._entry_point)
         elif frame.kind is Kind.APPROVAL:
             sent = payloads.read(frame, payloads.Approval)
             if self._current is None:
                 raise Conflict("no approval is pending: switch to its conversation first")
             events = chat.answer(
-                self._service, caller, self._current, sent.id, sent.approved, self._door
+                self._service, caller, self._current, sent.id, sent.approved, self._entry_point
             )
         else:
             reply = as_json(await blocking(self._manage, caller, frame)).decode()

@@ -13,7 +13,7 @@ T = TypeVar("T")
 BLOCK = 1 << 20
 """How much of a file is moved in one call."""
 
-# Apart from the threads of HTTP, so that a crowd at these doors cannot take those.
+# Apart from the threads of HTTP, so that a crowd at these entry points cannot take those.
 _threads = ThreadPoolExecutor(8, thread_name_prefix="transports")
 
 

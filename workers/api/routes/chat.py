@@ -13,7 +13,7 @@ from purify.workers.api.events import Turn, server_sent, started
 from purify.workers.api.paging import Limit
 from purify.workers.assistant import chat, conversations
 from purify.workers.assistant.conversations import ConversationView
-from purify.workers.assistant.events import ClientKind, Door, Event
+from purify.workers.assistant.events import ClientKind, EntryPoint, Event
 
 router = APIRouter(prefix="/api/conversations", tags=["assistant"])
 
@@ -94,8 +94,10 @@ def clear_conversation(service: TheService, caller: Reader, conversation_id: UUI
 async def _said(
     request: Request, service: TheService, caller: Reader, conversation_id: UUID, body: Saying
 ) -> AsyncIterator[Turn]:
-    door = _door(request, body.client)
-    async with started(chat.say(service, caller, conversation_id, body.message, door)) as turn:
+    entry_point = _entry_point(request, body.client)
+    async with started(
+        chat.say(service, caller, conversation_id, body.message, entry_point)
+    ) as turn:
         yield turn
 
 
@@ -114,8 +116,8 @@ async def _answered(
     approval_id: UUID,
     body: Answer,
 ) -> AsyncIterator[Turn]:
-    door = _door(request, body.client)
-    rest = chat.answer(service, caller, conversation_id, approval_id, body.approved, door)
+    entry_point = _entry_point(request, body.client)
+    rest = chat.answer(service, caller, conversation_id, approval_id, body.approved, entry_point)
     async with started(rest) as turn:
         yield turn
 
@@ -127,5 +129,5 @@ async def answer(turn: Annotated[Turn, Depends(_answered)]) -> AsyncIterator[Ser
         yield server_sent(event)
 
 
-def _door(request: Request, client: ClientKind) -> Door:
-    return Door(client, getattr(request.app.state, "transports", {}))
+def _entry_point(request: Request, client: ClientKind) -> EntryPoint:
+    return EntryPoint(client, getattr(request.app.state, "transports", {}))

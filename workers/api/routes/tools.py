@@ -26,7 +26,7 @@ async def run_tool(service: TheService, caller: Reader, name: str, body: ToolReq
     """Call one of the assistant's tools. Its failure is a result, with status 200."""
     if name not in (names := [tool.name for tool in tools.STANDALONE]):
         raise NotFound(f"no such tool: there are {', '.join(names)}")
-    call = Call(service, caller, events.Door(), body.approved)
+    call = Call(service, caller, events.EntryPoint(), body.approved)
     try:
         result = await tools.run(name, body.arguments, call)
     except NeedsApproval as need:

@@ -72,7 +72,7 @@ class Call:
 
     service: Service
     caller: Caller
-    door: events.Door
+    entry_point: events.EntryPoint
     approved: bool = False
     messages: list[Message] = field(default_factory=list)
     send: Callable[[events.Event], None] = lambda _event: None

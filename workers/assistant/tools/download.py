@@ -30,7 +30,7 @@ class FileDownload(BlockingTool):
         issued = downloads.issue(
             call.service, call.caller, item.file_id, item.variant, job_id=item.job_id
         )
-        file, mode = issued.file, transport(self.transport_mode, call.door)
+        file, mode = issued.file, transport(self.transport_mode, call.entry_point)
         call.offer = events.Download(
             file_id=item.file_id,
             job_id=item.job_id,
@@ -50,13 +50,13 @@ class FileDownload(BlockingTool):
         return ToolResult(content=f"{remark}.", remark=remark, detail=detail)
 
 
-def transport(asked: Mode, door: events.Door) -> events.Transport:
+def transport(asked: Mode, entry_point: events.EntryPoint) -> events.Transport:
     """A browser has HTTP alone."""
-    if door.client == "web" or asked == "http":
+    if entry_point.client == "web" or asked == "http":
         return "http"
-    if "rdt" in door.transports and asked != "nplt":
+    if "rdt" in entry_point.transports and asked != "nplt":
         return "rdt"
-    return "nplt" if "nplt" in door.transports else "http"
+    return "nplt" if "nplt" in entry_point.transports else "http"
 
 
 def as_upload(call: Call, path: str) -> Upload:

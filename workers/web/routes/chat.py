@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from purify.workers.api.callers import TheService
 from purify.workers.api.events import Turn, server_sent, started
 from purify.workers.assistant import chat, conversations
-from purify.workers.assistant.events import Door, Text
+from purify.workers.assistant.events import EntryPoint, Text
 from purify.workers.job_request import Text as Words
 from purify.workers.web.rendering import fragment, page
 from purify.workers.web.routes.jobs import Next
@@ -72,7 +72,9 @@ def delete(service: TheService, caller: Reader, conversation_id: UUID) -> Next:
 async def _said(
     service: TheService, caller: Reader, conversation_id: UUID, body: Said
 ) -> AsyncIterator[Turn]:
-    async with started(chat.say(service, caller, conversation_id, body.message, Door())) as turn:
+    async with started(
+        chat.say(service, caller, conversation_id, body.message, EntryPoint())
+    ) as turn:
         yield turn
 
 
@@ -85,7 +87,7 @@ async def say(turn: Annotated[Turn, Depends(_said)]) -> AsyncIterator[ServerSent
 async def _answered(
     service: TheService, caller: Reader, conversation_id: UUID, approval_id: UUID, body: Answer
 ) -> AsyncIterator[Turn]:
-    rest = chat.answer(service, caller, conversation_id, approval_id, body.approved, Door())
+    rest = chat.answer(service, caller, conversation_id, approval_id, body.approved, EntryPoint())
     async with started(rest) as turn:
         yield turn
 

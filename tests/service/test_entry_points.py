@@ -77,14 +77,14 @@ def only_file(folder):
 @pytest.fixture
 def client(chat_cluster, monkeypatch):
     key = chat_cluster.new_key()
-    door = {"PURIFY_URL": chat_cluster.url, "PURIFY_API_KEY": key}
-    for name, value in (chat_cluster.model.env | door).items():
+    service = {"PURIFY_URL": chat_cluster.url, "PURIFY_API_KEY": key}
+    for name, value in (chat_cluster.model.env | service).items():
         monkeypatch.setenv(name, value)
     return chat_cluster.client(key)
 
 
 @pytest.mark.parametrize("name", [each.name for each in OPTIONS])
-def test_an_option_gives_the_same_bytes_at_every_door(
+def test_an_option_gives_the_same_bytes_at_every_entry_point(
     name, client, chat_cluster, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)  # A record made from a file has the file's name as its id.
@@ -102,7 +102,9 @@ def test_an_option_gives_the_same_bytes_at_every_door(
     filename, expected = only_file(tmp_path / "command")
     assert only_file(tmp_path / "python") == (filename, expected)
     assert (job["output_path"], only_file(tmp_path / "service")[1]) == (filename, expected)
-    if name == "criteria":  # The stand-in does not follow them, but each door must pass them on.
+    if (
+        name == "criteria"
+    ):  # The stand-in does not follow them, but each entry point must pass them on.
         assert [value in str(r.messages) for r in chat_cluster.model.requests[asked:]] == [True] * 3
     else:
         purify.clean_file(source, f"{tmp_path}/without/", **beside)
@@ -174,7 +176,7 @@ def test_a_slow_pattern_fails_its_job_and_a_huge_one_is_refused(client, tmp_path
             client.upload_file(source, judge="rules", keep=[pattern])
 
 
-def test_a_page_that_was_not_declared_gives_a_warning_at_every_door(client, tmp_path):
+def test_a_page_that_was_not_declared_gives_a_warning_at_every_entry_point(client, tmp_path):
     (source := tmp_path / "a.jsonl").write_bytes(records({"text": f"<html>{HTML}"}, {"text": "a"}))
     words = "1 text looks like an HTML page, but was cleaned as text: set the option html"
     for command in (["clean"], ["clean", "--quiet"], ["upload", "--wait"]):
