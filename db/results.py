@@ -42,6 +42,7 @@ def store(
 def _columns(outcome: Outcome) -> dict[str, Any]:
     kept = outcome.bytes_out / outcome.bytes_in if outcome.bytes_in else 1
     return {
+        "digest": outcome.digest,
         "deleted": outcome.deletions,
         "lines_in": outcome.lines_in,
         "lines_out": outcome.lines_out,

@@ -66,6 +66,8 @@ class Job(Base):
     been `fetched`; and the `error` of a rebuild that failed."""
     error: Mapped[str | None]
     index_error: Mapped[str | None]
+    outdated: Mapped[bool] = mapped_column(server_default="false")
+    """An earlier release stored its documents, and `purify migrate` has yet to bring them over."""
     created_at: Mapped[Now]
     finished_at: Mapped[datetime | None]
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import REAL, ForeignKey, Index, Integer
 from sqlalchemy.orm import Mapped, mapped_column
 
-from purify.db.models.base import Base
+from purify.db.models.base import Base, Zero
 
 
 class _OfJob:
@@ -32,7 +32,7 @@ class JudgedPart(_OfJob, Base):
     key: Mapped[str]
     """Where its cleaned form waits for the merge."""
     sections: Mapped[list[Any]]
-    """`[piece, name, first line]` for each of its pieces that is a section of a large text."""
+    """`[piece, name, first line, digest]` for each piece that is a section of a large text."""
     counts: Mapped[dict[str, Any]]
     has_failures: Mapped[bool]
     share: Mapped[float]
@@ -61,6 +61,8 @@ class DocumentResult(_OfDocument, Base):
     """`[first, last, reason]` for the deleted ranges that have one."""
     unread: Mapped[bool | None]
     """True if the judge could not read it."""
+    digest: Mapped[Zero]
+    """Of the text that was judged. A large text has one for each section, in its parts' rows."""
 
 
 class FailedDocument(_OfDocument, Base):

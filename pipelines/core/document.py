@@ -1,9 +1,11 @@
 """The one small type that flows from readers through judges to writers."""
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from purify.pipelines.core.lines import line_end_of, loops, split_lines
 from purify.pipelines.core.markup import Markup
@@ -44,7 +46,7 @@ class Section:
     fence: str | None = None
     """The code fence that is open where the section starts."""
     survey: Survey | None = None
-    """Its share of the whole text's. Sections that the first release stored have none."""
+    """Its share of the whole text's."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,31 @@ class Document:
         """The document's name in a message."""
         name = self.name or "the text"
         return name if self.row is None else f"{name}, row {self.row}"
+
+    @property
+    def digest(self) -> int:
+        """Shows whether a text that is read again is the one that was judged."""
+        value = 0
+        for chunk in self.chunks():
+            value = zlib.crc32(chunk.encode(errors="surrogatepass"), value)
+        return value
+
+    def to_json(self) -> dict[str, Any]:
+        """All that a reader made of it. Jobs store this, so a key never changes its meaning."""
+        fields: dict[str, Any] = {"text": self.text}
+        if markup := self.markup:
+            own = {"unread": markup.unread, "metadata": markup.metadata}
+            fields["markup"] = markup.to_json() | own
+        if self.structure:
+            fields["structure"] = self.structure.to_json()
+        return fields
+
+    @staticmethod
+    def from_json(fields: Mapping[str, Any], name: str, row: int | None) -> "Document":
+        markup, structure = fields.get("markup"), fields.get("structure")
+        markup = markup and Markup(**markup | {"code": frozenset(markup["code"])})
+        structure = structure and Structure.from_json(structure)
+        return Document(fields["text"], name, row, markup, structure=structure)
 
 
 class ChunkedDocument(Document):

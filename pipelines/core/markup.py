@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
+
+OF_LINES = ("owners", "linked", "pieces", "flags")
 
 
 class Metadata(TypedDict):
@@ -44,6 +46,11 @@ class Markup:
 
     metadata: Metadata | None = None
     """Only if it was asked for."""
+
+    def to_json(self) -> dict[str, Any]:
+        """What a judge sees of it. Jobs and line labels store this."""
+        lists = {name: list(getattr(self, name)) for name in ("labels", "parents", *OF_LINES)}
+        return {"title": self.title, "code": sorted(self.code), **lists}
 
 
 FLAGS = IMAGE, ICON, CONTROL, FRAME, RULE, BREAK, SCRIPT, ANCHOR, OUTWARD, ROW = tuple(

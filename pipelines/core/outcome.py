@@ -37,6 +37,8 @@ class Outcome:
     unread: bool = False
     undeclared_html: bool = False
     usage: Usage = FREE
+    digest: int = 0
+    """Of its text, if its job is to be stored."""
 
 
 @dataclass(kw_only=True, slots=True)

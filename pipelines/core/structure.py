@@ -6,6 +6,8 @@ So a field or a style never changes its meaning, and a new field goes last, with
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
+import orjson
+
 T = TypeVar("T")
 
 ITALIC, BOLD, CODE, FORMULA, VERBATIM, ITEM_NUMBER = (1 << bit for bit in range(6))
@@ -66,7 +68,9 @@ class Structure(NamedTuple):
     """What relative addresses start from."""
 
     def to_json(self) -> list[Any]:
-        return [list(self.lines), self.figures, self.base]
+        # A string a line, so that only the kept ones need be parsed.
+        lines = [orjson.dumps(line, default=tuple).decode() for line in self.lines]
+        return [lines, self.figures, self.base]
 
     @classmethod
     def from_json(cls, values: list[Any]) -> "Structure":
@@ -87,8 +91,8 @@ class Lazy(Sequence[T]):
         return self._make(self._sources[index])
 
 
-def _line(values: list[Any]) -> Line:
-    kind, block, containers, spans, *rest = values
+def _line(stored: str) -> Line:
+    kind, block, containers, spans, *rest = orjson.loads(stored)
     return Line(kind, block, _containers(containers), [Span(*span) for span in spans], *rest)
 
 

@@ -29,7 +29,7 @@ def find_name(wanted: str, names: Collection[str]) -> str | None:
     return close[0] if close else None
 
 
-def find_path(record: Any, wanted: str | None, *, past_null: bool = True) -> list[str]:
+def find_path(record: Any, wanted: str | None) -> list[str]:
     """The keys that lead to the text, in nested dictionaries. A key may itself hold dots.
 
     Of the usual fields, one that is null gives way to a later one that holds text.
@@ -38,7 +38,7 @@ def find_path(record: Any, wanted: str | None, *, past_null: bool = True) -> lis
     for candidate in (wanted,) if wanted else TEXT_FIELDS:
         if path := _follow(record, candidate):
             value = record[path[0]]
-            if value is None and past_null:
+            if value is None:
                 null = null or path
             elif not null or (value and isinstance(value, str)):
                 return path

@@ -6,9 +6,6 @@ A header is stored as JSON, so a key never changes its name or meaning.
 from collections.abc import Mapping
 from typing import Any, TypedDict, cast
 
-REVISION = 2
-"""Of the rules by which a piece is read. A stored piece must give the lines that were judged."""
-
 
 class SectionHeader(TypedDict, total=False):
     """A `Section` of a large text, with its `Survey`."""
@@ -44,8 +41,6 @@ class _Destination(TypedDict, total=False):
 
 class Header(_Destination, total=False):
     format: str
-    revision: int
-    """Pieces of the first release have none."""
     row: int
     """Of its first record. A file that is one document has none."""
     only: list[int]

@@ -3,7 +3,7 @@
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.formats.base import Cuts, Format, InputFile
 from purify.pipelines.formats.piece import Piece
-from purify.pipelines.formats.rows import Kept, Record, Rows, with_front_matter
+from purify.pipelines.formats.rows import Cut, Kept, Record, Rows, with_front_matter
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 
@@ -36,6 +36,9 @@ class HtmlRows(Rows):
             for _, purified in kept
             if purified
         )
+
+    def hollowed(self) -> Cut:
+        return {}, b""
 
     def as_json(self, index: int, purified: Purified) -> bytes:
         return self.dump({"id": self.name, "text": purified.output}, purified)

@@ -2,7 +2,8 @@
 
 import json
 import struct
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -25,14 +26,16 @@ class Piece:
     payload: bytes
     position: int = 0
     """How many bytes of the input file had been read when it was cut."""
+    stored: Mapping[int, Any] = field(default_factory=dict)
+    """By index, `Document.to_json` of the records that a job has judged and will not read again."""
 
     def to_bytes(self) -> bytes:
-        return pack([self.header, self.position], self.payload)
+        return pack([self.header, self.position, list(self.stored.items())], self.payload)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Piece":
-        (header, position), payload = unpack(data)
-        return cls(header, payload, position)
+        (header, position, stored), payload = unpack(data)
+        return cls(header, payload, position, dict(stored))
 
 
 def pack(fields: Any, data: bytes) -> bytes:

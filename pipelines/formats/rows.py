@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from purify.pipelines.core.document import Document
@@ -23,6 +24,8 @@ _NO_FIELDS: Mapping[str, Any] = {}
 
 Kept = Sequence[tuple[int, Purified | None]]
 """The rows that go to the output, by index. None stands for one that is no document."""
+Cut = tuple[Mapping[str, Any], bytes]
+"""A format's own keys of a header, and a payload."""
 
 
 class Record(NamedTuple):
@@ -37,9 +40,11 @@ class Rows(ABC):
     """What goes between the outputs of two pieces that both have records."""
     for_writer: Mapping[str, Any] = {}
     """What a writer of the same format should keep of the input, such as Parquet's codec."""
+    converts_all = False
+    """Whether even a plain text is written anew, and not cut from the record's own bytes."""
 
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
-        self.header = piece.header
+        self.header, self.stored, self._payload = piece.header, piece.stored, piece.payload
         self.name = piece.header["name"]
         self.options = options
         self.counts: Counter[str] = Counter()
@@ -89,23 +94,32 @@ class Rows(ABC):
         fields: Mapping[str, Any] = _NO_FIELDS,
     ) -> Document:
         """Of a page's other `fields`, only the names and the value of `url` are looked at."""
-        options, first = self.options, "revision" not in self.header
+        options, row, url = self.options, self.row(index), fields.get("url")
+        if index in self.stored:
+            return Document.from_json(self.stored[index], self.name, row)
         if options.metadata and (html or options.html) and PAGE_FIELD in fields:
             raise Unreadable(f"--metadata would replace its field {PAGE_FIELD!r}: rename that")
-        row, url = self.row(index), fields.get("url")
-        return as_document(
-            text, options, name=self.name, row=row, html=html, url=url, first_edition=first
-        )
+        return as_document(text, options, name=self.name, row=row, html=html, url=url)
+
+    def converts(self, document: Document) -> bool:
+        """Whether a reader made its lines, so that a later release might make others."""
+        return self.converts_all or document.markup is not None
+
+    @property
+    def stored_pages(self) -> list[int]:
+        return [index for index, document in self.stored.items() if "markup" in document]
+
+    def hollowed(self) -> Cut:
+        """The piece without the sources of the stored pages. It must be written just the same."""
+        return {}, self._payload
 
     def check_replaceable(self, value: object) -> None:
-        """`value` is what a record has where --annotate writes. Stored results must still open."""
-        if value not in (None, "") and not _is_note(value) and "revision" in self.header:
+        """`value` is what a record has where --annotate writes."""
+        if value not in (None, "") and not _is_note(value) and not self.options.accepted:
             raise Unreadable(f"--annotate would replace its field {NOTE_FIELD!r}: rename that")
 
     def decode_page(self, data: bytes, served_as: str | None = None) -> str:
-        # Pieces with no revision were judged with their bytes outranking any label.
-        trusted = "revision" in self.header
-        return decode_page(data, self.options.encoding, served_as, trust_label=trusted)
+        return decode_page(data, self.options.encoding, served_as)
 
     def dump(self, fields: dict[str, Any], purified: Purified) -> bytes:
         return to_json(fields | self.added(purified))
@@ -128,7 +142,6 @@ def as_document(
     row: int | None = None,
     html: bool = False,
     url: object = None,
-    first_edition: bool = False,
 ) -> Document:
     """`html` is whether the text's field or file says so. Only a page may be UTF-8 bytes."""
     if html or options.html:
@@ -141,10 +154,13 @@ def as_document(
             url=url if isinstance(url, str) else None,
             markdown=options.markdown,
             metadata=options.metadata,
-            first_edition=first_edition,
         )
     assert isinstance(text, str)
     return Document(text, name, row)
+
+
+def with_ends(items: Sequence[bytes]) -> Cut:
+    return {"ends": list(accumulate(map(len, items)))}, b"".join(items)
 
 
 def note(purified: Purified) -> dict[str, Any]:

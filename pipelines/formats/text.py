@@ -102,9 +102,7 @@ def _header_of(section: Section) -> SectionHeader:
 
 
 def _section_of(fields: SectionHeader) -> Section:
-    survey = None
-    if "kind" in fields:
-        survey = Survey(fields["kind"], dict(fields["reasons"]), tuple(fields["doubtful"]))
+    survey = Survey(fields["kind"], dict(fields["reasons"]), tuple(fields["doubtful"]))
     before, after = tuple(fields["before"]), tuple(fields["after"])
     return Section(fields["first_line"], fields["line_end"], before, after, fields["fence"], survey)
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from purify.pipelines.formats.base import Format
-from purify.pipelines.formats.rows import Kept, Record
+from purify.pipelines.formats.rows import Cut, Kept, Record, with_ends
 from purify.pipelines.formats.warc_records import (
     BLANK_LINE,
     HEAD_BYTES,
+    LENGTH,
     ArchiveRows,
     cut,
     parse_fields,
@@ -25,8 +26,10 @@ _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
 class WarcRows(ArchiveRows):
+    converts_all = True
+
     def is_document(self, index: int) -> bool:
-        return self._media_type(index) in (*_PAGE_TYPES, "text/plain")
+        return index in self.stored or self._media_type(index) in (*_PAGE_TYPES, "text/plain")
 
     def is_skipped(self, index: int) -> bool:
         return self.fields[index].get("warc-type", "").lower() in ("response", "resource")
@@ -45,6 +48,12 @@ class WarcRows(ArchiveRows):
     def rewrite(self, kept: Kept) -> bytes:
         return b"".join(self.as_json(i, purified) + b"\n" for i, purified in kept if purified)
 
+    def hollowed(self) -> Cut:
+        items = self.items.copy()
+        for index in self.stored:
+            items[index] = LENGTH.sub(rb"\g<1>0", items[index][: self.frames[index][0]])
+        return with_ends(items)
+
     def _http(self, index: int) -> tuple[bool, dict[str, str], int]:
         """Whether the fetch succeeded, its headers, and where in the block its body starts."""
         start, end = self.frames[index]
@@ -59,12 +68,10 @@ class WarcRows(ArchiveRows):
             return None
         succeeded, headers, start = self._http(index)
         served, identified = headers.get("content-type"), fields.get("warc-identified-payload-type")
-        stated = served or identified
-        if "revision" in self.header:
-            if _CRAWLERS_OWN.match(self.url(index) or ""):
-                return None
-            if identified and identified != "application/octet-stream":
-                stated = identified
+        if _CRAWLERS_OWN.match(self.url(index) or ""):
+            return None
+        is_known = identified and identified != "application/octet-stream"
+        stated = identified if is_known else served or identified
         if not stated:
             body = self.items[index][self.frames[index][0] + start :][:1024]
             stated = "text/html" if re.search(rb"<(!doctype html|html)", body, re.I) else ""

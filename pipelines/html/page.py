@@ -24,25 +24,22 @@ def read_page(
     url: str | None = None,
     markdown: bool = False,
     metadata: bool = False,
-    first_edition: bool = False,
 ) -> Document:
     """The page's visible text, a block a line. The cells of a row are joined by tabs.
 
-    Bytes must be valid UTF-8.
-    `url` is where the page was fetched from. Stored jobs name lines by number, so `first_edition`
-    gives exactly those of the first release.
+    Bytes must be valid UTF-8. `url` is where the page was fetched from.
     """
     if isinstance(html, str):
         html = html.encode(errors="replace")
     try:
-        tree = _parse(html, first_edition)
-        if tree.body is None and not first_edition:
+        tree = _parse(html)
+        if tree.body is None:
             # A page of frames has no text but that for browsers without them.
-            tree = _parse(_FRAME_TAG.sub(b"", html), first_edition)
+            tree = _parse(_FRAME_TAG.sub(b"", html))
     except (SelectolaxError, ValueError) as error:
         place = Document("", name, row).place
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
-    found = walk_page(tree, html, first_edition=first_edition, layout=markdown)
+    found = walk_page(tree, html, layout=markdown)
     url = on_the_web(url) if markdown or metadata else None
     structure = None
     if found is None or not found.text:
@@ -60,8 +57,8 @@ def read_page(
     return Document(text, name, row, markup, structure=structure)
 
 
-def _parse(html: bytes, first_edition: bool) -> LexborHTMLParser:
-    data = source.prepare(html.removeprefix(codecs.BOM_UTF8), not first_edition)
+def _parse(html: bytes) -> LexborHTMLParser:
+    data = source.prepare(html.removeprefix(codecs.BOM_UTF8))
     return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
 
 

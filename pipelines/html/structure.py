@@ -68,7 +68,8 @@ class _Page:
                 context = self._contexts[element]
                 link = layout.links[context.link] if context.link else ""
                 spans.append(Span(text, context.style | _STYLES.get(role, 0), link, column))
-        return spans
+        is_plain = len(spans) == 1 and not any(spans[0][1:])
+        return [] if is_plain else spans
 
     def figures(self) -> list[Figure]:
         layout, figures, run = self._layout, [], 0

@@ -119,6 +119,8 @@ class CorpusOptions(FormatOptions):
     joined: bool = False
     """Several files go into one output, so none can keep its own header or encoding."""
     limits: Limits = Limits()
+    accepted: bool = False
+    """The records have been judged before, so no check may refuse one now."""
 
     def __post_init__(self) -> None:
         _check("input format", self.input_format, INPUT_FORMATS)

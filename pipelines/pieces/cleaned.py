@@ -29,6 +29,8 @@ class CleanedPiece:
     """If it is a section."""
     opening_width: int = 0
     """How many bytes of `data` a section's opening blank line takes."""
+    stored: dict[int, Any] = field(default_factory=dict)
+    """For `Piece.stored`, if that is wanted. It does not travel."""
     diffs: list[Any] = field(default_factory=list)
     """The place and the excerpt of each changed document, if a diff is wanted."""
 
@@ -41,6 +43,7 @@ class CleanedPiece:
         """Those of several pieces can be joined."""
         own = vars(self) | {
             "data": len(self.data),
+            "stored": {},
             "outcomes": list(map(_to_json, self.outcomes)) if self.seams else [],
             "failures": list(map(_to_json, self.failures)),
             "stats": self.stats.to_json(),

@@ -1,8 +1,9 @@
 """Cleans pieces: reads their documents, asks the judge, and renders their share of the output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any, cast
 
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
@@ -11,7 +12,7 @@ from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.outcome import Failure, outcome_of
 from purify.pipelines.core.seams import Seams, seams_of
 from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.formats.header import CleanedHeader, destination_of
+from purify.pipelines.formats.header import CleanedHeader, Header, destination_of
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.registry import conversion_of, rows_of, writer_of
 from purify.pipelines.formats.rows import Kept, Record, Rows
@@ -24,29 +25,30 @@ from purify.pipelines.stats.stats import Stats
 from purify.pipelines.streams.compression import compress
 from purify.pipelines.streams.feed import Unreadable
 
+Read = Callable[[Rows, int], Record | None]
+
 
 class OpenPiece:
     """A piece whose documents have been read, and wait for their verdicts."""
 
-    def __init__(self, piece: Piece, options: CorpusOptions, refusal: str | None = None) -> None:
+    def __init__(self, piece: Piece, options: CorpusOptions, read: Read | None = None) -> None:
+        """`read` takes the place of `Rows.read`."""
         self._options = options
         self._rows = rows = rows_of(piece, options)
         self.entries: dict[int, Record | Failure | None] = {}
         for index in _indexes(piece, rows):
             try:
-                if refusal and not piece.header.get("refusal"):
-                    if rows.is_document(index):
-                        raise Unreadable(refusal)
-                    self.entries[index] = None
-                else:
-                    self.entries[index] = rows.read(index)
+                self.entries[index] = read(rows, index) if read else rows.read(index)
             except (Unreadable, InputError) as error:
                 reason = str(error).removeprefix(Document("", rows.name, rows.row(index)).place)
                 self.entries[index] = self._failure(index, reason.removeprefix(": "))
         self.documents = [e.document for e in self.entries.values() if isinstance(e, Record)]
 
-    def finish(self, results: Sequence[Purified | NoVerdict]) -> CleanedPiece:
+    def finish(
+        self, results: Sequence[Purified | NoVerdict], *, store: bool = False
+    ) -> CleanedPiece:
         rows, answers, stats = self._rows, iter(results), Stats()
+        stored: dict[int, Any] = {}
         is_section = "section" in rows.header
         kept: list[tuple[int, Purified | None]] = []
         outcomes, failures = [], []
@@ -63,6 +65,10 @@ class OpenPiece:
                 unjudged += 1
             else:
                 outcomes.append(outcome_of(result, entry.id))
+                if store:
+                    outcomes[-1].digest = entry.document.digest
+                    if rows.converts(entry.document) and index not in rows.stored:
+                        stored[index] = entry.document.to_json()
                 if is_section or not self._options.drop_empty or result.has_text:
                     kept.append((index, result))
                 else:
@@ -74,7 +80,7 @@ class OpenPiece:
         seams, width = self._seams(kept) if is_section else (None, 0)
         if not is_section:
             stats.add([*outcomes, *failures])
-        return CleanedPiece(header, data, outcomes, failures, stats, unjudged, seams, width)
+        return CleanedPiece(header, data, outcomes, failures, stats, unjudged, seams, width, stored)
 
     def _render(self, kept: Kept) -> tuple[CleanedHeader, bytes]:
         rows = self._rows
@@ -106,7 +112,8 @@ class OpenPiece:
 
     def _failure(self, index: int, reason: str) -> Failure:
         rows = self._rows
-        return Failure(name=rows.name, row=rows.row(index), reason=reason, record=rows.quote(index))
+        record = None if index in rows.stored else rows.quote(index)  # Its source is gone.
+        return Failure(name=rows.name, row=rows.row(index), reason=reason, record=record)
 
 
 def read_documents(piece: Piece, options: CorpusOptions) -> list[Document | Failure]:
@@ -121,17 +128,19 @@ def clean_pieces(
     *,
     report: bool = False,
     diff: bool = False,
+    store: bool = False,
 ) -> list[CleanedPiece]:
     """In one call to the judge, as tiny files are cheaper together.
 
     With `report` their stats have lines and samples, and with `diff` they have `diffs`.
+    With `store` they have `stored`, and their outcomes have digests.
     """
     opened = [OpenPiece(piece, options) for piece in pieces]
     answers = iter(purify([document for piece in opened for document in piece.documents], judge))
     cleaned = []
     for piece in opened:
         results = list(islice(answers, len(piece.documents)))
-        cleaned.append(done := piece.finish(results))
+        cleaned.append(done := piece.finish(results, store=store))
         for result in results if report or diff else ():
             if isinstance(result, Purified) and result.deleted:
                 if report:
@@ -155,7 +164,19 @@ def halve(piece: Piece, options: CorpusOptions) -> list[Piece]:
 
 def fail_piece(piece: Piece, reason: str, options: CorpusOptions) -> CleanedPiece:
     """All its documents as failures. None is parsed, since parsing may be what goes wrong."""
-    return OpenPiece(piece, options, refusal=reason).finish([])
+
+    def refuse(rows: Rows, index: int) -> None:
+        if rows.is_document(index):
+            raise Unreadable(piece.header.get("refusal") or reason)
+
+    return OpenPiece(piece, options, refuse).finish([])
+
+
+def with_stored(piece: Piece, stored: dict[int, Any], options: CorpusOptions) -> Piece:
+    """The piece with these documents in the place of their sources."""
+    piece = replace(piece, stored={**piece.stored, **stored})
+    own, payload = rows_of(piece, options).hollowed()
+    return replace(piece, header=cast(Header, {**piece.header, **own}), payload=payload)
 
 
 def _indexes(piece: Piece, rows: Rows) -> range:

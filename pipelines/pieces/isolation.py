@@ -88,6 +88,7 @@ def rejoined(shares: list[CleanedPiece]) -> list[CleanedPiece]:
         [failure for share in shares for failure in share.failures],
         stats,
         sum(share.unjudged for share in shares),
+        stored={index: one for share in shares for index, one in share.stored.items()},
     )
     return [whole]
 

@@ -9,7 +9,7 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats import registry
 from purify.pipelines.formats.base import InputFile
 from purify.pipelines.formats.fields import NoTextField
-from purify.pipelines.formats.header import REVISION, Header
+from purify.pipelines.formats.header import Header
 from purify.pipelines.formats.partitions import partition_of
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
@@ -111,7 +111,7 @@ class _Splitter:
         native = to == own and not options.joined
         if not native and to not in RECORD_OUTPUTS:
             raise Unreadable(f"{format} cannot be written as {to}: try .jsonl or a folder")
-        common = place | {"format": format, "to": to, "native": native, "revision": REVISION}
+        common = place | {"format": format, "to": to, "native": native}
         if options.joined and (partition := partition_of(place["name"])):
             common["partition"] = partition
         pieces = cast(_Cuts, registry.load(format).cut(file, replace(options, input_format=format)))

@@ -7,9 +7,7 @@ _PAST_PRESCAN = b" " * 1024
 """Put before a page, this hides its <meta> from the detector."""
 
 
-def decode_page(
-    data: bytes, encoding: str | None, served_as: str | None = None, *, trust_label: bool = True
-) -> str:
+def decode_page(data: bytes, encoding: str | None, served_as: str | None = None) -> str:
     """`encoding` is the user's, and `served_as` the charset of the HTTP response.
 
     As in a browser, a damaged character shows as U+FFFD and does not cost the page.
@@ -21,18 +19,16 @@ def decode_page(
     # Tools that save a page as UTF-8 leave its label as it was. ISO-2022-JP is all ASCII.
     if b"\x1b$" not in data if data.isascii() else is_utf8(data):
         return data.decode("utf-8", "replace")
-    return data.decode(f"whatwg-{_encoding(data, served_as, trust_label)}")
+    return data.decode(f"whatwg-{_encoding(data, served_as)}")
 
 
-def _encoding(data: bytes, served_as: str | None, trust_label: bool) -> str | None:
+def _encoding(data: bytes, served_as: str | None) -> str | None:
     import turbohtml.detect  # Also registers the whatwg-* codecs.
 
     try:
         label = turbohtml.parse(data, encoding=served_as, detect_encoding=True).encoding
     except LookupError:
-        return _encoding(data, None, trust_label)
-    if trust_label and label != "UTF-8":
+        return _encoding(data, None)
+    if label != "UTF-8":
         return label
-    best, *others = turbohtml.detect.detect_all(_PAST_PRESCAN + data)
-    has_no_chance = any(each.encoding == label and not each.confidence for each in others)
-    return best.encoding if label == "UTF-8" or (best.language and has_no_chance) else label
+    return turbohtml.detect.detect_all(_PAST_PRESCAN + data)[0].encoding

@@ -17,6 +17,7 @@ def command() -> None:
     from purify.db.models.access import ApiKey
     from purify.pipelines.core.errors import SettingsError
     from purify.workers.service import unreachable_database
+    from purify.workers.upgrade.jobs import upgrade_jobs
 
     with open_service() as service:
         try:
@@ -29,4 +30,5 @@ def command() -> None:
             secret = os.environ.get("PURIFY_API_KEY")
             if secret and not session.scalar(select(ApiKey.id).limit(1)):
                 ensure_key(session, secret)
+        upgrade_jobs(service, lambda message: click.echo(message, err=True))
     click.echo("The database is up to date.", err=True)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,13 +105,15 @@ async def _teach(
 ) -> None:
     from purify.pipelines.judges.llm.judge import LlmJudge
     from purify.pipelines.runner.sources import list_input
+    from purify.pipelines.teaching.students.sample import draw
     from purify.pipelines.teaching.students.teaching import teach_from
 
     teacher = LlmJudge(llm, criteria=criteria)
     try:
         sources = [source for name in corpus for source in list_input(name).sources]
         pieces = (piece for source in sources for piece in source.pieces(options))
-        await teach_from(course, pieces, options, teacher, size=size, budget=llm.budget, say=_say)
+        sample = partial(draw, pieces, options, size)
+        await teach_from(course, sample, teacher, budget=llm.budget, say=_say)
     finally:
         await teacher.aclose()
     spent = teacher.spent

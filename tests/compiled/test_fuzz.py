@@ -70,7 +70,7 @@ def test_any_page_is_read_or_refused():
     read = 0
     for random in inputs.cases(400):
         try:
-            page = read_page(inputs.html(random), first_edition=random.random() < 0.3)
+            page = read_page(inputs.html(random))
         except InputError:
             continue
         assert len(page.markup.owners) == len(page.lines)

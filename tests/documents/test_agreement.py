@@ -14,13 +14,12 @@ import purify
 from purify.cli.main import cli
 from purify.pipelines.core import sections
 from purify.pipelines.formats import text as text_format
-from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.pieces import split
 from tests.documents import texts
-from tests.formats.trip import assemble, clean, trip
+from tests.formats.trip import trip
 from tests.judge.texts import junk_of, unmarked
 from tests.support.corpora import page
 
@@ -75,20 +74,10 @@ def test_evidence_comes_from_the_whole_of_a_large_file():
     assert outcome.reasons == [(n, n, "recurring notice") for n in junk_of(marked)]
 
 
-def test_a_section_that_the_first_release_stored_is_still_judged():
-    text, options = unmarked(PRINTED) * 25, CorpusOptions()
-
-    pieces = [
-        Piece.from_bytes(p.to_bytes()) for p in split(BytesIO(text.encode()), "a.txt", options)
-    ]
-    assert len(pieces) > 1
-    assert pieces[0].position < len(text) / 2  # Progress does not run ahead with the survey.
-    for piece in pieces:
-        for key in ("kind", "reasons", "doubtful"):
-            del piece.header["section"][key]
-    output = assemble(clean(pieces, options, built_in()), "a.txt", options).output.decode()
-    assert output.count("River Board") < 10 < text.count("River Board")
-    assert output.count(", and") == text.count(", and")
+def test_progress_does_not_run_ahead_with_the_survey():
+    text = unmarked(PRINTED) * 25
+    first, _, *_ = split(BytesIO(text.encode()), "a.txt", CorpusOptions())
+    assert first.position < len(text) / 2
 
 
 @pytest.mark.parametrize("size", [1, 30])

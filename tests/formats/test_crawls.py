@@ -2,12 +2,9 @@
 
 import gzip
 import random
-from dataclasses import replace
-from io import BytesIO
 
 import pytest
 
-from purify.pipelines.pieces import CorpusOptions, read_documents, split
 from purify.pipelines.streams.compression import _zstd
 from tests.formats.samples import read, texts_of
 from tests.formats.trip import trip
@@ -61,13 +58,6 @@ def test_the_identified_type_outranks_the_servers():
     ]
     done = trip(b"".join(records), "a.warc")
     assert (texts_of("warc", done.output), done.skipped) == (["kept\n"] * 2, 1)
-
-
-def test_a_piece_of_the_first_release_still_goes_by_the_servers_type():
-    data = identified(PAGE, "text/plain", "text/html")
-    (piece,) = split(BytesIO(data), "a.warc", CorpusOptions())
-    old = replace(piece, header={k: v for k, v in piece.header.items() if k != "revision"})
-    assert read_documents(old, CorpusOptions())[0].text == PAGE.decode()
 
 
 def test_a_crawlers_log_and_robots_txt_are_no_documents():

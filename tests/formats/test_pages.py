@@ -4,7 +4,7 @@ import zlib
 import brotli
 import pytest
 
-from purify.pipelines.pieces import CorpusOptions, Limits, Piece, read_documents
+from purify.pipelines.pieces import Limits
 from tests.formats.samples import crawl, read, texts_of, write
 from tests.formats.trip import trip
 
@@ -52,20 +52,6 @@ def test_a_label_means_what_it_does_to_a_browser(label, data, text):
 def test_the_encoding_option_outranks_a_label():
     page = f"<meta charset=iso-8859-1><p>{CHINESE}".encode("gbk")
     assert trip(page, "a.html", encoding="gbk").output.decode() == f"{CHINESE}\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "label"),
-    [
-        (CHINESE, "gbk", "iso-8859-1"),
-        ("圖書館本週起延長開放時間。", "big5", "gb2312"),
-        ("It’s £5", "cp1252", "iso-8859-1"),
-    ],
-)
-def test_a_page_that_the_first_release_stored_gives_the_lines_that_it_did(text, encoding, label):
-    header = {"name": "a.html", "format": "html", "to": "text", "native": True}
-    piece = Piece(header, f"<meta charset={label}><p>{text}".encode(encoding))
-    assert read_documents(piece, CorpusOptions())[0].text == f"{text}\n"
 
 
 def test_a_crawl_gives_its_pages_however_they_were_sent():

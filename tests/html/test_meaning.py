@@ -248,26 +248,21 @@ def test_a_modal_element_is_labelled_a_dialog():
 
 
 @pytest.mark.parametrize(
-    ("html", "text", "first"),
+    ("html", "text"),
     [
-        ("<p style='white-space: pre'>a\n<b>b\nc</b></p>d\ne", "a\nb\nc\nd e", "a b c\nd e"),
-        ("<body style='white-space:pre-line'>a\n\nb", "a\nb", "a b"),
-        (
-            "<p style='white-space:pre-wrap'>a\n<i style='white-space:normal'>b\nc",
-            "a\nb c",
-            "a b c",
-        ),
-        ("10<sup>n</sup>m x<sub>i</sub><b>y</b>", "10^{n}m x_{i}y", "10nm xiy"),
-        ("x<sup>n </sup>m x<sup>n</sup>, x<sup>n</sup><p>m", "x^n m x^n, x^n\nm", "xn m xn, xn\nm"),
-        ("10<span class=sup>6</span> H<i class='a subscript'>2</i>O", "10⁶ H₂O", "106 H2O"),
-        ("a <i class=sub>20</i> b<i class=sub>Read on</i>", "a 20 bRead on", "a 20 bRead on"),
-        ("1<span class=support>6</span>", "16", "16"),
-        ("<ol><li><pre>  a\nb</pre>c<li>d</ol>", "1.\n  a\nb\nc\n2. d", "  a\nb\nc\nd"),
+        ("<p style='white-space: pre'>a\n<b>b\nc</b></p>d\ne", "a\nb\nc\nd e"),
+        ("<body style='white-space:pre-line'>a\n\nb", "a\nb"),
+        ("<p style='white-space:pre-wrap'>a\n<i style='white-space:normal'>b\nc", "a\nb c"),
+        ("10<sup>n</sup>m x<sub>i</sub><b>y</b>", "10^{n}m x_{i}y"),
+        ("x<sup>n </sup>m x<sup>n</sup>, x<sup>n</sup><p>m", "x^n m x^n, x^n\nm"),
+        ("10<span class=sup>6</span> H<i class='a subscript'>2</i>O", "10⁶ H₂O"),
+        ("a <i class=sub>20</i> b<i class=sub>Read on</i>", "a 20 bRead on"),
+        ("1<span class=support>6</span>", "16"),
+        ("<ol><li><pre>  a\nb</pre>c<li>d</ol>", "1.\n  a\nb\nc\n2. d"),
     ],
 )
-def test_styles_and_numbers_are_read_but_not_by_the_first_edition(html, text, first):
+def test_styles_and_numbers_are_read(html, text):
     assert text_of(html) == text
-    assert read_page(html, first_edition=True).text == first + "\n"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import purify
 from purify.cli.main import cli
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.teaching.evaluation.gold import to_document
 
 HTML = '<title>Tides: "high"</title><p>AD<h2>Tides</h2><p>See <a href="/t">the table</a>.'
@@ -107,8 +108,12 @@ def test_a_page_that_yields_no_text_is_named(tmp_path, monkeypatch):
     assert (named["row"], named["emptied"]) == (1, True)
 
 
-def test_labels_keep_the_numbers_that_they_were_written_with():
-    record = {"html": "<b style='display:block'>a</b>b<p>AD", "junk": [2]}
-    with pytest.warns(UserWarning, match='x, row 1: .*"reader": 2'):
-        assert to_document(record, "x", 1).lines == ["ab\n", "AD\n"]
-    assert to_document(record | {"reader": 2}, "x", 1).lines == ["a\n", "b\n", "AD\n"]
+def test_labels_carry_their_own_lines_and_take_their_markup_from_the_page():
+    record = {"html": "<b style='display:block'>a</b>b<p class=ad>AD", "junk": [2]}
+    page = to_document(record | {"text": "ab\nAD\n"}, "x", 1)
+    assert page.lines == ["ab\n", "AD\n"]
+    assert page.markup.labels[page.markup.owners[1]] == "p ad"
+    with pytest.warns(UserWarning, match=r'x: .*add "text"'):
+        assert to_document(record, "x", 1).lines == ["a\n", "b\n", "AD\n"]
+    with pytest.raises(InputError, match=r'x, row 1: .*earlier release: add "text"'):
+        to_document(record | {"reader": 2}, "x", 1)

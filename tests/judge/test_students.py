@@ -12,7 +12,6 @@ from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.pages.model import load_model
 from purify.pipelines.teaching.evaluation.gold import read_gold
-from purify.pipelines.teaching.evaluation.stored_markup import markup_to_json
 from purify.pipelines.teaching.students import student as students
 from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.student import train_student, verdicts_of
@@ -128,7 +127,7 @@ def test_tuned_networks_learn_a_rule_that_no_word_gives_away():
 def test_labels_keep_their_markup_and_a_damaged_one_is_named(tmp_path):
     document, aside = site_page(0)
     row = {"text": document.text, "junk": [aside], "corrected": [aside]}
-    markup, path = markup_to_json(document.markup), tmp_path / "labels.jsonl"
+    markup, path = document.markup.to_json(), tmp_path / "labels.jsonl"
     path.write_text(json.dumps(row | {"markup": markup}))
     (gold,) = read_gold(str(path))
     assert gold.corrected == {aside}

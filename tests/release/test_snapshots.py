@@ -36,6 +36,7 @@ def test_its_database_and_store_are_served(facts, tmp_path, database_url, redis_
     restore = [server_programs() / "psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", "database.sql"]
     subprocess.run([*restore, database_url], cwd=tmp_path, check=True, capture_output=True)
     with Cluster(database_url, redis_url, tmp_path) as cluster:
+        assert run_purify("migrate", env=cluster.env).returncode == 0
         cluster.start_worker()
         cluster.start_api()
         client = cluster.client(facts["key"])

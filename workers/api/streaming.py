@@ -40,14 +40,16 @@ class Stream(StreamingResponse):
         hung_up = asyncio.ensure_future(self.listen_for_disconnect(receive))
         self._open.callback(hung_up.cancel)
         with self._open:
+            # What goes wrong before the first chunk can still be answered with its reason.
+            chunk = await run_in_threadpool(next, self._chunks, None)
             start = {"status": self.status_code, "headers": self.raw_headers}
             await send({"type": "http.response.start", **start})
             while not hung_up.done():
-                chunk = await run_in_threadpool(next, self._chunks, None)
                 more = chunk is not None
                 await send({"type": "http.response.body", "body": chunk or b"", "more_body": more})
                 if not more:
                     break
+                chunk = await run_in_threadpool(next, self._chunks, None)
 
 
 class JsonLines(Stream):

@@ -29,7 +29,7 @@ def contents(service: Service, caller: Caller, batch_id: UUID) -> tuple[Batch, d
         batch = owned(session, Batch, caller, batch_id)
         jobs = sorted(session.scalars(latest_jobs(batch_id)), key=lambda job: job.file.path)
     paths = [job.file.path for job in jobs]
-    wanted = [output_name(job.file.path, documents.options_of(service, job)) for job in jobs]
+    wanted = [output_name(job.file.path, documents.options_of(job)) for job in jobs]
     return batch, dict(zip(distinct_names(paths, wanted), jobs, strict=True))
 
 

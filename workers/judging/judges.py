@@ -109,7 +109,7 @@ def _clean(pieces: list[Piece], judge: Judge, options: CorpusOptions) -> list[li
     def stops(error: Exception) -> bool:
         return is_no_documents_fault(error) or is_transient(error) or isinstance(error, LeaseLost)
 
-    clean = functools.partial(clean_pieces, judge=judge, options=options)
+    clean = functools.partial(clean_pieces, judge=judge, options=options, store=True)
     return isolate(pieces, clean, lambda failed: failed, options, stops)
 
 

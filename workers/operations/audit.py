@@ -72,7 +72,7 @@ class Audit:
         for variant, stored in job.outputs.items():
             role = f"the {variant} output of job {job.id}"
             yield _Expected(stored["key"], role, stored["size"], stored["sha256"])
-        for number in range(job.parts_planned):
+        for number in range(0 if job.outdated else job.parts_planned):
             yield _Expected(layout.part(job.id, number), f"part {number + 1} of job {job.id}")
         if job.finished_at is None:
             for key in self._all(select(JudgedPart.key).where(JudgedPart.job_id == job.id)):
@@ -105,6 +105,8 @@ class Audit:
         live = (Job.finished_at.is_(None), Job.status != "paused")
         for job_id in self._all(select(Job.id).where(*live, ~has_steps)):
             yield Problem("stuck", f"job {job_id}", "unfinished, with no step left to take")
+        for job_id in self._all(select(Job.id).where(Job.outdated)):
+            yield Problem("stuck", f"job {job_id}", "of an earlier release: run `purify migrate`")
 
     def _unclaimed(self, keys: Iterable[str]) -> Iterator[str]:
         keys = iter(keys)
@@ -136,7 +138,7 @@ class Audit:
 
 def _folders_of(job: Job) -> Iterator[str]:
     """Not the job's whole folder: what an interrupted step left there belongs to nobody."""
-    yield layout.folder_of(layout.part(job.id, 0))
+    yield layout.job_folder(job.id) if job.outdated else layout.folder_of(layout.part(job.id, 0))
     yield layout.folder_of(layout.line_counts(job.id))
     yield from (stored["key"] for stored in job.outputs.values())
     if job.status != "done" or job.counts.get("failed"):

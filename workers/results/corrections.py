@@ -17,11 +17,11 @@ from purify.db.keys import Caller
 from purify.db.models.corrections import Checked, Correction
 from purify.db.models.jobs import Job, Step
 from purify.db.models.results import DocumentResult
-from purify.pipelines.teaching.evaluation.stored_markup import markup_to_json
 from purify.workers.access import owned, require
 from purify.workers.errors.refusals import Conflict, Refusal
 from purify.workers.results import documents, rebuilding
-from purify.workers.results.documents import Judged, Location
+from purify.workers.results.documents import Location
+from purify.workers.results.judged import Judged
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
@@ -73,6 +73,7 @@ def done_job(session: Session, caller: Caller, job_id: UUID) -> Job:
     job = owned(session, Job, caller, job_id)
     if job.status != "done":
         raise Conflict(f"the job is {job.status}, and its documents can be read once it is done")
+    documents.check_readable(job)
     return job
 
 
@@ -88,7 +89,7 @@ def apply(
         marks = corrections.of_file(session, job.file_id, [result])
         touched = _touched(session, result, wishes)
     before = [
-        documents.judged(documents.read_one(service, job, location, result.row), result, marks)
+        documents.judged(documents.read_one(service, job, location, result), result, marks)
         for location in touched
     ]
     new = {
@@ -97,11 +98,16 @@ def apply(
         for number, keep in wishes.items()
         if keep is not None and number in section.numbers
     }
+    # Marks that were made in another job take this one's numbers, so that none is overwritten.
+    first = before[0]
+    moved = {here: there for here, there in first.placed.items() if here != there}
+    new |= {here: first.marks[there] for here, there in moved.items() if here not in wishes}
+    gone = {*wishes, *moved.values()} - new.keys()
     with service.transaction() as session:
-        if not corrections.change(session, job.file_id, result, new, wishes.keys() - new.keys()):
+        if not corrections.change(session, job.file_id, result, new, gone):
             raise Conflict("the file has just been deleted")
         _follow_up(session, job, result, wishes)
-    now = {line: mark for line, mark in before[0].marks.items() if line not in wishes} | new
+    now = {line: mark for line, mark in first.marks.items() if line not in gone} | new
     return [(section, replace(section, marks=now)) for section in before]
 
 
@@ -175,5 +181,5 @@ def _label(result: DocumentResult, sections: list[Judged]) -> bytes:
         "corrected": sorted(number for section in sections for number in section.corrected),
     }
     if markup := sections[0].document.markup:
-        label["markup"] = markup_to_json(markup)
+        label["markup"] = markup.to_json()
     return json.dumps(label, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"

@@ -1,14 +1,14 @@
-"""Reads a job's documents back from its stored parts, with the lines that went.
+"""Reads a job's documents back from its stored parts, as they were judged.
 
-Whatever comes from here has the user's corrections applied.
+A page's lines are stored. A plain text is cut from its record again, and checked by its digest.
 """
 
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import groupby, islice, takewhile
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from itertools import starmap, takewhile
+from typing import NamedTuple
 from uuid import UUID
 
 from sqlalchemy import func, select
@@ -16,178 +16,92 @@ from sqlalchemy.orm import Session
 
 from purify.db import corrections
 from purify.db.corrections import Marks
-from purify.db.engine import storable
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.merge import BLANK, Purified, merge
-from purify.pipelines.core.verdict import Verdict
-from purify.pipelines.formats.header import Header
+from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats.registry import rows_of
-from purify.pipelines.pieces import CorpusOptions, Piece, read_documents
+from purify.pipelines.formats.rows import Record, Rows
+from purify.pipelines.pieces import CorpusOptions, Limits, Piece
+from purify.pipelines.pieces.cleaning import OpenPiece
+from purify.pipelines.streams.feed import Unreadable
+from purify.workers.errors.refusals import Conflict
 from purify.workers.job_request import JobRequest
+from purify.workers.results.judged import Judged
 from purify.workers.service import Service
 from purify.workers.storage import layout, pieces
 
-USER = "user"
+_NO_LIMITS = Limits(record_mb=1 << 20, line_mb=1 << 20, depth=1 << 30, expansion=1 << 30)
 
 
-@dataclass(frozen=True)
-class Judged:
-    """Its lines are numbered as in the whole text, except in `purified`."""
-
-    document: Document
-    """A whole document, or a section of a large text."""
-    result: DocumentResult
-    """The row of the whole document."""
-    marks: Marks = field(default_factory=dict)
-    """The corrections of the whole document."""
-
-    @property
-    def first_line(self) -> int:
-        return self.document.section.first_line if self.document.section else 1
-
-    @property
-    def numbers(self) -> range:
-        return range(self.first_line, self.first_line + len(self.document.lines))
-
-    def line(self, number: int) -> str:
-        return self.document.lines[number - self.first_line]
-
-    def verdict(self, numbers: range) -> dict[int, str]:
-        """Which of these lines the job deleted, before any correction, and who decided."""
-        return _within(self.result.deleted, numbers)
-
-    def reasons(self, numbers: range) -> dict[int, str]:
-        return _within(self.result.reasons or [], numbers)
-
-    @cached_property
-    def corrected(self) -> dict[int, bool]:
-        """Whether to keep it, for each line that was corrected."""
-        numbers = self.numbers if self.marks else range(0)
-        return {
-            number: mark.keep
-            for number, mark in self.marks.items()
-            if number in numbers and mark.fingerprint == corrections.fingerprint(self.line(number))
-        }
-
-    @cached_property
-    def deleted(self) -> dict[int, str]:
-        """Who decided, for each of `document`'s lines that went."""
-        judged = self.verdict(self.numbers)
-        if not self.corrected:
-            return judged
-        offset = self.first_line - 1
-        named = judged | dict.fromkeys(self.corrected, USER)
-        pinned = frozenset(number - offset for number, keep in self.corrected.items() if keep)
-        verdict = Verdict({number - offset: by for number, by in named.items()}, pinned)
-        deleted = {n + offset: by for n, by in merge(self.document, verdict).deleted.items()}
-        if offset:
-            # A blank line that opens a section may have gone for following one in the last.
-            opening = next((number for number in self.numbers if number not in deleted), 0)
-            if named.get(opening) == BLANK:
-                deleted[opening] = BLANK
-        return deleted
-
-    @property
-    def kept(self) -> list[tuple[int, str]]:
-        """The lines that stay, each with its number."""
-        deleted = self.deleted
-        numbered = enumerate(self.document.lines, self.first_line)
-        return [(number, line) for number, line in numbered if number not in deleted]
-
-    @property
-    def purified(self) -> Purified:
-        offset = self.first_line - 1
-        deleted = {number - offset: by for number, by in self.deleted.items()}
-        # What is shown is what is written: no blank line is to go at a seam on top of these.
-        everything = range(1, len(self.numbers) + 1) if self.document.section else ()
-        verdict = Verdict(
-            deleted,
-            frozenset(everything),
-            doubt=self.result.doubt,
-            kind=self.result.kind,
-            reasons={number - offset: why for number, why in self.reasons(self.numbers).items()},
-            unread=bool(self.result.unread),
-        )
-        return Purified(self.document, verdict, deleted)
-
-
-def _within(ranges: list[Any], numbers: range) -> dict[int, str]:
-    start, stop = numbers.start, numbers.stop
-    following = islice(ranges, bisect_left(ranges, start, key=lambda run: run[1]), None)
-    return {
-        number: value
-        for first, last, value in takewhile(lambda run: run[0] < stop, following)
-        for number in range(max(first, start), min(last + 1, stop))
-    }
-
-
-class Verdicts:
-    """The rows of one part's documents, and their corrections."""
+class StoredPart:
+    """One part of a job that is done: its documents, with their rows and corrections."""
 
     def __init__(
-        self, session: Session, job: Job, part: int, marks: Mapping[UUID, Marks] | None = None
+        self, service: Service, job: Job, part: int, marks: Mapping[UUID, Marks] | None = None
     ) -> None:
-        of_job = select(DocumentResult).where(DocumentResult.job_id == job.id)
-        here = session.scalars(of_job.where(DocumentResult.part == part))
-        self._rows = {(result.piece, result.row): result for result in here}
-        self._texts: dict[str, DocumentResult | None] = {}
-        judged_part = session.get_one(JudgedPart, (job.id, part))
-        for piece, name, first_line in judged_part.sections:
-            if first_line > 1 and piece == 0:
-                earlier = of_job.where(
-                    DocumentResult.part < part, DocumentResult.row == 0, DocumentResult.name == name
-                )
-                last = earlier.order_by(
-                    DocumentResult.part.desc(), DocumentResult.piece.desc()
-                ).limit(1)
-                self._texts[name] = session.scalar(last)
-        self._failed: dict[int, set[int]] = {}
+        self._store, self._key, self._options = service.store, _key(job, part), options_of(job)
+        self._results: dict[int, dict[int, tuple[DocumentResult, int]]] = defaultdict(dict)
+        """By piece and row, each with the digest of the text that is there."""
+        self._failed: set[tuple[int, int]] = set()
+        with service.transaction() as session:
+            self._load(session, job, part)
+            results = (result for own in self._results.values() for result, _ in own.values())
+            self._marks = (
+                corrections.of_file(session, job.file_id, results) if marks is None else marks
+            )
+
+    def _load(self, session: Session, job: Job, part: int) -> None:
+        table, judged_part = DocumentResult, session.get_one(JudgedPart, (job.id, part))
+        of_job = select(table).where(table.job_id == job.id)
+        for result in session.scalars(of_job.where(table.part == part)):
+            self._results[result.piece][result.row] = result, result.digest
+        text = None
+        for piece, name, first_line, digest in judged_part.sections:
+            if first_line == 1:
+                text, _ = self._results[piece].get(0, (None, 0))
+            elif piece == 0:
+                earlier = of_job.where(table.part < part, table.row == 0, table.name == name)
+                last = earlier.order_by(table.part.desc(), table.piece.desc()).limit(1)
+                text = session.scalar(last)
+            if text:
+                self._results[piece][0] = text, digest
+            else:
+                self._failed.add((piece, 0))
         if judged_part.has_failures:
-            table = FailedDocument
-            rows = select(table.piece, table.row).where(table.job_id == job.id, table.part == part)
-            for piece, row in session.execute(rows):
-                self._failed.setdefault(piece, set()).add(row)
-        results = [*self._rows.values(), *filter(None, self._texts.values())]
-        self._marks = corrections.of_file(session, job.file_id, results) if marks is None else marks
+            failed = select(FailedDocument.piece, FailedDocument.row)
+            rows = session.execute(failed.filter_by(job_id=job.id, part=part))
+            self._failed.update((piece, row) for piece, row in rows)
 
-    def of(self, piece: int, document: Document) -> Judged | None:
-        """Ask in the order of the pieces. None if the document failed."""
-        result = self._rows.get((piece, document.row or 0))
-        if document.section:
-            name = storable(document.name)
-            if document.section.first_line == 1:
-                self._texts[name] = result
-            result = self._texts.get(name)
-        return judged(document, result, self._marks) if result else None
+    def __iter__(self) -> Iterator[Judged]:
+        """Its documents and sections, in order, without those that failed."""
+        return (each for _, found in self.opened() for each in found)
 
-    def runs(
-        self, piece: int, whole: Piece, options: CorpusOptions
-    ) -> Iterator[tuple[Piece, bool]]:
-        """The piece in runs of records, each with whether they failed.
+    def piece(self, number: int) -> list[Judged]:
+        return self._open(number, pieces.read_one(self._store, self._key, number))[1]
 
-        Those that did are not to be parsed again: one of them may have killed a worker.
-        """
-        if not (failed := self._failed.get(piece)):
-            yield whole, False
-            return
-        rows, header = rows_of(whole, options), whole.header
-        for has_failed, run in groupby(range(len(rows)), lambda i: (rows.row(i) or 0) in failed):
-            indexes = list(run)
-            start, stop = indexes[0], indexes[-1] + 1
-            own: Header = {
-                "first": header["first"] and not start,
-                "last": header["last"] and stop == len(rows),
-                "only": [start, stop],
-            }
-            yield replace(whole, header=header | own), has_failed
+    def opened(self) -> Iterator[tuple[OpenPiece, list[Judged]]]:
+        return starmap(self._open, enumerate(pieces.read_all(self._store, self._key)))
 
-    def read(self, piece: int, stored: bytes, options: CorpusOptions) -> Iterator[Judged]:
-        for run, has_failed in self.runs(piece, Piece.from_bytes(stored), options):
-            for document in [] if has_failed else _documents(run, options):
-                if found := self.of(piece, document):
-                    yield found
+    def _open(self, number: int, stored: bytes) -> tuple[OpenPiece, list[Judged]]:
+        """The job's rows say which records are documents, and no rule of today."""
+        waiting, found = self._results[number].copy(), []
+
+        def read(rows: Rows, index: int) -> Record | None:
+            row = rows.row(index) or 0
+            if (number, row) in self._failed:
+                # It is not parsed again, as it may have killed a worker.
+                raise Unreadable("it failed in the job")
+            if row not in waiting:
+                return None
+            record = _as_judged(rows, *waiting[row])
+            found.append(judged(record.document, waiting.pop(row)[0], self._marks))
+            return record
+
+        opened = OpenPiece(Piece.from_bytes(stored), self._options, read)
+        for result, _ in waiting.values():
+            raise _changed(result)
+        return opened, found
 
 
 class Location(NamedTuple):
@@ -196,6 +110,7 @@ class Location(NamedTuple):
     part: int
     piece: int
     numbers: range
+    digest: int
 
 
 def judged(document: Document, result: DocumentResult, marks: Mapping[UUID, Marks]) -> Judged:
@@ -203,22 +118,15 @@ def judged(document: Document, result: DocumentResult, marks: Mapping[UUID, Mark
     return Judged(document, result, own)
 
 
-def options_of(service: Service, job: Job) -> CorpusOptions:
-    return JobRequest.model_validate(job.request).corpus_options(service.settings.limits)
-
-
-def read_part(service: Service, job: Job, part: int) -> list[Judged]:
-    """The part's documents and sections, in order, without those that failed."""
-    with service.transaction() as session:
-        verdicts = Verdicts(session, job, part)
-    options = options_of(service, job)
-    stored = enumerate(pieces.read_all(service.store, layout.part(job.id, part)))
-    return [found for piece, data in stored for found in verdicts.read(piece, data, options)]
+def options_of(job: Job) -> CorpusOptions:
+    """For reading what the job has judged. Its records were within the limits of their day."""
+    options = JobRequest.model_validate(job.request).corpus_options(_NO_LIMITS)
+    return replace(options, accepted=True)
 
 
 def locate(session: Session, result: DocumentResult) -> list[Location]:
     """One location for a whole document, or one a section, in order."""
-    starts: list[tuple[int, int, int]] = []
+    starts: list[tuple[int, int, int, int]] = []
     if result.row == 0:
         table = JudgedPart
         later = select(table.part, table.sections).where(
@@ -227,17 +135,19 @@ def locate(session: Session, result: DocumentResult) -> list[Location]:
             func.jsonb_array_length(table.sections) > 0,
         )
         starts = [
-            (part, piece, first_line)
+            (part, piece, first_line, digest)
             for part, sections in session.execute(later.order_by(table.part))
-            for piece, name, first_line in sections
-            if name == result.name and (part, piece) > (result.part, result.piece)
+            for piece, name, first_line, digest in sections
+            if name == result.name and (part, piece) >= (result.part, result.piece)
         ]
+    if not starts or starts[0][:2] != (result.part, result.piece):
+        starts = [(result.part, result.piece, 1, result.digest)]
     # An archive may hold a second text of the same name.
-    starts = [(result.part, result.piece, 1), *takewhile(lambda start: start[2] > 1, starts)]
-    stops = [*(first_line for _, _, first_line in starts[1:]), result.lines_in + 1]
+    starts[1:] = takewhile(lambda start: start[2] > 1, starts[1:])
+    stops = [*(start[2] for start in starts[1:]), result.lines_in + 1]
     return [
-        Location(part, piece, range(first_line, stop))
-        for (part, piece, first_line), stop in zip(starts, stops, strict=True)
+        Location(part, piece, range(first_line, stop), digest)
+        for (part, piece, first_line, digest), stop in zip(starts, stops, strict=True)
     ]
 
 
@@ -251,18 +161,34 @@ def read_document(
     for location in locations:
         numbers = location.numbers
         if lines is None or (numbers.start < lines.stop and lines.start < numbers.stop):
-            yield judged(read_one(service, job, location, result.row), result, marks)
+            yield judged(read_one(service, job, location, result), result, marks)
 
 
-def read_one(service: Service, job: Job, location: Location, row: int) -> Document:
+def read_one(service: Service, job: Job, location: Location, result: DocumentResult) -> Document:
     """Parses this record alone."""
-    stored = pieces.read_one(service.store, layout.part(job.id, location.part), location.piece)
-    rows = rows_of(Piece.from_bytes(stored), options_of(service, job))
-    entry = rows.read(row - (rows.row(0) or 0))
-    assert entry is not None
-    return entry.document
+    stored = pieces.read_one(service.store, _key(job, location.part), location.piece)
+    rows = rows_of(Piece.from_bytes(stored), options_of(job))
+    return _as_judged(rows, result, location.digest).document
 
 
-def _documents(piece: Piece, options: CorpusOptions) -> list[Document]:
-    found = read_documents(piece, options)
-    return [document for document in found if isinstance(document, Document)]
+def check_readable(job: Job) -> None:
+    if job.outdated:
+        raise Conflict("an earlier release stored this job: its operator must run `purify migrate`")
+
+
+def _key(job: Job, part: int) -> str:
+    check_readable(job)
+    return layout.part(job.id, part)
+
+
+def _as_judged(rows: Rows, result: DocumentResult, digest: int) -> Record:
+    with suppress(Unreadable, InputError, IndexError):
+        record = rows.read(result.row - (rows.row(0) or 0))
+        if record and record.document.digest == digest:
+            return record
+    raise _changed(result)
+
+
+def _changed(result: DocumentResult) -> Conflict:
+    place = Document("", result.name, result.row or None).place
+    return Conflict(f"{place} no longer reads as it did when it was judged: run the file again")

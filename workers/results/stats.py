@@ -12,15 +12,15 @@ from purify.db.engine import storable
 from purify.db.models.corrections import Overview
 from purify.db.models.jobs import Job
 from purify.pipelines.stats.stats import BINS, Stats
-from purify.workers.results.documents import Judged, Verdicts, options_of
+from purify.workers.results.documents import StoredPart
+from purify.workers.results.judged import Judged
 from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
-from purify.workers.storage import layout, pieces
 
 T = TypeVar("T")
 
 _SAMPLED_PARTS = 20
-_SAMPLED_BYTES = 5 << 20
+_SAMPLED_CHARS = 5 << 20
 _HELD_LINES = 200
 
 _HISTOGRAM = text("""
@@ -99,12 +99,10 @@ def _place(judged: Judged) -> tuple[int, int, int]:
 
 def _sample(service: Service, job: Job) -> Iterator[Judged]:
     """The starts of parts from all over the file; of a small file, everything."""
-    chosen, options = spread(range(job.parts_planned), _SAMPLED_PARTS), options_of(service, job)
+    chosen = spread(range(job.parts_planned), _SAMPLED_PARTS)
     for part in chosen:
-        with service.transaction() as session:
-            verdicts = Verdicts(session, job, part, marks={})
-        room = _SAMPLED_BYTES // len(chosen)
-        for piece, stored in enumerate(pieces.read_all(service.store, layout.part(job.id, part))):
-            yield from verdicts.read(piece, stored, options)
-            if (room := room - len(stored)) <= 0:
+        room = _SAMPLED_CHARS // len(chosen)
+        for judged in StoredPart(service, job, part, marks={}):
+            yield judged
+            if (room := room - len(judged.document.text)) <= 0:
                 break

@@ -32,6 +32,7 @@ from purify.workers.stack.postgres import Postgres
 from purify.workers.stack.private import write_private
 from purify.workers.stack.redis import Redis
 from purify.workers.stack.supervisor import Supervisor
+from purify.workers.upgrade.jobs import upgrade_jobs
 
 DEFAULT_PORT = 8080
 _FLOWER_PORT = 5555
@@ -111,6 +112,7 @@ class LocalStack:
         kept = self._last_addresses()
         with closing(Service(settings)) as service:
             _prepare(service)
+            upgrade_jobs(service, self._say)
             addresses = Addresses(
                 url=f"http://{_reachable(host)}:{port}",
                 api_key=self._first_key(service, kept.get("api_key")),

@@ -17,17 +17,17 @@ def job_folder(job_id: UUID) -> str:
 
 
 def part(job_id: UUID, number: int) -> str:
-    """Kept for as long as the job: search and review read a document from its part."""
-    return f"{job_folder(job_id)}/parts/{number}"
+    """Kept for as long as the job: review and search read a document from its part."""
+    return f"{job_folder(job_id)}/pieces/{number}"
 
 
 def line_counts(job_id: UUID) -> str:
     """In how many of the job's documents each line occurs. The rest of its batch reads this."""
-    return f"{job_folder(job_id)}/lines/counts"
+    return f"{job_folder(job_id)}/counts/lines"
 
 
 def repeated_lines(job_id: UUID) -> str:
-    return f"{job_folder(job_id)}/lines/repeated"
+    return f"{job_folder(job_id)}/counts/repeated"
 
 
 def cleaned_folder(job_id: UUID) -> str:

@@ -16,12 +16,13 @@ else:
     from backports import zstd
 
 _LENGTH_BYTES = 8
+PASSING, SOURCES, JUDGED = -20, 1, 5
+"""Levels of compression: for what goes when its job ends, for bulk, and for a page's lines."""
 
 
-def pack(pieces: Iterable[bytes], *, lasting: bool = True) -> bytes:
-    """What is deleted when its job ends is hardly worth compressing."""
+def pack(pieces: Iterable[bytes], level: int = SOURCES) -> bytes:
     options: dict[int, int] = {
-        zstd.CompressionParameter.compression_level: 1 if lasting else -20,
+        zstd.CompressionParameter.compression_level: level,
         zstd.CompressionParameter.checksum_flag: 1,
     }
     streams = (zstd.compress(piece, options=options) for piece in pieces)

@@ -22,7 +22,7 @@ from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.line_counts import COUNT, LineCounts
 from purify.pipelines.judges.repeated import distinct_hashes
 from purify.pipelines.pieces.cleaning import OpenPiece
-from purify.workers.results.documents import options_of
+from purify.workers.job_request import JobRequest
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import Lease
 from purify.workers.service import Service
@@ -127,7 +127,7 @@ def _counts_of(service: Service, job: Job) -> Iterator[bytes]:
 
 
 def _count(service: Service, job: Job) -> Iterator[bytes]:
-    options = options_of(service, job)
+    options = JobRequest.model_validate(job.request).corpus_options(service.settings.limits)
     with closing(LineCounts()) as counts:
         for number in range(job.parts_planned):
             for stored in pieces.read_all(service.store, layout.part(job.id, number)):

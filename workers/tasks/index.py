@@ -53,7 +53,7 @@ def run(lease: Lease) -> str:
 def _add_keywords(lease: Lease, settings: SearchSettings) -> str:
     part, collection = lease.step.number, sources.collection_of(lease.job.owner)
     passages = [sources.name_draft(collection, lease.job.file.path)] if part == 0 else []
-    for judged in documents.read_part(lease.service, lease.job, part):
+    for judged in documents.StoredPart(lease.service, lease.job, part):
         lease.check()
         result = judged.result
         place = sources.Place(result.name, result.part, result.piece, result.row)

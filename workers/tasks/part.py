@@ -1,7 +1,8 @@
 """Judges one part, and stores its results. The last to finish starts the merge."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
+from typing import Any
 
 from purify.db import results, totals
 from purify.db.engine import storable
@@ -9,10 +10,11 @@ from purify.db.models.results import JudgedPart
 from purify.pipelines.core.errors import Paused
 from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.pieces import CleanedPiece, Piece
+from purify.pipelines.pieces.cleaning import with_stored
 from purify.pipelines.stats.stats import Stats
 from purify.workers.jobs import forecasts, lifecycle
 from purify.workers.judging.judges import judges
-from purify.workers.judging.quarantine import Quarantine
+from purify.workers.judging.quarantine import Cleaned, Quarantine
 from purify.workers.results import outputs
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import Lease
@@ -31,16 +33,17 @@ def run(lease: Lease) -> str:
         _note_pause(lease, part, stop)
         raise
 
+    _store_documents(lease, part, cleaned)
     key = layout.cleaned(step.job_id, step.number, step.lease)
     stored_pieces = (outputs.PartPiece.of(piece, done).to_bytes() for piece, done in cleaned)
-    service.store.put(key, pieces.pack(stored_pieces, lasting=False))
+    service.store.put(key, pieces.pack(stored_pieces, pieces.PASSING))
 
     stats = Stats()
     for _, done in cleaned:
         stats.merge(done.stats)
     counts = stats.job_counts()
     whole = [(piece, r) for piece, done in cleaned if not done.seams for r in _results(done)]
-    sections = [_section(part[piece], piece) for piece, done in cleaned if done.seams]
+    sections = [_section(part[piece], piece, done) for piece, done in cleaned if done.seams]
     failures = sum(len(done.failures) for _, done in cleaned)
     with lease.finish() as (session, job):
         results.store(session, job.id, step.number, whole)
@@ -68,6 +71,22 @@ def run(lease: Lease) -> str:
     )
 
 
+def _store_documents(lease: Lease, part: list[Piece], cleaned: Cleaned) -> None:
+    """Puts the lines of its pages in the place of their sources.
+
+    The part gives the same documents before and after, so this need not wait for the commit.
+    """
+    new: dict[int, dict[int, Any]] = defaultdict(dict)
+    for number, done in cleaned:
+        new[number] |= done.stored
+    if any(new.values()):
+        options = lease.options
+        own = (with_stored(one, new[n], options) if new[n] else one for n, one in enumerate(part))
+        packed = pieces.pack((piece.to_bytes() for piece in own), pieces.JUDGED)
+        lease.check()
+        lease.service.store.put(layout.part(lease.job.id, lease.step.number), packed)
+
+
 def _note_pause(lease: Lease, part: list[Piece], stop: Paused) -> None:
     try:
         left = judges().estimate(lease, part)
@@ -82,5 +101,6 @@ def _results(cleaned: CleanedPiece) -> list[Outcome | Failure]:
     return [*cleaned.outcomes, *cleaned.failures]
 
 
-def _section(piece: Piece, number: int) -> tuple[int, str, int]:
-    return number, storable(piece.header["name"]), piece.header["section"]["first_line"]
+def _section(piece: Piece, number: int, cleaned: CleanedPiece) -> tuple[int, str, int, int]:
+    digest = cleaned.outcomes[0].digest if cleaned.outcomes else 0
+    return number, storable(piece.header["name"]), piece.header["section"]["first_line"], digest

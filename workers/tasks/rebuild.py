@@ -12,15 +12,11 @@ from purify.db import corrections
 from purify.db.corrections import Marks
 from purify.db.models.access import Token
 from purify.db.models.jobs import Job
-from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.pieces import Piece, fail_piece
-from purify.pipelines.pieces.cleaning import OpenPiece
 from purify.workers.results import outputs, rebuilding
-from purify.workers.results.documents import Verdicts
+from purify.workers.results.documents import StoredPart
 from purify.workers.scheduler.leases import Lease
-from purify.workers.storage import layout, pieces, trash
+from purify.workers.storage import layout, trash
 
-_FAILED = "it failed in the job"
 _HOUR = 3600
 
 
@@ -66,17 +62,8 @@ def _stamp_in(name: str) -> str:
 
 
 def _replay(lease: Lease, marks: Mapping[UUID, Marks]) -> Iterator[outputs.PartPiece]:
-    service, job, options = lease.service, lease.job, lease.options
-    for part in range(job.parts_planned):
+    for part in range(lease.job.parts_planned):
         lease.check()
-        with service.transaction() as session:
-            verdicts = Verdicts(session, job, part, marks)
-        for piece, stored in enumerate(pieces.read_all(service.store, layout.part(job.id, part))):
-            for records, has_failed in verdicts.runs(piece, Piece.from_bytes(stored), options):
-                if has_failed:
-                    yield outputs.PartPiece.of(piece, fail_piece(records, _FAILED, options))
-                    continue
-                opened = OpenPiece(records, options)
-                found = (verdicts.of(piece, document) for document in opened.documents)
-                done = opened.finish([e.purified if e else NoVerdict(_FAILED) for e in found])
-                yield outputs.PartPiece.of(piece, done)
+        stored = StoredPart(lease.service, lease.job, part, marks)
+        for number, (piece, found) in enumerate(stored.opened()):
+            yield outputs.PartPiece.of(number, piece.finish([each.purified for each in found]))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -92,9 +93,6 @@ def _judged(
     lease: Lease, jobs: Sequence[Job], request: TeachingRequest, notes: list[str]
 ) -> list[Lesson]:
     service, job, course = lease.service, lease.job, Course()
-    options, alike = lessons.read_alike(service, jobs)
-    if others := len(jobs) - len(alike):
-        notes.append(f"files that were read with other settings were not sampled: {others:,}")
     with service.transaction() as session:
         paid = spent(session, [job.id]).get(job.id, Usage()).dollars or 0
     size = request.sample or teachings.SAMPLE
@@ -107,11 +105,9 @@ def _judged(
     async def ask() -> None:
         llm = replace(service.settings.llm, model=job.model, budget=job.budget)
         teacher = LlmJudge(llm, criteria=request.criteria, ledger=job_ledger(service, job))
-        pieces = lessons.sampled_pieces(service, alike, options, size)
+        draw = partial(lessons.sample, service, jobs, size)
         left = None if job.budget is None else max(job.budget - paid, 0)
-        work = asyncio.ensure_future(
-            teach_from(course, pieces, options, teacher, size=size, budget=left, say=say)
-        )
+        work = asyncio.ensure_future(teach_from(course, draw, teacher, budget=left, say=say))
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=0.5)

@@ -1,6 +1,5 @@
 """Reads from finished jobs what a student is taught on: corrections, and a sample for the LLM."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +7,20 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from purify.db.models.jobs import Job
-from purify.pipelines.formats.piece import Piece
+from purify.pipelines.core.document import Document
 from purify.pipelines.judges.builtin.pages.model import Model, load_model
-from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.teaching.students.sample import Sample, choose
 from purify.pipelines.teaching.students.student import learn, verdicts_of
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
-from purify.workers.results import corrections, documents
-from purify.workers.results.documents import Judged, Verdicts
+from purify.workers.results import corrections
+from purify.workers.results.documents import StoredPart
+from purify.workers.results.judged import Judged
 from purify.workers.service import Service
-from purify.workers.storage import layout, pieces
+from purify.workers.storage import layout
 
-_SAMPLED_BYTES = 64 << 20
+_SAMPLED_CHARS = 64 << 20
 _PARTS_A_DOCUMENT = 2
 
 
@@ -84,26 +84,16 @@ def overruled(llms: Sequence[Lesson], people: Sequence[Lesson]) -> list[Lesson]:
     return found
 
 
-def read_alike(service: Service, jobs: Sequence[Job]) -> tuple[CorpusOptions, list[Job]]:
-    """The options that most of the jobs were read with, and those jobs."""
-    own = [documents.options_of(service, job) for job in jobs]
-    usual = Counter(own).most_common(1)[0][0]
-    return usual, [job for job, options in zip(jobs, own, strict=True) if options == usual]
+def sample(service: Service, jobs: Sequence[Job], size: int) -> Sample:
+    """From parts drawn at random. The same jobs give the same documents."""
+    random, parts = Random(0), [(job, n) for job in jobs for n in range(job.parts_planned)]
+    random.shuffle(parts)
 
+    def read() -> Iterator[Document]:
+        room = _SAMPLED_CHARS
+        for job, part in parts[: _PARTS_A_DOCUMENT * size]:
+            for judged in StoredPart(service, job, part, {}) if room > 0 else ():
+                room -= len(judged.document.text)
+                yield judged.document
 
-def sampled_pieces(
-    service: Service, jobs: Sequence[Job], options: CorpusOptions, size: int
-) -> Iterator[Piece]:
-    """Of parts drawn at random, enough for `size` documents. The same jobs give the same pieces."""
-    parts = [(job, number) for job in jobs for number in range(job.parts_planned)]
-    Random(0).shuffle(parts)
-    read = 0
-    for job, part in parts[: _PARTS_A_DOCUMENT * size]:
-        with service.transaction() as session:
-            verdicts = Verdicts(session, job, part, {})
-        for number, stored in enumerate(pieces.read_all(service.store, layout.part(job.id, part))):
-            read += len(stored)
-            runs = verdicts.runs(number, Piece.from_bytes(stored), options)
-            yield from (run for run, has_failed in runs if not has_failed)
-        if read > _SAMPLED_BYTES:
-            return
+    return choose(read(), size, random)

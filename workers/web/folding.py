@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from purify.pipelines.core.merge import Purified
-from purify.workers.results.documents import Judged
+from purify.workers.results.judged import Judged
 
 _EDGES = {True: 2, False: 4}
 """How many lines stay in sight at each end of a run, by whether the run was deleted."""

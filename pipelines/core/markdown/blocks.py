@@ -23,7 +23,7 @@ def render(texts: Sequence[str], structure: Structure, deleted: Numbers[int]) ->
     inline, nesting = Inline(texts, structure), _Nesting()
     for block in _blocks(texts, structure, deleted):
         if isinstance(block, Figure):
-            if image := inline.image(block.span):
+            if image := inline.cells(block.before, Line(spans=[block.span]))[0]:
                 nesting.add(block.containers, [image])
         elif lines := _write(block, texts, inline):
             nesting.add(block[0][1].containers, lines)

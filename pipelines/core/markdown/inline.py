@@ -79,13 +79,9 @@ class Inline:
             elif in_row or not style & ITEM_NUMBER:
                 style = _CODE if style & CODE else style & stars
                 cell.append(_Segment(text, style, link and self._address(link)))
-        dollars = self._texts[index].count("$")
+        dollars = sum([span.text.count("$") for span in spans])
         may_pair = dollars > 1 or (dollars > 0 and self._has_break(index))
         return [_join(cell, may_pair).strip() if cell else "" for cell in cells]
-
-    def image(self, span: Span) -> str:
-        assert span.image
-        return _join([_Segment(self._image(span.image), _RAW, self._address(span.link))], False)
 
     def _has_break(self, index: int) -> bool:
         beside = range(index, min(index + 2, len(self._lines)))

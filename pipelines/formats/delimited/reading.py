@@ -17,7 +17,16 @@ from purify.pipelines.formats.fields import (
     is_html,
 )
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
-from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, to_json
+from purify.pipelines.formats.rows import (
+    NOTE_FIELD,
+    PAGE_FIELD,
+    Cut,
+    Kept,
+    Record,
+    Rows,
+    to_json,
+    with_ends,
+)
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
@@ -72,9 +81,7 @@ class DelimitedRows(Rows):
         self._header_row = header["header_row"]
         self._items = [piece.payload[start:end] for start, end in pairwise([0, *header["ends"]])]
         self._codec = Codec(header)
-        self._dialect = dialect_of(
-            header["delimiter"], header["line_end"], header.get("quoting", "double")
-        )
+        self._dialect = dialect_of(header["delimiter"], header["line_end"], header["quoting"])
         self._columns = header["columns"]
         self._text = header.get("text", 0)
         self._is_html = bool(self._columns) and is_html(self._columns[self._text])
@@ -109,7 +116,7 @@ class DelimitedRows(Rows):
             raise Unreadable(f"{counts}: quote cells that hold {self._dialect.delimiter!r}")
         if len(cells) <= self._text or (len(cells) < width and not end):
             raise Unreadable(counts if end else f"{counts}: the file may be truncated")
-        is_short = len(cells) < width and "revision" in self.header
+        is_short = len(cells) < width and not self.options.accepted
         if is_short and any(map(self._dialect.has_loose_quote, cells)):
             raise Unreadable(f"{counts}: it has a stray quote, or needs another --quoting")
         value = self._dialect.value
@@ -139,6 +146,16 @@ class DelimitedRows(Rows):
                 name = column if column and column not in fields else f"{column}_{at + 1}"
                 fields[name] = self._dialect.value(cell)
         return self.dump(fields, purified)
+
+    def hollowed(self) -> Cut:
+        items, dialect = self._items.copy(), self._dialect
+        for index in self.stored_pages:
+            cells, end = dialect.split(self._codec.decode(items[index]))
+            cell = cells[self._text]
+            # Not empty, or a row of one column would be blank.
+            cells[self._text] = dialect.replace(cell, dialect.value(cell) and "-")
+            items[index] = self._codec.encode(dialect.delimiter.join(cells) + end, items[index])
+        return with_ends(items)
 
     def _guarded(self, purified: Purified) -> str:
         """A formula that the cell was already is the user's own, and stays."""

@@ -15,7 +15,7 @@ from purify.pipelines.formats.base import (
 from purify.pipelines.formats.json.lines import JsonRows
 from purify.pipelines.formats.json.wrapper import find_records, scan
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
-from purify.pipelines.formats.rows import Kept
+from purify.pipelines.formats.rows import Cut, Kept, with_ends
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Encoded, EncodingHeader, lead_bytes
 from purify.pipelines.streams.feed import Unreadable
@@ -144,6 +144,9 @@ class JsonArrayRows(JsonRows):
         closing = layout["closing"].encode("utf-8", "surrogateescape") if header["last"] else b""
         mark = self.codec.mark if header["first"] else b""
         return mark + self.codec.restore(opening + data + closing)
+
+    def hollowed(self) -> Cut:
+        return with_ends([item + b"," * self._layout["is_array"] for item in self.hollow_items()])
 
 
 FORMAT = Format(

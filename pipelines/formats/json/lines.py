@@ -17,7 +17,7 @@ from purify.pipelines.formats.json import scan
 from purify.pipelines.formats.json.long_string import LongString
 from purify.pipelines.formats.json.record import JsonRecord, on_one_line
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
-from purify.pipelines.formats.rows import NOTE_FIELD, Kept, Record, Rows
+from purify.pipelines.formats.rows import NOTE_FIELD, Cut, Kept, Record, Rows
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
@@ -98,9 +98,7 @@ class JsonRows(Rows):
         if not data or data.isspace():
             return False
         try:
-            # Pieces with no revision were judged by their first text field, even if null.
-            past_null = "revision" in self.header
-            self._records[index] = JsonRecord(data, self.options, past_null=past_null)
+            self._records[index] = JsonRecord(data, self.options)
         except UnicodeDecodeError:
             self.codec.decode(data)
             raise
@@ -117,6 +115,13 @@ class JsonRows(Rows):
         if self.codec.encoding == "utf-8":
             return [self._cleaned(i, purified) if purified else items[i] for i, purified in kept]
         return [self._recoded(i, purified) if purified else items[i] for i, purified in kept]
+
+    def hollow_items(self) -> list[bytes]:
+        items = self.items.copy()
+        for index in filter(self.has_text, self.stored_pages):
+            text = self._records[index].without_text().decode("utf-8", "surrogatepass")
+            items[index] = self.codec.encode(text, items[index])
+        return items
 
     def _recoded(self, index: int, purified: Purified) -> bytes:
         text = self._cleaned(index, purified).decode()
@@ -145,6 +150,9 @@ class JsonlRows(JsonRows):
     def rewrite(self, kept: Kept) -> bytes:
         mark = self.codec.mark if self.header["first"] else b""
         return mark + self.codec.restore(b"".join(self.rewritten(kept)))
+
+    def hollowed(self) -> Cut:
+        return {}, b"".join(self.hollow_items())
 
 
 FORMAT = Format(cut=cut, rows=JsonlRows)

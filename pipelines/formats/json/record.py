@@ -21,6 +21,7 @@ from purify.pipelines.streams.feed import Unreadable
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+([\[\]{}])' % _STRING, re.DOTALL)
 _TEXT_KEYS = tuple(name.encode() for name in TEXT_FIELDS)
+_WIDE = re.compile(rb"[\x80-\xff][\x80-\xbf]*")
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _STAND_IN = "\x7fpurify\x7f"
 _STAND_IN_JSON = b'"%b"' % _STAND_IN.encode()
@@ -48,10 +49,10 @@ class JsonRecord:
     _start: int
     _end: int
 
-    def __init__(self, data: bytes, options: CorpusOptions, *, past_null: bool = True) -> None:
+    def __init__(self, data: bytes, options: CorpusOptions) -> None:
         self.data = data
-        if not self._read_quickly(options, past_null):
-            self._read_fully(options, past_null)
+        if not self._read_quickly(options):
+            self._read_fully(options)
 
     @property
     def id(self) -> str | None:
@@ -67,7 +68,8 @@ class JsonRecord:
         data, start, end = self.data, self._start, self._end
         if isinstance(self.text, LongString):
             data = _with_long_text(self.text, purified)
-        elif self.text is not None and (text := purified.output) != self.text:
+        elif self.text is not None and (purified.deleted or purified.document.markup):
+            text = purified.output
             escape = not text.isascii() and data[start:end].isascii()
             data = b"".join((data[:start], _quote(text, escape), data[end:]))
         *above, name = self.path
@@ -80,7 +82,15 @@ class JsonRecord:
             data = b'%b, "%b": %b%b' % (data[:end], key.encode(), to_json(value), data[end:])
         return data
 
-    def _read_quickly(self, options: CorpusOptions, past_null: bool) -> bool:
+    def without_text(self) -> bytes:
+        """One character stays if the text has any beyond ASCII, so that none is escaped later."""
+        data, start, end = self.data, self._start, self._end
+        if self.text is None:
+            return data
+        found = None if data[start:end].isascii() else _WIDE.search(data, start, end)
+        return b"".join((data[: start + 1], found[0] if found else b"", data[end - 1 :]))
+
+    def _read_quickly(self, options: CorpusOptions) -> bool:
         """Guess where the text is, and prove it by parsing the rest with a stand-in there."""
         data, wanted = self.data, options.text_field
         keys = (wanted.rpartition(".")[2].encode("utf-8", "replace"),) if wanted else _TEXT_KEYS
@@ -95,7 +105,7 @@ class JsonRecord:
             return False
         if not isinstance(fields, dict) or isinstance(fields.get("id"), float):
             return False  # A float may be a long integer that has lost digits.
-        path = find_path(fields, wanted, past_null=past_null)
+        path = find_path(fields, wanted)
         if _value_at(fields, path) != _STAND_IN:
             return False
         if (text := _text_at(data, start, end, options.html or is_html(path[-1]))) is None:
@@ -103,7 +113,7 @@ class JsonRecord:
         self.fields, self.path, self.text, self._start, self._end = fields, path, text, start, end
         return True
 
-    def _read_fully(self, options: CorpusOptions, past_null: bool) -> None:
+    def _read_fully(self, options: CorpusOptions) -> None:
         """Also takes what Python writes and strict parsers refuse: NaN, lone surrogates."""
         _check_depth(self.data, options)
         source = _decode(self.data)
@@ -116,7 +126,7 @@ class JsonRecord:
             raise Unreadable("nested deeper than Python can read") from None
         if not isinstance(self.fields, dict):
             raise Unreadable(f"the record is {_kind(self.fields)}, not a JSON object")
-        self.path = find_path(self.fields, options.text_field, past_null=past_null)
+        self.path = find_path(self.fields, options.text_field)
         self.text = _value_at(self.fields, self.path)
         if not isinstance(self.text, str | None):
             raise Unreadable(f"{'.'.join(self.path)!r} is {_kind(self.text)}, not text")

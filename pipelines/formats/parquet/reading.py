@@ -14,7 +14,7 @@ from purify.pipelines.formats.fields import ID_FIELDS, is_html, written_name
 from purify.pipelines.formats.parquet import arrow
 from purify.pipelines.formats.parquet.cutting import ParquetHeader
 from purify.pipelines.formats.piece import Piece
-from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Kept, Record, Rows, note
+from purify.pipelines.formats.rows import NOTE_FIELD, PAGE_FIELD, Cut, Kept, Record, Rows, note
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 
@@ -32,17 +32,19 @@ _PAGE_TYPE = pa.struct(
 )
 
 
-def _replaced(fields: Any, arrays: Any, path: list[str], texts: list[str | None]) -> Any:
+def _replaced(
+    fields: Any, arrays: Any, path: list[str], texts: list[str | None], *, rename: bool = True
+) -> Any:
     """The fields and arrays of a batch or a struct, with `texts` at `path`."""
     fields, arrays = list(fields), list(arrays)
     at = [field.name for field in fields].index(path[0])
     field, old = fields[at], arrays[at]
     if len(path) > 1:
         children = [old.field(index) for index in range(old.type.num_fields)]
-        inner, children = _replaced(old.type, children, path[1:], texts)
+        inner, children = _replaced(old.type, children, path[1:], texts, rename=rename)
         arrays[at] = pa.StructArray.from_arrays(children, fields=inner, mask=old.is_null())
         fields[at] = field.with_type(arrays[at].type)
-    elif is_html(path[0]):
+    elif rename and is_html(path[0]):
         arrays[at] = pa.array(texts, old.type if "string" in str(old.type) else pa.string())
         name = written_name(field.name, [other.name for other in fields])
         fields[at] = field.with_name(name).with_type(arrays[at].type)
@@ -95,6 +97,13 @@ class ParquetRows(Rows):
 
     def rewrite(self, kept: Kept) -> bytes:
         return arrow.to_bytes(self.cleaned_batch([(i, each) for i, each in kept if each]))
+
+    def hollowed(self) -> Cut:
+        if len(self.stored_pages) < len(self):
+            return super().hollowed()  # A row has failed, and may hold what cannot be copied.
+        batch, texts = self._batch, [None if is_null else "" for is_null in self._nulls]
+        _, arrays = _replaced(batch.schema, batch.columns, self._path, texts, rename=False)
+        return {}, arrow.to_bytes(pa.RecordBatch.from_arrays(arrays, schema=batch.schema))
 
     def cleaned_batch(self, cleaned: Cleaned) -> Any:
         batch = self._batch

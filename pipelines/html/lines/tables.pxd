@@ -16,7 +16,6 @@ cdef struct Table:
 cdef class Tables:
     cdef Table* open
     cdef Cell* cells
-    cdef bint pads_lone_cells
     cdef Py_ssize_t depth, room, cell_count, cell_room, last_row_end
 
     cdef int start_table(self) except -1

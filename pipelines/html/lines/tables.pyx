@@ -10,8 +10,7 @@ from purify.pipelines.html.tree.memory cimport grown
 
 @cython.final
 cdef class Tables:
-    def __cinit__(self, bint pads_lone_cells):
-        self.pads_lone_cells = pads_lone_cells
+    def __cinit__(self):
         self.start_table()  # For cells outside any, so that there always is one.
 
     def __dealloc__(self):
@@ -49,7 +48,7 @@ cdef class Tables:
         cdef Table* table = &self.open[self.depth - 1]
         cdef int lines = writer.line_count - first_line, count = self.cell_count - first_cell
         # A row that holds a table is layout. So is a lone text among spacers, unless in data.
-        may_be_data = lines > 1 or (lines == 1 and table.is_data and self.pads_lone_cells)
+        may_be_data = lines > 1 or (lines == 1 and table.is_data)
         if count and may_be_data and self.last_row_end <= first_line:
             table.is_data |= writer.join_row(element, first_line, self.cells + first_cell, count)
         self.last_row_end, self.cell_count = writer.line_count, first_cell

@@ -20,24 +20,20 @@ _BODY = re.compile(
 _OVERLAY = re.compile(r"dialog|modal|popup|overlay|cookie|consent|menu|tooltip|login", re.I)
 
 
-def walk_page(
-    tree: LexborHTMLParser, html: bytes, *, first_edition: bool, layout: bool
-) -> walk.Walk | None:
+def walk_page(tree: LexborHTMLParser, html: bytes, *, layout: bool) -> walk.Walk | None:
     if tree.body is None:
         return None
     formulas = Formulas(tree, html)
-    run = partial(
-        walk.Walk, tree.body, len(html), formulas, first_edition=first_edition, layout=layout
-    )
+    run = partial(walk.Walk, tree.body, len(html), formulas, layout=layout)
     found = run()
     if found.met_shadow:
         attach_shadows(tree)
         found = run()
     if found.hidden and len(found.text) < _SHELL_CHARS:
         whole = run(shown=None)
-        if len(whole.text) > _PAGE_CHARS or not (found.text or first_edition):
+        if len(whole.text) > _PAGE_CHARS or not found.text:
             return whole
-    body = None if first_edition else _hidden_body(found)
+    body = _hidden_body(found)
     return found if body is None else run(shown={body})
 
 

@@ -18,7 +18,6 @@ class Walk:
         page_bytes: int,
         formulas: Formulas,
         *,
-        first_edition: bool,
         layout: bool,
         shown: Collection[int] | None = (),
     ) -> None:

@@ -67,7 +67,7 @@ cdef class Walk:
     cdef Tables tables
     cdef Lookahead lookahead
     cdef object body, formulas, shown
-    cdef bint is_first_edition, wants_layout
+    cdef bint wants_layout
 
     cdef Frame* frames
     cdef Element* elements
@@ -84,11 +84,11 @@ cdef class Walk:
     cdef readonly list hidden
     cdef readonly bint met_shadow
 
-    def __init__(self, body, page_bytes, formulas, *, first_edition, layout, shown=()):
+    def __init__(self, body, page_bytes, formulas, *, layout, shown=()):
         self.writer, self.lookahead = Writer(), Lookahead(page_bytes)
-        self.tables = Tables(pads_lone_cells=not first_edition)
+        self.tables = Tables()
         self.body, self.formulas, self.shown = body, formulas, shown
-        self.is_first_edition, self.wants_layout = first_edition, layout
+        self.wants_layout = layout
         self.readings, self.images, self.numbers, self.hidden = [], [], {}, []
         self.listings = set()
         self._run(lexbor.node_of(body))
@@ -104,7 +104,7 @@ cdef class Walk:
         outermost.node, outermost.kind = body, tags.BLOCK
         cdef Attributes found
         attrs.read_attributes(body, &found)
-        outermost.keeps_breaks = found.style & attrs.KEEPS_BREAKS and not self.is_first_edition
+        outermost.keeps_breaks = found.style & attrs.KEEPS_BREAKS
         self._push(&outermost)
         cdef Node child, node = lexbor.first_child(body)
         while node or self.depth > 1:
@@ -141,7 +141,7 @@ cdef class Walk:
     cdef Node _text(self, Node node) except NULL:
         """Returns the last node that it read: a blog puts a `br` at each line of a formula."""
         cdef Span text = lexbor.text_of(node)
-        if self.is_first_edition or self._top().traits & tags.LITERAL or not _may_hold_tex(text):
+        if self._top().traits & tags.LITERAL or not _may_hold_tex(text):
             self._write(text, roles.TEXT)
             return node
         parts = self.formulas.split(decoded(text))
@@ -242,7 +242,7 @@ cdef class Walk:
     cdef bint _open(self, Node node) except -1:
         """Returns whether its children are to be read."""
         cdef Tag tag = tags.tag_of(lexbor.name_of(node))
-        cdef Kind kind = tag.first_kind if self.is_first_edition else tag.kind
+        cdef Kind kind = tag.kind
         if kind <= tags.BREAK:
             self._leaf(node, tag)
             return False
@@ -257,14 +257,10 @@ cdef class Walk:
                 return False
             if attrs.is_hidden(&found) and self._stays_hidden(node, &found):
                 return False
-        if self.is_first_edition:
-            frame.traits = 0
-            found.colspan.size = found.rowspan.size = 0
-        elif self._is_replaced(node, tag, &frame, &found):
+        if self._is_replaced(node, tag, &frame, &found):
             return False
-        else:
-            self._apply_style(&frame, &found)
-            self._find_listing(&frame, &found)
+        self._apply_style(&frame, &found)
+        self._find_listing(&frame, &found)
         if frame.kind >= tags.BLOCK:
             self.writer.end_line()
             frame.blocks += 1
@@ -284,8 +280,6 @@ cdef class Walk:
         if tag.kind == tags.BREAK:
             self.writer.break_line(True)
             self.writer.line.is_continued &= tag.flag != RULE
-        elif self.is_first_edition:
-            pass
         elif tag.flag == IMAGE:
             if attrs.may_be_formula_image(node) and self._read_formula(node):
                 return 0
@@ -391,7 +385,7 @@ cdef class Walk:
             writer.line.flags |= ANCHOR if first in b"#j" else OUTWARD if first == c"h" else 0
             self.links += 1
             frame.in_anchor = first == c"#"
-            frame.is_note = not self.is_first_edition and _names_note(found)
+            frame.is_note = _names_note(found)
         elif frame.kind == tags.BUTTON:
             writer.linking += 1
         elif frame.kind == tags.SUPERSCRIPT:

@@ -21,9 +21,9 @@ cdef enum:
 _XML = re.compile(rb"\s*<\?xml")
 
 
-def prepare(bytes page, bint mend):
+def prepare(bytes page):
     """The source to parse. Raises `ValueError`, with the limit, for a page that is past one."""
-    return _Scan(page, mend).run()
+    return _Scan(page).run()
 
 
 cdef inline int _check_attributes(Py_ssize_t count) except -1:
@@ -46,7 +46,7 @@ cdef class _Scan:
     cdef object view
     cdef Span page
     cdef Nesting nesting
-    cdef bint mend, is_xml
+    cdef bint is_xml
     cdef list parts
     cdef Py_ssize_t copied, root_attributes
     cdef Py_ssize_t dashes  # The next `-->`, so that no stretch is searched for it twice.
@@ -55,10 +55,10 @@ cdef class _Scan:
     cdef Py_ssize_t attribute_count
     cdef bint self_closed
 
-    def __cinit__(self, bytes source, bint mend):
+    def __cinit__(self, bytes source):
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
         self.nesting = Nesting(len(source))
-        self.mend, self.is_xml = mend, mend and _XML.match(source) is not None
+        self.is_xml = _XML.match(source) is not None
         self.parts = []
 
     cdef bytes run(self):
@@ -111,8 +111,6 @@ cdef class _Scan:
 
     cdef bint _is_meant_closed(self, tags.Tag tag, Py_ssize_t at) noexcept:
         """A browser that is served XHTML as HTML takes the rest of the page for its content."""
-        if not self.mend:
-            return False
         if self.is_xml or contains(self.attributes, "hidden") or contains(self.attributes, "none"):
             return True
         return tag.traits & tags.SWALLOWS and not has_at(self.page, self._next_tag(at, True), "</")
@@ -221,7 +219,6 @@ cdef class _Scan:
         return found - self.page.data if found else self.page.size
 
     cdef int _replace(self, Py_ssize_t start, Py_ssize_t end, bytes by) except -1:
-        if self.mend:
-            self.parts += (self.view[self.copied : start], by)
-            self.copied = end
+        self.parts += (self.view[self.copied : start], by)
+        self.copied = end
         return 0

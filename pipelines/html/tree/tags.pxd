@@ -28,7 +28,6 @@ cdef enum Trait:
 cdef struct Tag:
     uint64_t key
     Kind kind
-    Kind first_kind  # Its kind in the first edition of the reader.
     int traits
     int flag
 

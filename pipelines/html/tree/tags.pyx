@@ -11,8 +11,7 @@ _BLOCKS = (
 )
 _FORMATTING = "a b big code em font i nobr s small strike strong tt u"
 
-# Stored jobs number their lines by this table, so it never changes. Changes go in the next.
-_FIRST_KINDS = {
+_KINDS = {
     UNSEEN: "script style template head title svg img picture input select textarea iframe object"
     " embed video audio canvas datalist noframes noembed annotation annotation-xml rp",
     BREAK: "br hr",
@@ -24,8 +23,6 @@ _FIRST_KINDS = {
     CELL: "td th",
     ROW: "tr",
     TABLE: "table",
-}
-_LATER_KINDS = {
     SUPERSCRIPT: "sup",
     SUBSCRIPT: "sub",
     RUBY: "ruby",
@@ -89,7 +86,7 @@ cdef inline Tag* _slot(uint64_t key) noexcept:
 cdef Tag tag_of(Span name) noexcept:
     cdef uint64_t key = key_of(name)
     cdef Tag* known = _slot(key)
-    return known[0] if known.key else Tag(key, INLINE, INLINE, 0, 0)
+    return known[0] if known.key else Tag(key, INLINE, 0, 0)
 
 
 cdef Tag* _entry(bytes name) noexcept:
@@ -102,9 +99,7 @@ def _pairs(table):
     return [(value, name) for value, names in table.items() for name in names.encode().split()]
 
 
-for value, name in _pairs(_FIRST_KINDS):
-    _entry(name).kind = _entry(name).first_kind = value
-for value, name in _pairs(_LATER_KINDS):
+for value, name in _pairs(_KINDS):
     _entry(name).kind = value
 for value, name in _pairs(_TRAITS):
     _entry(name).traits |= value

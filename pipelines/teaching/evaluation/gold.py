@@ -14,9 +14,9 @@ from purify.pipelines.streams.encoding import Codec
 from purify.pipelines.streams.feed import Unreadable
 from purify.pipelines.teaching.evaluation.stored_markup import markup_from_json
 
-_WHICH_READER = (
-    '"junk" is taken to number the page\'s lines as Purify 0.1 did. Add "reader": 1 if that is'
-    ' right, or "reader": 2 if it numbers the lines that this release shows'
+_ADD_TEXT = (
+    'add "text", the lines that it numbers. `purify clean --judge rules` writes them, in the'
+    " release that the labels were made with"
 )
 _ONE_A_LINE = "it must be JSON Lines, with a whole object on each line and no array around them"
 
@@ -88,32 +88,39 @@ def id_of(record: dict[str, Any], row: int) -> str:
 
 
 def to_document(record: dict[str, Any], path: str, row: int) -> Document:
-    for field in ("text", "content"):
-        if isinstance(record.get(field), str):
-            document = Document(record[field], path, row)
-            if record.get("markup") is None:
-                return document
-            try:
-                markup = markup_from_json(record["markup"], len(document.lines))
-            except (ValueError, TypeError, KeyError):
-                raise InputError(
-                    f'{document.place}: its "markup" does not fit its text: export the labels '
-                    "again, or remove that field"
-                ) from None
-            return Document(document.text, path, row, markup)
-    if isinstance(record.get("html"), str):
-        from purify.pipelines.html import read_page
+    text = next((record[n] for n in ("text", "content") if isinstance(record.get(n), str)), None)
+    document = Document(text or "", path, row)
+    if text is not None and record.get("markup") is not None:
+        try:
+            return Document(
+                text, path, row, markup_from_json(record["markup"], len(document.lines))
+            )
+        except (ValueError, TypeError, KeyError):
+            raise InputError(
+                f'{document.place}: its "markup" does not fit its text: export the labels '
+                "again, or remove that field"
+            ) from None
+    if isinstance(record.get("html"), str) and (text is None or "junk" in record):
+        return _page(record, None if text is None else document.lines, path, row)
+    if text is None:
+        raise InputError(f'{path}, row {row}: it has no "text", "content" or "html"')
+    return document
 
-        page = read_page(record["html"], name=path, row=row)
-        if record.get("junk") and record.get("reader") != 2:
-            # The numbers may have been written down with the first release.
-            first = read_page(record["html"], name=path, row=row, first_edition=True)
-            if len(first.lines) != len(page.lines):
-                if record.get("reader") != 1:
-                    warnings.warn(f"{page.place}: {_WHICH_READER}", stacklevel=1)
-                return first
-        return page
-    raise InputError(f'{path}, row {row}: it has no "text", "content" or "html"')
+
+def _page(record: dict[str, Any], lines: list[str] | None, path: str, row: int) -> Document:
+    """A release may read a page into other lines than the last, so labels carry their own."""
+    from purify.pipelines.html import read_page
+    from purify.pipelines.html.relining import relined, sources_of
+
+    page = read_page(record["html"], name=path, row=row)
+    if lines is not None:
+        return relined(page, lines, sources_of(lines, page.lines))
+    if record.get("junk") and "reader" in record:
+        raise InputError(f'{page.place}: "junk" is from an earlier release: {_ADD_TEXT}')
+    if record.get("junk"):
+        taken = '"junk" is taken to number the lines that this release reads from "html"'
+        warnings.warn(f"{path}: {taken}. To be safe, {_ADD_TEXT}", stacklevel=1)
+    return page
 
 
 def _parse(codec: Codec, line: bytes, place: str) -> dict[str, Any]:

@@ -2,20 +2,13 @@
 
 from typing import Any
 
-from purify.pipelines.core.markup import Markup
-
-_OF_LINES = ("owners", "linked", "pieces", "flags")
-
-
-def markup_to_json(markup: Markup) -> dict[str, Any]:
-    lists = {name: list(getattr(markup, name)) for name in ("labels", "parents", *_OF_LINES)}
-    return {"title": markup.title, "code": sorted(markup.code), **lists}
+from purify.pipelines.core.markup import OF_LINES, Markup
 
 
 def markup_from_json(fields: Any, lines: int) -> Markup:
     """Raises ValueError, TypeError or KeyError unless it is that of a page of so many lines."""
     labels, parents, code = fields["labels"], fields["parents"], fields["code"]
-    columns = {name: fields[name] for name in _OF_LINES}
+    columns = {name: fields[name] for name in OF_LINES}
     numbers = [number for each in (parents[1:], code, *columns.values()) for number in each]
     if not (
         all(isinstance(each, str) for each in (fields["title"], *labels))

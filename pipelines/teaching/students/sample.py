@@ -12,10 +12,10 @@ from purify.pipelines.pieces import CorpusOptions, Piece, read_documents
 _HELD_BYTES = 128 << 20
 _EXCERPT_LINES, _EXCERPT_CHARS = 300, 30_000
 
+Sample = tuple[list[Document], list[Failure]]
 
-def draw(
-    pieces: Iterable[Piece], options: CorpusOptions, size: int
-) -> tuple[list[Document], list[Failure]]:
+
+def draw(pieces: Iterable[Piece], options: CorpusOptions, size: int) -> Sample:
     """Distinct documents from the whole corpus, in random order, and those that could not be read.
 
     Pieces are drawn first, so that little of a large corpus is parsed. The same corpus gives the
@@ -27,18 +27,23 @@ def draw(
         held_bytes += len(piece.payload) + 1000
         while held_bytes > _HELD_BYTES and len(held) > 1:
             held_bytes -= len(heapq.heappop(held)[2].payload) + 1000
+    in_order = (piece for _, _, piece in sorted(held, key=lambda entry: entry[1]))
+    found = (each for piece in in_order for each in read_documents(piece, options))
+    return choose(found, size, random)
+
+
+def choose(documents: Iterable[Document | Failure], size: int, random: Random) -> Sample:
     chosen: list[tuple[float, str, Document]] = []
     seen, failures = set(), []
-    for _, _, piece in sorted(held, key=lambda entry: entry[1]):
-        for found in read_documents(piece, options):
-            if isinstance(found, Failure):
-                failures.append(found)
-                continue
-            for document in _excerpts(found):
-                if document.text.strip() and hash(document.text) not in seen:
-                    seen.add(hash(document.text))
-                    push = heapq.heappush if len(chosen) < size else heapq.heappushpop
-                    push(chosen, (random.random(), document.text, document))
+    for found in documents:
+        if isinstance(found, Failure):
+            failures.append(found)
+            continue
+        for document in _excerpts(found):
+            if document.text.strip() and hash(document.text) not in seen:
+                seen.add(hash(document.text))
+                push = heapq.heappush if len(chosen) < size else heapq.heappushpop
+                push(chosen, (random.random(), document.text, document))
     return [document for _, _, document in sorted(chosen)], failures
 
 

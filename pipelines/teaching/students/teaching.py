@@ -1,7 +1,7 @@
 """Has an LLM teach a student, in rounds: whole documents first, then only the doubtful lines."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,15 +9,13 @@ import numpy as np
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import Paused
 from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.pages.model import load_model
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer, uncertainty
 from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.llm.judge import LlmJudge
-from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.teaching.students.lessons import Lesson
-from purify.pipelines.teaching.students.sample import draw
+from purify.pipelines.teaching.students.sample import Sample
 from purify.pipelines.teaching.students.student import learn
 
 _WHOLE = 0.6
@@ -40,16 +38,14 @@ class Course:
 
 async def teach_from(
     course: Course,
-    pieces: Iterable[Piece],
-    options: CorpusOptions,
+    draw: Callable[[], Sample],
     teacher: LlmJudge,
     *,
-    size: int,
     budget: float | None,
     say: Callable[[str], None],
 ) -> None:
-    """Has the teacher judge a sample of `size` documents, or as many as the budget allows."""
-    documents, failures = await asyncio.to_thread(draw, pieces, options, size)
+    """Has the teacher judge the sample, or as much of it as the budget allows."""
+    documents, failures = await asyncio.to_thread(draw)
     course.failures += [failure.message for failure in failures]
     if documents and budget is not None:
         drawn, documents = len(documents), _affordable(documents, teacher, budget)

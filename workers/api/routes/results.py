@@ -21,9 +21,8 @@ from purify.workers.api.streaming import JsonLines
 from purify.workers.errors.refusals import Conflict
 from purify.workers.jobs.views import failure_view
 from purify.workers.results import documents
-from purify.workers.results.documents import Judged
+from purify.workers.results.judged import Judged
 from purify.workers.service import Service
-from purify.workers.storage import layout, pieces
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["results"])
 
@@ -47,6 +46,7 @@ def results(
         if job.status != "done":
             # Parts finish in any order, so a cursor could skip rows that are yet to come.
             raise Conflict(f"the job is {job.status}, and results are listed once it is done")
+        documents.check_readable(job)
         rows, headers = _page(session, DocumentResult, job_id, cursor, limit)
     return JsonLines(_with_texts(service, job, rows), headers=headers)
 
@@ -84,13 +84,10 @@ def _page(
 
 
 def _with_texts(service: Service, job: Job, rows: Sequence[DocumentResult]) -> Iterator[bytes]:
-    options = documents.options_of(service, job)
     for part, of_part in groupby(rows, lambda row: row.part):
-        with service.transaction() as session:
-            verdicts = documents.Verdicts(session, job, part)
+        stored = documents.StoredPart(service, job, part)
         for piece, together in groupby(of_part, lambda row: row.piece):
-            stored = pieces.read_one(service.store, layout.part(job.id, part), piece)
-            found = {each.result.row: each for each in verdicts.read(piece, stored, options)}
+            found = {each.result.row: each for each in stored.piece(piece)}
             yield b"".join(_result(service, job, found[row.row]) for row in together)
 
 

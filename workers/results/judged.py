@@ -1,0 +1,122 @@
+"""A document of a job, with the lines that went once the user's corrections are applied."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import Any
+
+from purify.db.corrections import Marks, fingerprint
+from purify.db.models.results import DocumentResult
+from purify.pipelines.core.document import Document
+from purify.pipelines.core.merge import BLANK, Purified, merge
+from purify.pipelines.core.verdict import Verdict
+
+USER = "user"
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Its lines are numbered as in the whole text, except in `purified`."""
+
+    document: Document
+    """A whole document, or a section of a large text."""
+    result: DocumentResult
+    """The row of the whole document."""
+    marks: Marks = field(default_factory=dict)
+    """The corrections of the whole document."""
+
+    @property
+    def first_line(self) -> int:
+        return self.document.section.first_line if self.document.section else 1
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first_line, self.first_line + len(self.document.lines))
+
+    def line(self, number: int) -> str:
+        return self.document.lines[number - self.first_line]
+
+    def verdict(self, numbers: range) -> dict[int, str]:
+        """Which of these lines the job deleted, before any correction, and who decided."""
+        return _within(self.result.deleted, numbers)
+
+    def reasons(self, numbers: range) -> dict[int, str]:
+        return _within(self.result.reasons or [], numbers)
+
+    @cached_property
+    def placed(self) -> dict[int, int]:
+        """For each corrected line, the number that its mark is stored under."""
+        marks, numbers = self.marks, self.numbers if self.marks else range(0)
+        own = (number for number in marks if number in numbers)
+        placed = {n: n for n in own if marks[n].fingerprint == fingerprint(self.line(n))}
+        if len(placed) == len(marks) or not self.document.markup:
+            return placed
+        # Marks are the file's, and another of its jobs may have read the page into other lines.
+        # They follow their text, unless only some of its copies were marked.
+        here, there = defaultdict(list), defaultdict(list)
+        for number in numbers:
+            here[fingerprint(self.line(number))].append(number)
+        for number, mark in sorted(marks.items()):
+            there[mark.fingerprint].append(number)
+        for text, marked in there.items():
+            if len(marked) == len(here[text]):
+                placed.update(zip(here[text], marked, strict=True))
+        return placed
+
+    @cached_property
+    def corrected(self) -> dict[int, bool]:
+        """Whether to keep it, for each line that was corrected."""
+        return {number: self.marks[stored].keep for number, stored in self.placed.items()}
+
+    @cached_property
+    def deleted(self) -> dict[int, str]:
+        """Who decided, for each of `document`'s lines that went."""
+        judged = self.verdict(self.numbers)
+        if not self.corrected:
+            return judged
+        offset = self.first_line - 1
+        named = judged | dict.fromkeys(self.corrected, USER)
+        pinned = frozenset(number - offset for number, keep in self.corrected.items() if keep)
+        verdict = Verdict({number - offset: by for number, by in named.items()}, pinned)
+        deleted = {n + offset: by for n, by in merge(self.document, verdict).deleted.items()}
+        if offset:
+            # A blank line that opens a section may have gone for following one in the last.
+            opening = next((number for number in self.numbers if number not in deleted), 0)
+            if named.get(opening) == BLANK:
+                deleted[opening] = BLANK
+        return deleted
+
+    @property
+    def kept(self) -> list[tuple[int, str]]:
+        """The lines that stay, each with its number."""
+        deleted = self.deleted
+        numbered = enumerate(self.document.lines, self.first_line)
+        return [(number, line) for number, line in numbered if number not in deleted]
+
+    @property
+    def purified(self) -> Purified:
+        offset = self.first_line - 1
+        deleted = {number - offset: by for number, by in self.deleted.items()}
+        # What is shown is what is written: no blank line is to go at a seam on top of these.
+        everything = range(1, len(self.numbers) + 1) if self.document.section else ()
+        verdict = Verdict(
+            deleted,
+            frozenset(everything),
+            doubt=self.result.doubt,
+            kind=self.result.kind,
+            reasons={number - offset: why for number, why in self.reasons(self.numbers).items()},
+            unread=bool(self.result.unread),
+        )
+        return Purified(self.document, verdict, deleted)
+
+
+def _within(ranges: list[Any], numbers: range) -> dict[int, str]:
+    start, stop = numbers.start, numbers.stop
+    following = islice(ranges, bisect_left(ranges, start, key=lambda run: run[1]), None)
+    return {
+        number: value
+        for first, last, value in takewhile(lambda run: run[0] < stop, following)
+        for number in range(max(first, start), min(last + 1, stop))
+    }
