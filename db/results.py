@@ -1,5 +1,6 @@
 """Stores what became of documents."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
@@ -13,6 +14,7 @@ from purify.db.models.results import DocumentResult, FailedDocument
 from purify.pipelines.core.outcome import Failure, Outcome
 
 _GUTTED = 0.05
+_HOST = re.compile(r"https?://(?:[^/?#@]*@)?(?:www\.)?([\w.-]{1,253})", re.IGNORECASE)
 
 
 def store(
@@ -43,6 +45,8 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
     kept = outcome.bytes_out / outcome.bytes_in if outcome.bytes_in else 1
     return {
         "digest": outcome.digest,
+        "title": storable(outcome.title) or None,
+        "site": _site(outcome.url or outcome.id or ""),
         "deleted": outcome.deletions,
         "lines_in": outcome.lines_in,
         "lines_out": outcome.lines_out,
@@ -58,3 +62,8 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
         "reasons": outcome.reasons or None,
         "unread": outcome.unread or None,
     }
+
+
+def _site(url: str) -> str | None:
+    found = _HOST.match(url)
+    return found[1].lower() if found else None

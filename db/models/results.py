@@ -63,6 +63,9 @@ class DocumentResult(_OfDocument, Base):
     """True if the judge could not read it."""
     digest: Mapped[Zero]
     """Of the text that was judged. A large text has one for each section, in its parts' rows."""
+    title: Mapped[str | None]
+    site: Mapped[str | None]
+    """The host of its URL, if its record has one."""
 
 
 class FailedDocument(_OfDocument, Base):

@@ -60,6 +60,10 @@ class Document:
     section: Section | None = None
     structure: Structure | None = None
     """Only if it is to be written as Markdown."""
+    url: str | None = field(default=None, compare=False)
+    """Where its record says that it was fetched from."""
+    title: str = field(default="", compare=False)
+    """What its page or record calls it, for people who look for it."""
 
     @cached_property
     def lines(self) -> list[str]:

@@ -38,7 +38,9 @@ class Outcome:
     undeclared_html: bool = False
     usage: Usage = FREE
     digest: int = 0
-    """Of its text, if its job is to be stored."""
+    """Of its text. This and the next two are set only if its job is to be stored."""
+    title: str = ""
+    url: str | None = None
 
 
 @dataclass(kw_only=True, slots=True)

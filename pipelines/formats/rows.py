@@ -93,13 +93,14 @@ class Rows(ABC):
         html: bool = False,
         fields: Mapping[str, Any] = _NO_FIELDS,
     ) -> Document:
-        """Of a page's other `fields`, only the names and the value of `url` are looked at."""
+        """Of a page's other `fields`, only the names, `url` and `title` are looked at."""
         options, row, url = self.options, self.row(index), fields.get("url")
         if index in self.stored:
             return Document.from_json(self.stored[index], self.name, row)
         if options.metadata and (html or options.html) and PAGE_FIELD in fields:
             raise Unreadable(f"--metadata would replace its field {PAGE_FIELD!r}: rename that")
-        return as_document(text, options, name=self.name, row=row, html=html, url=url)
+        title = fields.get("title")
+        return as_document(text, options, name=self.name, row=row, html=html, url=url, title=title)
 
     def converts(self, document: Document) -> bool:
         """Whether a reader made its lines, so that a later release might make others."""
@@ -142,8 +143,10 @@ def as_document(
     row: int | None = None,
     html: bool = False,
     url: object = None,
+    title: object = None,
 ) -> Document:
     """`html` is whether the text's field or file says so. Only a page may be UTF-8 bytes."""
+    url = url if isinstance(url, str) else None
     if html or options.html:
         from purify.pipelines.html import read_page
 
@@ -151,12 +154,12 @@ def as_document(
             text,
             name=name,
             row=row,
-            url=url if isinstance(url, str) else None,
+            url=url,
             markdown=options.markdown,
             metadata=options.metadata,
         )
     assert isinstance(text, str)
-    return Document(text, name, row)
+    return Document(text, name, row, url=url, title=title if isinstance(title, str) else "")
 
 
 def with_ends(items: Sequence[bytes]) -> Cut:

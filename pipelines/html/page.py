@@ -40,12 +40,13 @@ def read_page(
         place = Document("", name, row).place
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
     found = walk_page(tree, html, layout=markdown)
-    url = on_the_web(url) if markdown or metadata else None
+    given, url = url, on_the_web(url) if markdown or metadata else None
+    head = _head(tree)
     structure = None
     if found is None or not found.text:
         text, markup = "", Markup(unread=bool(tree.root and lexbor.holds_text(tree.root)))
     else:
-        text, markup = found.text, found.markup(_title(tree))
+        text, markup = found.text, found.markup(" ".join(words for _, words in head))
         if markdown:
             from purify.pipelines.html.structure import structure_of
 
@@ -54,7 +55,8 @@ def read_page(
         from purify.pipelines.html.metadata import read_metadata
 
         markup = replace(markup, metadata=read_metadata(tree, text, url))
-    return Document(text, name, row, markup, structure=structure)
+    title = dict(head).get("title", "")
+    return Document(text, name, row, markup, structure=structure, url=given, title=title)
 
 
 def _parse(html: bytes) -> LexborHTMLParser:
@@ -62,13 +64,14 @@ def _parse(html: bytes) -> LexborHTMLParser:
     return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _title(tree: LexborHTMLParser) -> str:
+def _head(tree: LexborHTMLParser) -> list[tuple[str, str]]:
+    """The page's title and description, each with its tag."""
     found = []
     for node in tree.head.iter() if tree.head else ():
         if node.tag == "title":
-            found.append(node.text()[:300])
+            found.append(("title", node.text()[:300]))
         elif node.tag == "meta" and node.attrs.get("name") == "description":
-            found.append((node.attrs.get("content") or "")[:300])
+            found.append(("meta", (node.attrs.get("content") or "")[:300]))
         if len(found) == 2:
             break
-    return " ".join(found)
+    return found

@@ -9,7 +9,7 @@ from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.merge import Purified
-from purify.pipelines.core.outcome import Failure, outcome_of
+from purify.pipelines.core.outcome import Failure, Outcome, outcome_of
 from purify.pipelines.core.seams import Seams, seams_of
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.header import CleanedHeader, Header, destination_of
@@ -26,6 +26,7 @@ from purify.pipelines.streams.compression import compress
 from purify.pipelines.streams.feed import Unreadable
 
 Read = Callable[[Rows, int], Record | None]
+_TITLE_CHARS = 100
 
 
 class OpenPiece:
@@ -66,7 +67,7 @@ class OpenPiece:
             else:
                 outcomes.append(outcome_of(result, entry.id))
                 if store:
-                    outcomes[-1].digest = entry.document.digest
+                    _describe(outcomes[-1], result)
                     if rows.converts(entry.document) and index not in rows.stored:
                         stored[index] = entry.document.to_json()
                 if is_section or not self._options.drop_empty or result.has_text:
@@ -114,6 +115,16 @@ class OpenPiece:
         rows = self._rows
         record = None if index in rows.stored else rows.quote(index)  # Its source is gone.
         return Failure(name=rows.name, row=rows.row(index), reason=reason, record=record)
+
+
+def _describe(outcome: Outcome, purified: Purified) -> None:
+    """Adds what a stored job finds a document by. With no title, its first words stand for one."""
+    document = purified.document
+    outcome.digest, outcome.url, title = document.digest, document.url, document.title
+    if not title.strip():
+        text = next(iter(purified.chunks() if purified.has_text else document.chunks()), "")
+        title = text[:1000].lstrip().partition(document.line_end)[0]
+    outcome.title = " ".join(title.split())[:_TITLE_CHARS]
 
 
 def read_documents(piece: Piece, options: CorpusOptions) -> list[Document | Failure]:

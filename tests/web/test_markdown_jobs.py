@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.support.browser import violations
+
 HTML = "<title>Tides</title><h1>Tides</h1><ol><li>Low <b>tide</b><li>AD slack<li>High</ol><p>End"
 
 
@@ -12,6 +14,9 @@ def test_a_markdown_job_is_reviewed_by_its_lines_and_rebuilt_as_markdown(account
     expect(page.get_by_text("2. AD slack")).to_be_visible()
 
     account.correct(job, restore=[[3, 3]], delete=[[5, 5]])
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#preview li")).to_have_text(["Low tide", "AD slack", "High"])
+    assert (page.locator("h1").inner_text(), violations(page)) == ("Tides", [])
     corrected = "# Tides\n\n1. Low **tide**\n2. AD slack\n3. High\n"
     assert account.download(job).decode() == front + corrected
     (result,) = account.rows(job, "results")

@@ -50,10 +50,10 @@ def test_review_by_keyboard(page, account):
     job = account.clean("a.jsonl", jsonl(["Fine\n", menu + "Body\n" * 30, "JUNK only\n"]))
     press = page.keyboard.press
     page.goto(f"/jobs/{job['job_id']}/review")
-    expect(page.locator("aside li bdi")).to_have_text(["d3", "d2", "d1"])
+    expect(page.locator("aside li small bdi")).to_have_text(["d3", "d2", "d1"])
     expect(page.locator("aside .emptied")).to_have_count(1)
     press("a")
-    expect(page.locator("h1")).to_have_text("d2")
+    expect(page.locator(".place")).to_have_text("d2")
     expect(page.locator(".lines .fold")).to_have_text(
         ["16 more deleted lines", "22 more kept lines"]
     )
@@ -69,7 +69,7 @@ def test_review_by_keyboard(page, account):
     press("d")
     for key in ("ArrowDown", "Space", "Space", "n"):
         press(key)
-    expect(page.locator("h1")).to_have_text("d1")
+    expect(page.locator(".place")).to_have_text("d1")
     expect(page.locator("aside .tag:visible")).to_have_text(["Checked", "Corrected"])
 
     page.goto(f"/jobs/{job['job_id']}")
@@ -147,7 +147,7 @@ def test_a_folder_is_one_corpus(page, tmp_path):
 
     page.get_by_role("link", name="Review").click()
     expect(page.locator("aside li")).to_have_count(2)
-    corrected = page.locator("h1").inner_text()
+    corrected = page.locator(".place").inner_text()
     page.locator("#L1").click()
     page.keyboard.press("r")
     expect(page.locator("#L1")).to_contain_text("restored")

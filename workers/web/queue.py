@@ -4,7 +4,19 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import REAL, ColumnElement, Exists, cast, exists, select, true, tuple_
+from sqlalchemy import (
+    REAL,
+    ColumnElement,
+    Exists,
+    and_,
+    case,
+    cast,
+    exists,
+    func,
+    select,
+    true,
+    tuple_,
+)
 from sqlalchemy.orm import Session, aliased, defer
 
 from purify.db.batches import in_batch, is_latest
@@ -45,7 +57,7 @@ class QueueItem:
         if self.checked or self.corrected:
             return "Checked" if self.checked else "Corrected"
         if self.result.suspicion >= _GUTTED:
-            return "Emptied" if self.result.emptied else "Gutted"
+            return "Emptied" if self.result.emptied else "Mostly deleted"
         return "Unsure" if self.result.doubt >= _UNSURE else ""
 
 
@@ -59,22 +71,25 @@ class Queue:
     def home(self) -> str:
         return f"/{'batches' if self.is_batch else 'jobs'}/{self.id}"
 
-    def find(self, wanted: str) -> QueueItem | None:
-        """By its id, else its row, else the end of its name."""
-        ways = [
-            DocumentResult.document_id == wanted,
-            DocumentResult.name.endswith(wanted, autoescape=True),
-        ]
+    def find(self, wanted: str, most: int) -> list[QueueItem]:
+        """The one with this id or row, or else those with it in their title, site, id or name."""
+        table = DocumentResult
+        exact = [table.document_id == wanted]
         if wanted.isascii() and wanted.isdigit() and len(wanted) < 16:
-            ways.insert(1, DocumentResult.row == int(wanted))
-        for way in ways:
-            found = select(DocumentResult).join(Job).where(self._has_job(), way)
-            if result := self.session.scalar(found.limit(1)):
-                return self.entry(result)
-        return None
+            exact.append(table.row == int(wanted))
+        for way in exact:
+            if found := self._take(most, only=way):
+                return found
+        # The rows of one file share its name, so that says nothing about any of them.
+        name = case((table.row == 0, table.name), else_="")
+        about = func.concat_ws(" ", table.title, table.site, table.document_id, name)
+        words = (about.icontains(word, autoescape=True) for word in wanted.split())
+        return self._take(most, only=and_(*words)) or self._take(
+            most, only=table.name.endswith(wanted, autoescape=True)
+        )
 
     def first(self, count: int, *, unchecked: bool = False) -> list[QueueItem]:
-        return self._take(count, unchecked=unchecked)
+        return self._take(count, only=~_is_checked(DocumentResult) if unchecked else None)
 
     def around(self, current: DocumentResult, before: int, after: int) -> list[QueueItem]:
         earlier = self._take(before, current, backwards=True)
@@ -95,7 +110,7 @@ class Queue:
         start: DocumentResult | None = None,
         *,
         backwards: bool = False,
-        unchecked: bool = False,
+        only: ColumnElement[bool] | None = None,
     ) -> list[QueueItem]:
         """Reads no more than `count` rows of each job, by the index on suspicion."""
 
@@ -103,8 +118,8 @@ class Queue:
             return query.order_by(*(c if backwards else c.desc() for c in columns)).limit(most)
 
         of_job = select(DocumentResult).where(DocumentResult.job_id == Job.id)
-        if unchecked:
-            of_job = of_job.where(~_is_checked(DocumentResult))
+        if only is not None:
+            of_job = of_job.where(only)
         if start:
             mark = (cast(start.suspicion, REAL), start.part, start.piece, start.row)
             rank = tuple_(*_rank(DocumentResult))

@@ -1,5 +1,6 @@
 """The review page: one document beside the queue."""
 
+import re
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -34,6 +35,9 @@ _WINDOW = 300
 _LEAD = 30
 _BEFORE, _AFTER = 4, 20
 """How many documents of the queue are listed around the open one."""
+_FOUND = 50
+_PREVIEW_CHARS = 200_000
+_COMMENT = re.compile(r"^<!--.*-->$", re.MULTILINE)
 _DOCUMENT = "/jobs/{job_id}/review/{address}"
 
 Address = Annotated[str, Path(pattern=r"^[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,18}$")]
@@ -126,20 +130,52 @@ def nearest_deletion(
     return {"line": max((min(b, line - 1) for a, b in runs if a < line), default=None)}
 
 
+@router.get(_DOCUMENT + "/preview")
+def preview(service: TheService, caller: Reader, job_id: UUID, address: Address) -> Response:
+    """The document as it is written, with the corrections."""
+    with service.transaction() as session:
+        job, result = _document(session, caller, job_id, address)
+    text = next(documents.read_document(service, job, result)).purified.output
+    shown = text[:_PREVIEW_CHARS]
+    is_whole = shown == text
+    return HTMLResponse(fragment("queue.html", "preview", shown, _COMMENT.sub("", shown), is_whole))
+
+
+@router.get(_DOCUMENT + "/state")
+def state(service: TheService, caller: Reader, job_id: UUID, address: Address) -> dict[str, Any]:
+    with service.transaction() as session:
+        job, result = _document(session, caller, job_id, address)
+        entry = Queue(session, job.id).entry(result)
+    return {"flag": entry.flag, "checked": entry.checked, "revision": job.file.revision}
+
+
+@router.get(_DOCUMENT + "/corrections")
+def corrected_lines(
+    service: TheService, caller: Reader, job_id: UUID, address: Address
+) -> list[tuple[int, str]]:
+    with service.transaction() as session:
+        job, result = _document(session, caller, job_id, address)
+    return [
+        (number, "restore" if keep else "delete")
+        for section in documents.read_document(service, job, result)
+        for number, keep in sorted(section.corrected.items())
+    ]
+
+
 @router.post(_DOCUMENT + "/corrections")
 def correct(
     service: TheService, caller: Writer, job_id: UUID, address: Address, edit: corrections.Edit
 ) -> dict[str, str]:
-    """Returns the lines that changed. Blank ones near the edit may be among them."""
+    """Returns the lines that were named, as the page may be behind, and any others that changed."""
     with service.transaction() as session:
         job, result = _document(session, caller, job_id, address)
-    changed = []
+    changed, named = [], edit.wishes()
     for before, after in corrections.apply(service, caller, job, result, edit):
         fates = before.deleted.items() ^ after.deleted.items()
         marks = before.corrected.items() ^ after.corrected.items()
-        if numbers := {number for number, _ in fates} | {number for number, _ in marks}:
-            near = folding.lines_of(after, range(min(numbers), max(numbers) + 1))
-            changed += [line for line in near if line.number in numbers]
+        numbers = {number for number, _ in (*fates, *marks)} | named.keys()
+        near = folding.lines_of(after, range(min(numbers), max(numbers) + 1))
+        changed += [line for line in near if line.number in numbers]
     with service.transaction() as session:
         flag = Queue(session, job.id).entry(result).flag
     return {"html": fragment("folds.html", "runs", [folding.Run(changed)]), "flag": flag}
@@ -170,9 +206,11 @@ def _ending(queue: Queue) -> str:
 
 def _start(queue: Queue, wanted: str) -> dict[str, str]:
     if wanted:
-        if found := queue.find(wanted):
-            return {"go": found.link}
-        raise NotFound(f"no document here has the id, row or name “{wanted}”")
+        found = queue.find(wanted, _FOUND + 1)
+        if not found:
+            raise NotFound(f"no document here has “{wanted}” as its title, site, id, row or name")
+        listed = fragment("queue.html", "found", found[:_FOUND], len(found) > _FOUND)
+        return {"go": found[0].link} | ({"html": listed} if found[1:] else {})
     entries = queue.first(1, unchecked=True) or queue.first(1)
     if not entries:
         raise NotFound("there is no document to review")

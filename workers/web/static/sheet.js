@@ -78,16 +78,26 @@ export class Sheet {
     this.#paint();
   }
 
-  // Puts lines that have changed in place of the old ones.
-  update(html) {
-    const fresh = [...parse(html).children].filter((line) => this.line(numberOf(line)));
-    for (const line of fresh) {
+  // Puts the lines that differ from those shown in their place.
+  update(fresh) {
+    const looks = (line) => [line.matches(".gone"), line.matches(".corrected"), line.querySelector(".text").innerHTML].join();
+    for (const line of fresh.querySelectorAll(".line")) {
+      const shown = this.line(numberOf(line));
+      if (!shown || looks(shown) === looks(line)) continue;
       const old = this.#reveal(numberOf(line));
+      line.hidden = false;
       if (this.cursor === old) this.cursor = line;
       if (this.anchor === old) this.anchor = line;
       old.replaceWith(line);
     }
     this.#paint();
+  }
+
+  // Asks the service for all the loaded lines again.
+  async catchUp() {
+    for (let first = this.#edge("earlier"); first <= this.#edge("later"); first += WINDOW) {
+      this.update(await this.#fetch(first, first + WINDOW - 1));
+    }
   }
 
   // False if there are no more lines on that side.
