@@ -10,6 +10,9 @@ from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.fields import variable_of
 
 REPLY_SHAPES = ("auto", "free", "schema", "grammar", "regex")
+DEFAULT_BUDGET = 10.0
+NO_CAP = math.inf
+"""The budget `none`."""
 USED_SHARE = 0.98
 """The rest allows for requests that bunch up on their way."""
 
@@ -24,13 +27,14 @@ class LlmSettings:
     concurrency: int = 32
     timeout: float = 180.0
     budget: float | None = None
+    """In dollars, or NO_CAP. None if it was not given: `prices.cap` says what holds then."""
     price: tuple[float, float] | None = None
     """Dollars for a million tokens, in and out."""
     rpm: int | None = None
     tpm: int | None = None
     batch: bool = False
     cache: bool = True
-    share: bool = True
+    share: bool = False
     reply_shape: str = "auto"
     extra_body: dict[str, Any] | None = field(default=None, hash=False)
 
@@ -39,8 +43,8 @@ class LlmSettings:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise SettingsError(f"--{name.replace('_', '-')} must be above 0, not {value}")
-        if self.budget is not None and not 0 <= self.budget < math.inf:
-            raise SettingsError(f"--budget must be dollars, 0 or more, not {self.budget}")
+        if self.budget is not None and not self.budget >= 0:
+            raise SettingsError(f"--budget must be dollars, 0 or more, or none, not {self.budget}")
         if self.price is not None:
             if len(self.price) != 2 or not all(0 <= part < math.inf for part in self.price):
                 raise SettingsError("--price must be two amounts, 0 or more, such as 0.15,0.60")
@@ -63,6 +67,8 @@ class LlmSettings:
     def from_environment(cls, **given: Any) -> "LlmSettings":
         """The settings that the variables name, overridden by each of `given` that is not None."""
         values = {name: value for name, value in given.items() if value is not None}
+        if isinstance(values.get("budget"), str):
+            values["budget"] = read_budget(values["budget"])
         present = tuple(os.environ.get(variable_of(each.name)) for each in fields(cls))
         return cls(**_variables(present) | values)
 
@@ -80,8 +86,16 @@ def _variables(present: tuple[str | None, ...]) -> dict[str, Any]:
         LlmSettings,
         base_url=(str | None, Field(None, validation_alias=variable_of("base_url"))),
         price=(Annotated[Any, BeforeValidator(read_price)], Field(None, validate_default=False)),
+        budget=(Annotated[Any, BeforeValidator(read_budget)], Field(None, validate_default=False)),
         extra_body=(Annotated[Any, Json] | None, None),
     )
+
+
+def read_budget(text: str) -> float:
+    try:
+        return NO_CAP if text.strip().lower() == "none" else float(text)
+    except ValueError:
+        raise SettingsError(f"--budget must be dollars, 0 or more, or none, not {text!r}") from None
 
 
 def read_price(text: str) -> tuple[float, ...]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import astuple, dataclass
 
 from purify.pipelines.core.money import in_dollars
-from purify.pipelines.options.llm import USED_SHARE, LlmSettings
+from purify.pipelines.options.llm import DEFAULT_BUDGET, USED_SHARE, LlmSettings
 
 # Only a run can tell these.
 _SECONDS_A_REQUEST, _REPLY_TOKENS_A_SECOND = 1.0, 60
@@ -45,8 +45,9 @@ class Estimate:
             cost = f"unknown: there is no price for {settings.model}, so give --price IN,OUT"
         else:
             cost = f"about {in_dollars(self.dollars)}"
-            if settings.budget is not None and self.dollars > settings.budget:
-                cost += f", which is over the budget of {in_dollars(settings.budget)}"
+            budget = DEFAULT_BUDGET if settings.budget is None else settings.budget
+            if self.dollars > budget:
+                cost += f", which is over the budget of {in_dollars(budget)}"
         time = "up to 24 hours" if settings.batch else f"about {_span(self.seconds(settings))}"
         rows = {
             "documents": f"{self.documents:,}",

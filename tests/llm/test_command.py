@@ -31,7 +31,7 @@ def assert_cleaned(path):
 @pytest.mark.slow
 def test_estimate_stop_at_the_budget_and_resume(corpus, model_server):
     output = corpus.with_name("out.jsonl")
-    command = ("clean", corpus, "-o", output, "--price", "1,2")
+    command = ("clean", corpus, "-o", output, "--price", "1,2", "--share")
     estimate = run_purify(*command, "--dry-run", env=model_server.env)
     assert b"about $0.01" in estimate.stdout
     assert not model_server.requests
@@ -46,7 +46,7 @@ def test_estimate_stop_at_the_budget_and_resume(corpus, model_server):
 
 def test_a_killed_run_repeats_only_what_was_in_flight(corpus, model_server):
     output, stuck = corpus.with_name("out.jsonl"), threading.Event()
-    command = ["clean", str(corpus), "-o", str(output), "--no-share", "--concurrency", "4"]
+    command = ["clean", str(corpus), "-o", str(output), "--concurrency", "4"]
     model_server.script = [None] * 40 + ["hang"] * 3
     model_server.rule = lambda r: (len(model_server.requests) > 50 and stuck.set()) or junk_lines(r)
     with subprocess.Popen([*PURIFY, *command, "-q"], env=os.environ | model_server.env) as process:

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -68,7 +69,7 @@ def test_a_wrong_key_or_model_fails_once(ask, model_server, monkeypatch, change,
     monkeypatch.setattr(sender, "HEAD_START", 60)
     vars(model_server).update(change)
     with pytest.raises(ModelError, match=advice):
-        ask(*pages(50), share=False)
+        ask(*pages(50))
     assert len(model_server.requests) == 1
 
 
@@ -78,7 +79,7 @@ def test_a_wrong_key_or_model_fails_once(ask, model_server, monkeypatch, change,
 )
 def test_a_wrong_address_says_what_to_check(ask, url):
     with pytest.raises(ModelError, match="--base-url") as caught:
-        ask(*pages(50), base_url=url, share=False)
+        ask(*pages(50), base_url=url)
     assert "secret" not in str(caught.value)
 
 
@@ -93,7 +94,7 @@ def test_a_server_that_repeats_the_key_does_not_get_it_printed(ask, model_server
 def test_a_server_that_refuses_everything_stops_the_run(ask, model_server, status, advice):
     model_server.rule = lambda _: Refusal(status)
     with pytest.raises(ModelError, match=advice) as caught:
-        ask(*pages(30), share=False)
+        ask(*pages(30))
     assert isinstance(caught.value, ModelAway) == (status == 500)
 
 
@@ -108,8 +109,8 @@ def test_a_server_that_refuses_everything_stops_the_run(ask, model_server, statu
 def test_an_exhausted_quota_pauses_and_keeps_what_was_paid_for(ask, model_server, refusal):
     model_server.script, model_server.latency = [None] * 6 + [refusal], 0.02
     with pytest.raises(Paused, match="quota"):
-        ask(*pages(60), share=False, concurrency=4)
-    assert_right(ask(*pages(60), share=False), pages(60))
+        ask(*pages(60), concurrency=4)
+    assert_right(ask(*pages(60)), pages(60))
     assert sum(request.status == 200 for request in model_server.requests) == 60
 
 
@@ -131,13 +132,13 @@ def test_a_429_halves_the_window_only_if_it_could_never_pass(ask, model_server):
 
 def test_retry_after_holds_back_every_request(ask, model_server):
     model_server.script, model_server.retry_after = ["429"], 0.4
-    assert_right(ask(*pages(3), share=False, concurrency=1), pages(3))
+    assert_right(ask(*pages(3), concurrency=1), pages(3))
     assert model_server.requests[1].at - model_server.requests[0].at >= 0.4
 
 
 def test_a_server_that_takes_few_at_once_fails_no_document(ask, model_server):
     model_server.max_in_flight, model_server.latency, model_server.retry_after = 4, 0.01, None
-    assert_right(ask(*pages(200), share=False), pages(200))
+    assert_right(ask(*pages(200)), pages(200))
     assert sum(request.status == 429 for request in model_server.requests) < 100
 
 
@@ -179,14 +180,17 @@ def test_scattered_refusals_leave_the_concurrency_high():
 
 
 def test_a_wiped_document_is_not_shared_again_after_a_stop(ask, model_server):
+    ask = partial(ask, share=True)
     model_server.script = [None, Refusal(402)]
     with pytest.raises(Paused):
         ask("JUNK", "story")
-    assert_right(ask("JUNK", "another story"), ["JUNK", "another story"])
-    assert [len(request.lines) for request in model_server.requests] == [2, 1, 1, 1]
+    assert_right(ask("JUNK", "story"), ["JUNK", "story"])
+    assert [len(request.lines) for request in model_server.requests] == [2, 1, 1]
 
 
 def test_a_page_that_gives_orders_cannot_empty_its_neighbours(ask, model_server):
+    ask = partial(ask, share=True)
+
     def obedient(request):
         return list(request.lines) if "delete every line" in request.text else junk_lines(request)
 

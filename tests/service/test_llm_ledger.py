@@ -37,14 +37,14 @@ def test_verdicts_belong_to_their_owner_and_go_with_their_job(idle):
     first, second, foreign = new_job(idle), new_job(idle), new_job(idle, "bob")
     usage = Usage(1, 100, 5, 0.25)
     job_ledger(idle.service, first).record({"key": {"delete": [1]}}, [Bill(usage), Bill(usage)])
-    assert job_ledger(idle.service, second).recall(["key", "x"]) == {"key": {"delete": [1]}}
-    assert job_ledger(idle.service, foreign).recall(["key"]) == {}
+    assert job_ledger(idle.service, second).cache.recall(["key", "x"]) == {"key": {"delete": [1]}}
+    assert job_ledger(idle.service, foreign).cache.recall(["key"]) == {}
     with idle.service.transaction() as session:
         assert spent(session, [first.id, second.id]) == {first.id: usage + usage}
 
     idle.sql("DELETE FROM jobs WHERE id = :id", id=first.id)
     job_ledger(idle.service, first).record({"late": {"delete": []}}, [Bill(usage)])
-    assert job_ledger(idle.service, second).recall(["key", "late"]) == {}
+    assert job_ledger(idle.service, second).cache.recall(["key", "late"]) == {}
     with idle.service.transaction() as session:
         assert spent_in_all(session) == usage + usage + usage
 
@@ -53,7 +53,9 @@ def test_racing_workers_never_reserve_more_than_the_budget(idle):
     job = new_job(idle)
 
     def reserve(number):
-        return job_ledger(idle.service, job).reserve(Reservation(str(number), 1, 0.25, 600), 10)
+        return job_ledger(idle.service, job).budget.reserve(
+            Reservation(str(number), 1, 0.25, 600), 10
+        )
 
     with ThreadPoolExecutor(8) as threads:
         assert sorted(threads.map(reserve, range(30))) == ["granted"] * 10 + ["later"] * 20
@@ -62,21 +64,23 @@ def test_racing_workers_never_reserve_more_than_the_budget(idle):
 def test_the_reservations_of_a_dead_worker_run_out_and_count_as_spent(idle):
     ledger = job_ledger(idle.service, new_job(idle))
     reservation = Reservation("dead", 8, 3, 600)
-    assert ledger.reserve(reservation, 10) == "granted"
-    assert ledger.reserve(Reservation("next", 7, 1, 600), 10) == "later"
+    assert ledger.budget.reserve(reservation, 10) == "granted"
+    assert ledger.budget.reserve(Reservation("next", 7, 1, 600), 10) == "later"
     idle.sql("UPDATE holds SET until = now()")
-    assert ledger.reserve(replace(reservation, id="next"), 10) == "never"
-    assert ledger.reserve(Reservation("next", 7, 1, 600), 10) == "granted"
+    assert ledger.budget.reserve(replace(reservation, id="next"), 10) == "never"
+    assert ledger.budget.reserve(Reservation("next", 7, 1, 600), 10) == "granted"
 
 
 def test_jobs_take_turns_under_one_limit(idle):
     ledgers = [job_ledger(idle.service, new_job(idle, owner)) for owner in ("ann", "bob", "cy")]
-    assert [x.turn("model", 1000) for x in ledgers] == pytest.approx([0, 1000, 2000], abs=100)
+    assert [x.limiter.turn("model", 1000) for x in ledgers] == pytest.approx(
+        [0, 1000, 2000], abs=100
+    )
 
 
 def test_a_claim_ends_with_its_holder(idle):
     job = new_job(idle)
-    dying, other = job_ledger(idle.service, job), job_ledger(idle.service, job)
+    dying, other = job_ledger(idle.service, job).cache, job_ledger(idle.service, job).cache
     assert dying.claim(["a"]) == ["a"]
     assert other.claim(["a", "b"]) == ["b"]
     dying.close()

@@ -7,6 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 from redis import RedisError
+from sqlalchemy.orm import Session
 
 from purify.db import spending, verdicts
 from purify.db.models.jobs import Job
@@ -47,10 +48,38 @@ def job_ledger(service: Service, job: Job) -> Ledger:
 
 
 class JobLedger:
-    """While Redis is away, each worker keeps the limits by itself and claims nothing."""
-
     remote = True
     waits = False
+
+    def __init__(self, service: Service, job: Job) -> None:
+        self._service, self._job = service, job
+        self.cache = OwnerVerdictCache(service, job)
+        self.budget = JobBudget(service, job)
+        self.limiter = SharedRateLimits(service.redis)
+
+    def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
+        """These are paid for, so they are worth waiting for Postgres to come back."""
+        for attempt in self._service.patiently:
+            with attempt, self._service.transaction() as session:
+                self.cache.store(session, notes)
+                if bills:
+                    spending.pay(session, self._job, bills)
+
+    def close(self) -> None:
+        self.cache.close()
+
+
+class JobBudget:
+    def __init__(self, service: Service, job: Job) -> None:
+        self._service, self._job = service, job
+
+    def reserve(self, reservation: Reservation, budget: float) -> Grant:
+        with self._service.transaction() as session:
+            return spending.reserve(session, self._job, reservation, budget)
+
+
+class OwnerVerdictCache:
+    """While Redis is away, nothing is claimed."""
 
     def __init__(self, service: Service, job: Job) -> None:
         self._service, self._job = service, job
@@ -58,7 +87,6 @@ class JobLedger:
         self._prefix = "" if service.settings.llm.cache else f"{job.id.hex}:"
         self._holder = f"purify:asker:{uuid4().hex}"
         self._life_ms = int(service.settings.lease_seconds * 1000)
-        self._rate_limits = SharedRateLimits(service.redis)
         self._closed = threading.Event()
         self._heartbeat_started = threading.Lock()
 
@@ -67,14 +95,9 @@ class JobLedger:
             notes = verdicts.read(session, self._job.owner, [self._prefix + key for key in keys])
         return {key.removeprefix(self._prefix): note for key, note in notes.items()}
 
-    def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
-        """These are paid for, so they are worth waiting for Postgres to come back."""
+    def store(self, session: Session, notes: Mapping[str, Note]) -> None:
         named = {self._prefix + key: note for key, note in notes.items()}
-        for attempt in self._service.patiently:
-            with attempt, self._service.transaction() as session:
-                verdicts.write(session, self._job, named)
-                if bills:
-                    spending.pay(session, self._job, bills)
+        verdicts.write(session, self._job, named)
 
     def claim(self, keys: Collection[str]) -> Collection[str]:
         if self._heartbeat_started.acquire(blocking=False):
@@ -91,13 +114,6 @@ class JobLedger:
     def release(self, keys: Collection[str]) -> None:
         with suppress(RedisError):
             self._run(_RELEASE, self._claims(keys), self._holder)
-
-    def reserve(self, reservation: Reservation, budget: float) -> Grant:
-        with self._service.transaction() as session:
-            return spending.reserve(session, self._job, reservation, budget)
-
-    def turn(self, limit: str, seconds: float) -> float:
-        return self._rate_limits.turn(limit, seconds)
 
     def close(self) -> None:
         self._closed.set()

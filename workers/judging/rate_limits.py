@@ -26,7 +26,7 @@ class SharedRateLimits:
         self._free_at = 0.0
 
     def turn(self, limit: str, seconds: float) -> float:
-        """As `Ledger.turn`."""
+        """As `RateLimiter.turn`."""
         try:
             key = f"purify:turn:{limit}"
             return float(self._redis.eval(_TURN, 1, key, seconds, CATCH_UP_SECONDS))

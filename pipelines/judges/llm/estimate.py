@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import astuple, replace
 
 from purify.pipelines.core.verdict import Usage
-from purify.pipelines.judges.llm.ledger.base import Ledger
-from purify.pipelines.judges.llm.prompting.questions import Planner, Question
+from purify.pipelines.judges.llm.ledger.base import VerdictCache
+from purify.pipelines.judges.llm.prompting.questions import Planner, Question, keys_of
 from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.stats.cost import Estimate
@@ -18,17 +18,18 @@ _USED_THINKING = 0.25
 class Estimator:
     """Remembers the windows that it has seen, as a run would."""
 
-    def __init__(self, planner: Planner, ledger: Ledger) -> None:
-        self._planner, self._ledger = planner, ledger
+    def __init__(self, planner: Planner, cache: VerdictCache) -> None:
+        self._planner, self._cache = planner, cache
         self._seen: set[int] = set()
 
     def estimate(self, documents: Sequence[Sequence[Question]]) -> Estimate:
+        self._planner.share([question for document in documents for question in document])
         questions = {question.key: question for document in documents for question in document}
-        notes = self._ledger.recall([*questions, self._planner.count_key])
+        notes = self._cache.recall([*keys_of(questions.values()), self._planner.count_key])
         fresh = [
             question
             for key, question in questions.items()
-            if hash(key) not in self._seen and "delete" not in notes.get(key, {})
+            if hash(key) not in self._seen and "delete" not in question.note_among(notes)
         ]
         distinct = sum(hash(key) not in self._seen for key in questions)
         self._seen.update(map(hash, questions))

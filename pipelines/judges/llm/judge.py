@@ -17,8 +17,8 @@ from purify.pipelines.judges.llm.ledger.base import Ledger
 from purify.pipelines.judges.llm.ledger.local import LocalLedger
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.live.asking import LiveAsker
-from purify.pipelines.judges.llm.prompting.questions import Planner, Question
-from purify.pipelines.judges.llm.provider.prices import most_dollars
+from purify.pipelines.judges.llm.prompting.questions import Planner, Question, keys_of
+from purify.pipelines.judges.llm.provider.prices import cap, most_dollars
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.stats.cost import Estimate
@@ -50,12 +50,12 @@ class LlmJudge(Judge):
             raise SettingsError("no model is named: give --model or set PURIFY_MODEL")
         self._settings = settings
         self._planner = Planner(settings, criteria, kind)
-        if settings.budget is not None:
+        if cap(settings) is not None:
             most_dollars(settings, 1, 1)  # An unknown price is refused now.
         ledger = ledger or LocalLedger(cache=settings.cache)
         self._ledger = AsyncLedger(ledger, settings)
         self._server = Server(settings)
-        self._estimator = Estimator(self._planner, ledger)
+        self._estimator = Estimator(self._planner, ledger.cache)
         self._loop = EventLoop()
         self._cutting = asyncio.Lock()
         self._calls: set[asyncio.Task[None]] = set()
@@ -83,7 +83,9 @@ class LlmJudge(Judge):
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
     ) -> list[Verdict | NoVerdict]:
         questions = await self._cut(documents, wanted)
-        call = asyncio.create_task(self._settle_all([q for each in questions for q in each]))
+        together = [question for each in questions for question in each]
+        self._planner.share(together)
+        call = asyncio.create_task(self._settle_all(together))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
         await call
@@ -164,9 +166,9 @@ class LlmJudge(Judge):
         try:
             # Claim first: what another process stores is there before it lets go.
             claimed = await self._ledger.claim(list(questions))
-            notes = await self._ledger.recall(list(questions))
-            for key, question in questions.items():
-                question.note = notes.get(key, {})
+            notes = await self._ledger.recall(keys_of(questions.values()))
+            for question in questions.values():
+                question.note = question.note_among(notes)
             if unknown := [questions[key] for key in claimed if not questions[key].settled]:
                 await self._asker.ask(unknown)
         finally:

@@ -8,7 +8,13 @@ from typing import Any
 import click
 
 from purify.pipelines.options.fields import variable_of
-from purify.pipelines.options.llm import REPLY_SHAPES, LlmSettings, read_price
+from purify.pipelines.options.llm import (
+    DEFAULT_BUDGET,
+    REPLY_SHAPES,
+    LlmSettings,
+    read_budget,
+    read_price,
+)
 
 _DEFAULTS = dataclasses.asdict(LlmSettings())
 
@@ -32,13 +38,19 @@ LLM_OPTIONS = [
     _option("--window-tokens", "The largest prompt, instructions included.", metavar="N"),
     _option("--concurrency", "The most requests in flight.", metavar="N"),
     _option("--timeout", "The longest wait for one reply.", metavar="SECONDS"),
-    _option("--budget", "Stop before spending more than this.", metavar="USD", type=float),
+    _option(
+        "--budget",
+        f"Pause before spending more than this: {DEFAULT_BUDGET:g} unless given, if the price "
+        "is known. none sets no cap.",
+        metavar="USD",
+        type=read_budget,
+    ),
     _option("--price", "Dollars for a million tokens.", metavar="IN,OUT", type=read_price),
     _option("--rpm", "Requests a minute, over all processes.", metavar="N", type=int),
     _option("--tpm", "Tokens a minute, over all processes.", metavar="N", type=int),
     _option("--batch/--no-batch", "Use the provider's Batch API: cheaper, within 24 hours."),
     _option("--cache/--no-cache", "Store verdicts, and reuse those of earlier runs."),
-    _option("--share/--no-share", "Let short documents share a request."),
+    _option("--share/--no-share", "Let short documents share a request: for text that you trust."),
     _option("--reply-shape", "How the server constrains replies.", type=click.Choice(REPLY_SHAPES)),
     _option("--extra-body", "More fields for each request.", metavar="JSON", type=json.loads),
 ]

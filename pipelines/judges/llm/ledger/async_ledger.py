@@ -12,7 +12,7 @@ from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import Request
 from purify.pipelines.judges.llm.ledger.base import Bill, Ledger, Reservation
 from purify.pipelines.judges.llm.ledger.notes import Note
-from purify.pipelines.judges.llm.provider.prices import dollars, most_dollars
+from purify.pipelines.judges.llm.provider.prices import cap, dollars, most_dollars
 from purify.pipelines.options.llm import LlmSettings
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class OverBudget(Paused):
 class AsyncLedger:
     def __init__(self, ledger: Ledger, settings: LlmSettings) -> None:
         self._ledger, self._settings = ledger, settings
+        self._cap = cap(settings)
         self.waits = ledger.waits
         self.spent = Usage()
         self._most_refused = 0.0
@@ -44,16 +45,16 @@ class AsyncLedger:
         return await asyncio.get_running_loop().run_in_executor(self._threads, method, *arguments)
 
     async def recall(self, keys: Collection[str]) -> dict[str, Note]:
-        return await self._run(self._ledger.recall, keys)
+        return await self._run(self._ledger.cache.recall, keys)
 
     async def claim(self, keys: Collection[str]) -> Collection[str]:
-        return await self._run(self._ledger.claim, keys)
+        return await self._run(self._ledger.cache.claim, keys)
 
     async def release(self, keys: Collection[str]) -> None:
-        await self._run(self._ledger.release, keys)
+        await self._run(self._ledger.cache.release, keys)
 
     async def turn(self, limit: str, seconds: float) -> float:
-        return await self._run(self._ledger.turn, limit, seconds)
+        return await self._run(self._ledger.limiter.turn, limit, seconds)
 
     def record(self, notes: Mapping[str, Note], *bills: Bill) -> Awaitable[None]:
         """It is stored whatever becomes of the caller, who may await the result to know when."""
@@ -80,7 +81,7 @@ class AsyncLedger:
     def reservation_for(
         self, request: Request, seconds: float, name: str | None = None
     ) -> Reservation | None:
-        if self._settings.budget is None:
+        if self._cap is None:
             return None
         most = most_dollars(self._settings, request.most_tokens, request.most_reply_tokens)
         likely = dollars(self._settings, request.size.likely_tokens, request.size.reply_tokens) or 0
@@ -94,8 +95,10 @@ class AsyncLedger:
 
     async def reserve(self, reservation: Reservation) -> bool:
         """False if other requests must be settled first."""
-        budget = self._settings.budget
-        reserving = asyncio.ensure_future(self._run(self._ledger.reserve, reservation, budget))
+        budget = self._cap
+        reserving = asyncio.ensure_future(
+            self._run(self._ledger.budget.reserve, reservation, budget)
+        )
         try:
             answer = await asyncio.shield(reserving)
         except asyncio.CancelledError:
@@ -106,7 +109,7 @@ class AsyncLedger:
             stop = OverBudget(
                 f"stopped at the budget of {in_dollars(budget or 0)}: the next request could cost "
                 f"up to {in_dollars(reservation.most)}, which is more than is left. "
-                "Raise the budget to go on"
+                "Raise the budget to go on, or give the budget none"
                 + ("; nothing is paid for twice" if self._settings.cache else "")
             )
             stop.reservation = self._most_refused = max(self._most_refused, reservation.most)

@@ -33,8 +33,36 @@ class Bill:
     """What a request that got no answer may have cost. It counts against the budget alone."""
 
 
+class VerdictCache(Protocol):
+    def recall(self, keys: Collection[str]) -> dict[str, Note]: ...
+
+    def claim(self, keys: Collection[str]) -> Collection[str]:
+        """Of these windows, those that no other live run is asking about. They become ours."""
+
+    def release(self, keys: Collection[str]) -> None: ...
+
+
+class Budget(Protocol):
+    def reserve(self, reservation: Reservation, budget: float) -> Grant:
+        """Set the money aside, in place of any reservation with the same id."""
+
+
+class RateLimiter(Protocol):
+    def turn(self, limit: str, seconds: float) -> float:
+        """Book the next `seconds` of a rate limit, and say how long it is until they begin."""
+
+
 class Ledger(Protocol):
-    """Its methods block, and are called from several threads."""
+    """The three, as one run or job has them. All methods block, and run in several threads."""
+
+    @property
+    def cache(self) -> VerdictCache: ...
+
+    @property
+    def budget(self) -> Budget: ...
+
+    @property
+    def limiter(self) -> RateLimiter: ...
 
     @property
     def remote(self) -> bool:
@@ -44,21 +72,8 @@ class Ledger(Protocol):
     def waits(self) -> bool:
         """Whether to wait for a provider's batch, or else to raise NotYet."""
 
-    def recall(self, keys: Collection[str]) -> dict[str, Note]: ...
-
     def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
-        """Store all of it or none."""
-
-    def claim(self, keys: Collection[str]) -> Collection[str]:
-        """Of these windows, those that no other live process is asking about. They become ours."""
-
-    def release(self, keys: Collection[str]) -> None: ...
-
-    def reserve(self, reservation: Reservation, budget: float) -> Grant:
-        """Set the money aside, in place of any reservation with the same id."""
-
-    def turn(self, limit: str, seconds: float) -> float:
-        """Book the next `seconds` of a rate limit, and say how long it is until they begin."""
+        """Cache the notes and charge the bills, both or neither, so that nothing counts twice."""
 
     def close(self) -> None: ...
 

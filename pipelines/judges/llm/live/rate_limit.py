@@ -8,7 +8,7 @@ from purify.pipelines.judges.llm.provider.client import server_url
 from purify.pipelines.options.llm import USED_SHARE, LlmSettings
 
 BookTurn = Callable[[str, float], Awaitable[float]]
-"""As `Ledger.turn`."""
+"""As `RateLimiter.turn`."""
 
 
 class RateLimit:

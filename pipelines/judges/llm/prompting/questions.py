@@ -1,7 +1,7 @@
 """From documents to questions, and from questions to requests."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -30,6 +30,13 @@ class Question:
     key: str
     note: Note = field(default_factory=Note)
     usage: Usage = field(default_factory=Usage)
+    other_keys: tuple[str, ...] = ()
+    """Where an answer may be found that is as good as one under `key`."""
+    company: str | None = None
+    """Names the windows that it shares a request with."""
+
+    def note_among(self, notes: Mapping[str, Note]) -> Note:
+        return next((notes[key] for key in (self.key, *self.other_keys) if key in notes), Note())
 
     @property
     def settled(self) -> bool:
@@ -65,14 +72,21 @@ class Planner:
         self.settings, self._kind = settings, None if kind == "auto" else kind
         size = min(settings.window_tokens, settings.tpm or settings.window_tokens)
         self.prompt = Prompt(criteria, size)
-        shaping = [
-            *(_FORMAT, self.prompt.instructions, server_url(settings.base_url), settings.model),
-            *(size, settings.share, settings.reply_shape, settings.extra_body or {}),
-            # A kind that the text itself decides is in no key, so what was paid for still counts.
-            *filter(None, [self._kind]),
-        ]
-        self.fingerprint = _digest(orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS))
-        self.count_key = _digest(orjson.dumps(["count", *shaping[2:4]]))
+        model = [server_url(settings.base_url), settings.model]
+
+        def fingerprint(*, share: bool) -> str:
+            shaping = [
+                *(_FORMAT, self.prompt.instructions, *model),
+                *(size, share, settings.reply_shape, settings.extra_body or {}),
+                # A kind that the text decides is in no key, so what was paid for still counts.
+                *filter(None, [self._kind]),
+            ]
+            return _digest(orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS))
+
+        self.fingerprint = fingerprint(share=settings.share)
+        # Releases before 0.3 stored their verdicts under the second. Nothing is stored there now.
+        self._key_prefixes = fingerprint(share=False), fingerprint(share=True)
+        self.count_key = _digest(orjson.dumps(["count", *model]))
         """Where the ledger keeps how this model's count of tokens compares with ours."""
 
     @cached_property
@@ -92,24 +106,48 @@ class Planner:
     def halves(self, question: Question) -> list[Question]:
         return [self._question(window) for window in self.cutter.halves(question.window)]
 
+    def share(self, questions: Sequence[Question]) -> None:
+        """With --share, put small windows in company, and make that company part of their keys.
+
+        One document's text can sway the answer on another, so the answer holds for these alone.
+        """
+        if not self.settings.share:
+            return
+        companies: dict[str, str] = {}
+        for group in self._packed({question.key: question for question in questions}.values()):
+            if len(group) > 1:
+                keys = [question.key for question in group]
+                companies |= dict.fromkeys(keys, _digest("".join(keys).encode()))
+        for question in questions:
+            if company := companies.get(question.key):
+                question.company = company
+                question.other_keys = (question.key, *question.other_keys)
+                question.key = _digest(f"{company}{question.key}".encode())
+
     def groups(self, questions: Iterable[Question]) -> list[list[Question]]:
-        """The questions of each request. Small windows of one kind share one."""
+        """The questions of each request."""
+        groups: dict[str, list[Question]] = {}
+        for question in questions:
+            company = None if question.note.get("alone") else question.company
+            groups.setdefault(company or question.key, []).append(question)
+        return list(groups.values())
+
+    def _packed(self, questions: Iterable[Question]) -> list[list[Question]]:
+        """The small windows, in groups of one kind that fit a request."""
         groups: list[list[Question]] = []
-        shared: list[Question] = []
         room, left = self.cutter.room, 0
         for question in sorted(questions, key=lambda question: question.window.kind):
             size = question.window.most_tokens + self._separator[0]
-            if not self.settings.share or question.note.get("alone") or 2 * size > room:
-                groups.append([question])
+            if 2 * size > room:
                 continue
             if (
                 size > left
-                or len(shared) == _MOST_SHARERS
-                or shared[0].window.kind != question.window.kind
+                or len(groups[-1]) == _MOST_SHARERS
+                or groups[-1][0].window.kind != question.window.kind
             ):
-                shared, left = [], room
-                groups.append(shared)
-            shared.append(question)
+                groups.append([])
+                left = room
+            groups[-1].append(question)
             left -= size
         return groups
 
@@ -130,9 +168,13 @@ class Planner:
         return most[0] + 1, likely[0]
 
     def _question(self, window: PromptWindow) -> Question:
-        return Question(
-            window, _digest(f"{self.fingerprint}{window.minor:d}{window.render()}".encode())
-        )
+        text = f"{window.minor:d}{window.render()}"
+        key, earlier = (_digest(f"{prefix}{text}".encode()) for prefix in self._key_prefixes)
+        return Question(window, key, other_keys=(earlier,))
+
+
+def keys_of(questions: Iterable[Question]) -> list[str]:
+    return [key for question in questions for key in (question.key, *question.other_keys)]
 
 
 def _digest(data: bytes) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from purify.pipelines.judges.llm.provider import providers
 from purify.pipelines.judges.llm.provider.client import server_url
+from purify.pipelines.judges.llm.provider.prices import cap
 from purify.pipelines.judges.llm.provider.shapes import shape_fields
 from purify.pipelines.judges.llm.provider.truncation import TruncationCheck
 from purify.pipelines.options.llm import LlmSettings
@@ -73,7 +74,7 @@ class JudgeDialect(Dialect):
             # No window is sent twice, so nothing would ever read what was written.
             self._fields |= self.provider.no_cache_write
             self.writes_cache = False
-        if self.provider.thinking_cap and settings.budget is not None:
+        if self.provider.thinking_cap and cap(settings) is not None:
             self._fields[self.provider.thinking_cap] = _THINKING_TOKENS[0]
 
     def reply_tokens(self, lines: int) -> int:

@@ -16,7 +16,7 @@ from purify.pipelines.judges.llm.provider.providers import (
     UNKNOWN,
     provider_at,
 )
-from purify.pipelines.options.llm import LlmSettings
+from purify.pipelines.options.llm import DEFAULT_BUDGET, NO_CAP, LlmSettings
 
 if TYPE_CHECKING:
     from genai_prices import types
@@ -64,6 +64,14 @@ def billed(settings: LlmSettings, completion: Completion, prompt: int, reply: in
     if cost is None or settings.price is not None or not _reports_cost(settings):
         cost = dollars(settings, prompt, reply, completion.cached_tokens, completion.written_tokens)
     return Usage(1, prompt, reply, cost)
+
+
+def cap(settings: LlmSettings) -> float | None:
+    """The most that a run may spend, or None if nothing limits it."""
+    if settings.budget is None:
+        is_priced = settings.price is not None or (settings.model and _listing_of(settings))
+        return DEFAULT_BUDGET if is_priced else None
+    return None if settings.budget == NO_CAP else settings.budget
 
 
 def most_dollars(settings: LlmSettings, prompt: int, reply: int) -> float:
