@@ -50,7 +50,10 @@ def use_zig() -> None:
 
 if needs_zig := not has_compiler():
     use_zig()
-extensions = [extension(source) for source in found("*.pyx")]
+sources = found("*.pyx")
+if {"--inplace", "editable_wheel"} & set(sys.argv):  # Training runs only from a checkout.
+    sources += Path("training").rglob("*.pyx")
+extensions = [extension(source) for source in sources]
 setup(
     ext_modules=cythonize(extensions, build_dir="build/cython", language_level=3, quiet=True),
     setup_requires=["ziglang>=0.14"] if needs_zig else [],

@@ -16,14 +16,15 @@ import numpy as np
 
 from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.builtin.arrays import Ints
-from purify.pipelines.judges.builtin.pages.features.lines import SCRIPTS, Features
+from purify.pipelines.judges.builtin.pages.features.lines import Features
 from purify.pipelines.judges.builtin.pages.model import Model, rows_of
 from purify.pipelines.judges.builtin.pages.network import Weights
-from purify.pipelines.teaching.fitting import Schedule, fit, untrained
-from purify.pipelines.teaching.vocabulary import common_buckets
 from training.curriculum.library import Library
 from training.curriculum.stream import Curriculum
 from training.labelled import to_examples
+from training.network.fitting import Schedule, fit
+from training.network.vocabulary import common_buckets
+from training.network.weights import save_model, untrained
 from training.sources.reading import FOLDS, Page, read_pages, read_stories
 from training.validation import report
 
@@ -45,7 +46,7 @@ def train(
     vocabulary = choose_vocabulary(Library(pages, stories))
     with ProcessPoolExecutor(min(networks, processes)) as pool:
         work = partial(_train_apart, pages, stories, vocabulary, schedule)
-        return Model(list(pool.map(work, range(networks))), vocabulary, np.arange(SCRIPTS))
+        return Model(list(pool.map(work, range(networks))), vocabulary)
 
 
 def choose_vocabulary(library: Library) -> Ints:
@@ -107,7 +108,7 @@ def main(
             raise click.UsageError(f"{data} has no pages in files named *-train.html.jsonl.zst")
         schedule = replace(SCHEDULE, windows=windows)
         model = train(kept, read_stories(data), schedule, networks, processes)
-        model.save(output)
+        save_model(model, output)
     except PurifyError as error:
         raise click.ClickException(str(error)) from None
     for row in report(model, held):

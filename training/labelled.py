@@ -8,7 +8,7 @@ import numpy as np
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
-from purify.pipelines.teaching.fitting import Example, row_weights
+from training.network.fitting import Example, row_weights
 
 
 @dataclass(frozen=True)

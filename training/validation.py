@@ -47,7 +47,7 @@ def report(model: Model, pages: Sequence[Page]) -> Iterator[str]:
         groups[page.source].append(page)
     if forums := [page for page in pages if page.kind == "forum" and "reference" in page.row]:
         groups["all forums"] = forums
-    judge = PageScorer(model)
+    judge = PageScorer(model=model)
     for name, group in groups.items():
         figures = []
         for form, views in ("HTML", [p.html for p in group]), ("text", [p.text for p in group]):

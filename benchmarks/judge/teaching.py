@@ -17,8 +17,8 @@ from benchmarks.judge.oracle import Oracle
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.lines import split_lines
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.judge import BuiltinJudge
-from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.judges.builtin.student.file import load_student
+from purify.pipelines.judges.builtin.student.judge import Student, StudentJudge
 from purify.pipelines.teaching.evaluation.scoring import words
 from tests.support.command import run_purify
 from tests.support.model_server import ModelServer
@@ -73,8 +73,8 @@ def student(data, folder):
     print(done.stderr + done.stdout.decode())
     dev = list(relabelled(load_pages(data, "news-dev")))
     documents = [Document(page["text"]) for page in dev]
-    for name, file in (("student", path), ("built-in judge", None)):
-        judge = BuiltinJudge(PageScorer(file))
+    for name, taught in (("student", load_student(path)), ("built-in judge", Student())):
+        judge = StudentJudge(taught)
         agreed, total = Counter(), Counter()
         for page, document, verdict in zip(dev, documents, judge.verdicts(documents), strict=True):
             for number, line in enumerate(document.lines, 1):

@@ -1,7 +1,7 @@
 """From a verdict to the cleaned text: the same bytes, fewer lines."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from purify.pipelines.core.code import code_lines
@@ -79,8 +79,7 @@ class Purified:
     def emptied(self) -> bool:
         if self.has_text:
             return False
-        markup = self.document.markup
-        return (markup is not None and markup.unread) or any(map(_has_text, self.document.chunks()))
+        return self.verdict.unread or any(map(_has_text, self.document.chunks()))
 
 
 def merge(document: Document, verdict: Verdict) -> Purified:
@@ -92,6 +91,8 @@ def merge(document: Document, verdict: Verdict) -> Purified:
     if blanks:  # Most texts have no run of blank lines, and need not be searched for code.
         for number in code_lines(document).intersection(blanks):
             del deleted[number]
+    if document.markup and document.markup.unread:
+        verdict = replace(verdict, unread=True)
     return Purified(document, verdict, deleted)
 
 

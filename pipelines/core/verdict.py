@@ -44,13 +44,13 @@ class Verdict:
     """How many lines were judged by their head and tail alone."""
     usage: Usage = FREE
     scores: "NDArray[np.float32] | None" = field(default=None, compare=False, repr=False)
-    """Each line's chance of being junk, from a judge that has one. NaN where it is unknown."""
+    """Each line's chance of being junk, from a judge that has one."""
     kind: str | None = None
     """Whether the text was taken as a `page` or a `document`, if the judge asked."""
     reasons: Mapping[int, str] = field(default_factory=dict)
     """Why the built-in judge deleted these lines of a document."""
     unread: bool = False
-    """The judge could not read the text, and so left it as it was."""
+    """Purify could not read the text, as with a page that a script writes."""
 
 
 def shown_doubt(doubt: float) -> float:

@@ -64,7 +64,7 @@ def least_sure(
     candidates = []
     for index, (size, junk) in enumerate(zip(sizes, chances, strict=True)):
         # A mistake does more harm to a page with little content than to one with much.
-        content = (size * (1 - np.nan_to_num(junk))).sum() + _LEAST_CONTENT_BYTES
+        content = (size * (1 - junk)).sum() + _LEAST_CONTENT_BYTES
         doubts, places = uncertainty(junk), np.flatnonzero(size)
         worths = (doubts * size / (size + 4 * _NUMBER_BYTES) / content).tolist()
         rows = [-1, *places.tolist(), -1]
@@ -109,5 +109,4 @@ def _joined(first: Verdict, second: Verdict | NoVerdict, asked: set[int]) -> Ver
         oversized=max(first.oversized, second.oversized),
         usage=second.usage,
         reasons={number: why for number, why in first.reasons.items() if number not in asked},
-        unread=first.unread and not asked,
     )

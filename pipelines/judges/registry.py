@@ -7,6 +7,7 @@ from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.judge import LLM_SHARE, JudgeSettings
 
 if TYPE_CHECKING:
+    from purify.pipelines.judges.builtin.judge import BuiltinJudge
     from purify.pipelines.judges.llm.ledger.base import Ledger
 
 
@@ -24,17 +25,14 @@ def make_judge(settings: JudgeSettings, ledger: "Ledger | None" = None) -> Judge
 
 
 def _unruled(settings: JudgeSettings, ledger: "Ledger | None") -> Judge:
-    name, criteria, local = settings.chosen_judge(), settings.criteria, None
+    name, criteria = settings.chosen_judge(), settings.criteria
+    local = None
     if name == "rules":
         from purify.pipelines.judges.rules import NoJudge
 
         return NoJudge()
     if name != "llm":
-        from purify.pipelines.judges.builtin.judge import BuiltinJudge
-        from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-
-        local = BuiltinJudge(PageScorer(settings.student, settings.threshold), settings.kind)
-        taught = local.pages.model.criteria
+        local, taught = _local(settings)
         if criteria and criteria.split() != (taught or "").split():
             if name == "local":
                 known = f"for other criteria: {taught!r}" if taught else "without criteria"
@@ -54,3 +52,17 @@ def _unruled(settings: JudgeSettings, ledger: "Ledger | None") -> Judge:
     from purify.pipelines.judges.cascade import Cascade
 
     return Cascade(local, llm, LLM_SHARE if settings.llm_share is None else settings.llm_share)
+
+
+def _local(settings: JudgeSettings) -> tuple["BuiltinJudge", str | None]:
+    """The built-in judge or a student, and the criteria that it was taught."""
+    from purify.pipelines.judges.builtin.judge import BuiltinJudge
+    from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+
+    if not settings.student:
+        return BuiltinJudge(PageScorer(settings.threshold), settings.kind), None
+    from purify.pipelines.judges.builtin.student.file import load_student
+    from purify.pipelines.judges.builtin.student.judge import StudentJudge
+
+    student = load_student(settings.student)
+    return StudentJudge(student, settings.threshold, settings.kind), student.criteria

@@ -41,8 +41,8 @@ COUNTS = (
     Count(
         UNREAD,
         WARNING,
-        "page is in a script that the judge cannot read, and was left as it is",
-        "pages are in a script that the judge cannot read, and were left as they are",
+        "page could not be read: its text is not in the file, as when a script writes it",
+        "pages could not be read: their text is not in the file, as when a script writes it",
         lambda outcome: outcome.unread,
     ),
     Count(

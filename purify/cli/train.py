@@ -55,6 +55,8 @@ def command(
     The LLM named by --model judges a sample of CORPUS, which is anything that `clean` reads. With
     no model, CORPUS is files of line labels, like --labels.
     """
+    from purify.pipelines.judges.builtin.student.file import save_student
+    from purify.pipelines.judges.builtin.student.judge import Student
     from purify.pipelines.teaching.evaluation.gold import read_gold
     from purify.pipelines.teaching.students.lessons import Lesson
     from purify.pipelines.teaching.students.student import train_student
@@ -86,8 +88,8 @@ def command(
             "no document with any text was labelled, so nothing was trained"
         )
     _say(f"training on {counted(len(course.lessons), 'document')}")
-    taught = train_student(course.lessons, criteria)
-    taught.model.save(Path(output))
+    taught = train_student(course.lessons, Student(criteria))
+    save_student(taught.student, Path(output))
     _say(f"wrote {output}")
     _report(taught)
     if course.stop:

@@ -1,6 +1,5 @@
 """What Python gets for a text."""
 
-import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,14 +27,12 @@ class Result:
     reasons: Mapping[int, str] = field(default_factory=dict, compare=False, repr=False)
     """Why lines of a document went, such as `page number`, by their numbers."""
     unread: bool = field(default=False, compare=False)
-    """The judge could not read the text, and so left it as it was."""
+    """Purify could not read the text, as with a page that a script writes."""
 
 
 def result_of(purified: Purified) -> Result:
     lines, verdict = purified.document.lines, purified.verdict
     scores: list[Any] = [None] * len(lines) if verdict.scores is None else verdict.scores.tolist()
-    if verdict.scores is not None and math.isnan(sum(scores)):
-        scores = [None if math.isnan(score) else score for score in scores]
     deleted, doubt = sorted(purified.deleted), shown_doubt(verdict.doubt)
     return Result(
         purified.output,

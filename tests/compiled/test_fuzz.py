@@ -19,8 +19,7 @@ from purify.pipelines.judges.builtin.documents.topics import scan
 from purify.pipelines.judges.builtin.kinds.classifier import page_odds
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
 from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
-from purify.pipelines.judges.builtin.pages.model import load_model
-from purify.pipelines.judges.builtin.pages.network import ARCHITECTURES
+from purify.pipelines.judges.builtin.pages.model import load_model, rows_of
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from tests.compiled import inputs
@@ -52,11 +51,10 @@ def test_any_window_has_finite_features():
             assert np.isfinite(table).all()
 
 
-@pytest.mark.parametrize("student", [None, str(ROOT / "tests/release/students/1.npz")])
-def test_any_window_has_the_same_chances_with_any_instructions(student):
-    model = load_model(student)
+def test_any_window_has_the_same_chances_with_any_instructions():
+    model = load_model()
     best, *others = (
-        Ensemble(model.networks, model.row_of, ARCHITECTURES[model.format], instructions)
+        Ensemble(model.networks, rows_of(model.vocabulary), instructions)
         for instructions in INSTRUCTION_SETS
     )
     for features in filter(None, map(read_features, windows(25))):

@@ -100,12 +100,11 @@ def test_the_service_agrees_and_stores_the_reasons(chat_cluster, tmp_path, size)
 
 def test_the_command_says_what_happened(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("a.jsonl").write_bytes(jsonl(page(1), unmarked(PRINTED), texts.KOREAN_PAGE))
+    scripted = json.dumps({"html": texts.SCRIPTED_PAGE}).encode()
+    Path("a.jsonl").write_bytes(jsonl(page(1), unmarked(PRINTED)) + scripted)
 
     def run(*arguments):
-        done = CliRunner().invoke(
-            cli, ["clean", "a.jsonl", f"--student={texts.OLD_STUDENT}", *arguments]
-        )
+        done = CliRunner().invoke(cli, ["clean", "a.jsonl", *arguments])
         assert done.exit_code == 0, done.output
         return done.output
 

@@ -1,14 +1,14 @@
 """The LLM, the cascade and students, on documents."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import purify
 from purify.pipelines.core.document import Document
-from purify.pipelines.judges.builtin.pages.model import load_model
 from purify.pipelines.judges.builtin.pages.windows import with_features
+from purify.pipelines.judges.builtin.student.file import save_student
+from purify.pipelines.judges.builtin.student.judge import Student
+from purify.pipelines.judges.builtin.student.rounds import Cues, Round
 from purify.pipelines.judges.llm.prompting.prompt import Prompt
 from purify.pipelines.judges.llm.prompting.token_estimate import TokenEstimate
 from tests.documents import texts
@@ -60,7 +60,7 @@ def test_the_cascade_asks_only_about_a_documents_doubtful_lines(server):
 def test_what_a_student_was_taught_applies_beside_the_evidence(tmp_path):
     ((_, features),) = with_features([Document("price")])
     cue = np.unique(features.grams)[-1:]
-    replace(load_model(), dropping=cue, taught=True).save(tmp_path / "student")
+    save_student(Student(rounds=(Round(Cues(cue.astype(np.int32))),)), tmp_path / "student")
     marked = texts.printed(*texts.MARGINS["total"]).replace("\n\n", "\n\n!price\n\n", 1)
     result = purify.clean(unmarked(marked), student=tmp_path / "student")
     assert [n for n in result.deleted if result.lines[n - 1].strip()] == junk_of(marked)

@@ -4,7 +4,6 @@
 
 import textwrap
 from itertools import count
-from pathlib import Path
 from random import Random
 
 _WHO = "the pilot,her brother,an old clerk,the miller,our neighbour,a tired porter,the widow,his cousin".split(
@@ -175,7 +174,4 @@ WHOLE = {
     "japanese": text_of(f"{who}は{what}を見て、しばらく黙っていた。" for who in "父 母 船頭 先生 妹 旅人".split() for what in "海 空 手紙 古い橋 灯".split()),
 }  # fmt: skip
 
-_RAIN = "오늘은 아침부터 전국에 비가 내리고 오후에는 바람도 강하게 불겠습니다."
-KOREAN_PAGE = f"홈\n로그인\n회원가입\n검색\n{_RAIN}\n개인정보처리방침\n이용약관\n"
-# A student of the first release, which knows no Korean.
-OLD_STUDENT = Path(__file__).parents[1] / "release/students/2.npz"
+SCRIPTED_PAGE = "<div id=app></div><script>document.write('The story.')</script>"

@@ -1,22 +1,15 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.pages.adjustments import (
-    ADJUSTMENTS,
-    adjustments_of,
     drop_labelled_ads,
     favour_tables_under_content,
     keep_blocks_whole,
-    keep_one_copy,
     keep_one_copy_of_prose,
     keep_title,
 )
-from purify.pipelines.judges.builtin.pages.guards import apply_guards
-from purify.pipelines.judges.builtin.pages.model import load_model
 
 PROSE = "The tide came in over the flats, and the birds moved up the shore ahead of it."
 
@@ -111,13 +104,6 @@ def test_a_table_with_a_line_for_each_cell_stays_but_a_calendar_does_not():
     assert kept(favour_tables_under_content, calendar, [0.1] + [0.9] * 32) == [1]
 
 
-def test_a_student_that_has_learnt_to_delete_a_table_does():
-    page, chances = f"{PROSE}\n" + "Oats\t$4\n" * 3, [0.1] + [0.98] * 3
-    at = ADJUSTMENTS.index(favour_tables_under_content)
-    assert kept(adjustments_of(load_model())[at], page, chances) == [1, 2, 3, 4]
-    assert kept(adjustments_of(replace(load_model(), taught=True))[at], page, chances) == [1]
-
-
 def test_repeated_code_and_list_items_are_no_copies():
     for tag, expected in ("<p>", [1]), ("<pre>", [1, 2]), ("<ul><li>", [1, 2]):
         page = f"<div>{tag}{PROSE}</pre></div>" * 2 + "<p>Log in"
@@ -131,13 +117,3 @@ def test_a_labelled_advertisement_goes_from_a_short_text():
 
 def test_an_underlined_title_keeps_its_line():
     assert kept(keep_title, f"Tides\n=====\n{PROSE}\n", [0.9, 0.9, 0.1]) == [1, 2, 3]
-
-
-def test_a_student_of_an_earlier_format_keeps_its_adjustments():
-    model = load_model()
-    assert adjustments_of(model) == list(ADJUSTMENTS)
-    taught = adjustments_of(replace(model, taught=True))
-    assert [getattr(step, "func", step) for step in taught] == list(ADJUSTMENTS)
-    assert adjustments_of(replace(model, format=2)) == [keep_one_copy, apply_guards]
-    assert adjustments_of(replace(model, format=2, taught=True)) == [apply_guards]
-    assert adjustments_of(replace(model, format=1, taught=True, guarded=False)) == []

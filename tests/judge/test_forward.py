@@ -2,7 +2,6 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +11,14 @@ from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.pages.features.binding import NAMES
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
 from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
-from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.judges.builtin.pages.model import load_model, rows_of
 from purify.pipelines.judges.builtin.pages.network import (
-    ARCHITECTURES,
     EXIT,
     to_chances,
 )
-from purify.pipelines.teaching.network.batch import Batch
-from purify.pipelines.teaching.network.forward import Pass
+from purify.pipelines.judges.builtin.student.old_formats import narrowed
+from training.network.batch import Batch
+from training.network.forward import Pass
 
 STUDENTS = Path(__file__).parents[1] / "release" / "students"
 PAGE = read_page((STUDENTS / "page.html").read_text("utf-8"))
@@ -33,46 +32,23 @@ WINDOWS = [
 
 def compiled(model, networks=None, *instructions):
     networks = networks or model.networks
-    return Ensemble(networks, model.row_of, ARCHITECTURES[model.format], *instructions)
+    return Ensemble(networks, rows_of(model.vocabulary), *instructions)
 
 
 def numpy_odds(model, weights, features):
-    batch = Batch([features], lambda window, buckets, of_markup: model.row_of[buckets])
-    return Pass(weights, batch, architecture=ARCHITECTURES[model.format]).odds
+    row_of = rows_of(model.vocabulary)
+    batch = Batch([features], lambda window, buckets, of_markup: row_of[buckets])
+    return Pass(weights, batch).odds
 
 
 @pytest.mark.parametrize("instructions", INSTRUCTION_SETS)
-@pytest.mark.parametrize("student", [None, *sorted(map(str, STUDENTS.glob("*.npz")))])
-def test_the_compiled_pass_is_that_of_numpy(student, instructions):
-    model = load_model(student)
+def test_the_compiled_pass_is_that_of_numpy(instructions):
+    model = load_model()
     weights = model.networks[-1]
     ensemble = compiled(model, [weights], instructions)
     for features in map(read_features, WINDOWS):
         expected = to_chances(numpy_odds(model, weights, features))
         assert np.abs(ensemble.chances(features) - expected).max() < 1e-4
-
-
-def only(features, rows):
-    """The features of some rows, as they were among all."""
-    tokens = np.split(features.grams, features.starts[1:])
-    sizes = np.array([len(tokens[row]) for row in rows])
-    page, bounds = features.structure, np.searchsorted(rows, features.structure.bounds)
-    filled = bounds[1] > bounds[0]
-    of_rows = ("places", "words", "numeric", "ends", "line_weights")
-    return replace(
-        features,
-        **{name: getattr(features, name)[rows] for name in of_rows},
-        grams=np.concatenate([tokens[row] for row in rows]),
-        starts=sizes.cumsum() - sizes,
-        spans=np.searchsorted(rows, features.spans[:, rows]),
-        structure=replace(
-            page,
-            lines=page.lines[rows],
-            elements=page.elements[filled],
-            labels=page.labels[filled],
-            bounds=bounds[:, filled],
-        ),
-    )
 
 
 @pytest.mark.parametrize(("menu", "rows"), [(5, range(3, 8)), (30, range(61))])
@@ -91,7 +67,7 @@ def test_a_second_opinion_gets_a_paragraph_with_its_neighbours_or_the_whole_page
     assert np.flatnonzero(odds < 2).tolist() == [menu]
 
     second = model.networks[0]
-    odds[rows] = (odds[rows] + numpy_odds(model, second, only(features, rows))) / 2
+    odds[rows] = (odds[rows] + numpy_odds(model, second, narrowed(features, rows))) / 2
     found = compiled(model, [first, second]).chances(features)
     assert found == pytest.approx(to_chances(odds), abs=1e-5)
 
@@ -114,7 +90,7 @@ def test_an_index_out_of_range_is_refused(name, value):
     features = read_features(FeatureWindow(PAGE.lines))
     getattr(features, name).flat[-1] = value
     with pytest.raises(ValueError, match="out of range"):
-        load_model().chances(features)
+        load_model().ensemble.chances(features)
 
 
 def test_weights_of_another_shape_are_refused():

@@ -1,11 +1,9 @@
 import inspect
-import io
 import json
 import pickle
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,12 +91,6 @@ def test_blank_runs_shrink_in_prose_but_not_in_the_code_within_it():
     assert result.text == PROSE * 3 + "\n" + PROSE * 3 + code
 
 
-def test_a_student_of_an_earlier_format_leaves_an_unknown_script_alone():
-    student = str(Path(__file__).parents[1] / "release" / "students" / "2.npz")
-    verdict = verdict_on(Document(CLEAN["korean"] * 30), student=student)
-    assert (verdict.deleted, verdict.doubt) == ({}, 1)
-
-
 def test_a_doubtful_page_is_not_gutted_unless_a_threshold_is_given():
     document, chances = Document(PROSE * 4), np.array([0.7, 0.7, 0.99, 0.7], np.float32)
     assert list(PageScorer().decide(document, chances).deleted) == [3]
@@ -127,7 +119,7 @@ def test_later_networks_are_asked_only_in_doubt():
     ((_, features),) = with_features([Document(ENGLISH)])
 
     def chances(*networks):
-        return replace(model, networks=networks).chances(features)
+        return replace(model, networks=networks).ensemble.chances(features)
 
     undecided = {**first, "verdict": first["verdict"] * 0, "sieve": first["sieve"] * 0}
     assert chances(first, undecided).tolist() == chances(first).tolist()
@@ -174,32 +166,6 @@ def test_any_text_gets_a_chance_for_each_line(texts):
     for document, chances in zip(documents, PageScorer().chances(documents), strict=True):
         assert len(chances) == len(document.lines)
         assert not ((chances < 0) | (chances > 1)).any()
-
-
-def altered(**arrays):
-    file = io.BytesIO()
-    with np.load(BUILT_IN) as original:
-        np.savez(file, **{**original, **arrays})
-    return file.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (lambda: b"", "damaged"),
-        (lambda: pickle.dumps({"a": 1}), "another kind of file"),
-        (lambda: BUILT_IN.read_bytes()[:-5000], "damaged"),
-        (lambda: altered(header=np.frombuffer(b'{"format": 99}', np.uint8)), "format 99"),
-        (lambda: altered(scripts=np.array([{}], object)), "Object arrays cannot be loaded"),
-        (lambda: altered(dropping=np.array([-1], np.int32)), "dropping list is damaged"),
-        (lambda: altered(**{"weights/verdict": np.zeros(3)}), "verdict weights are damaged"),
-        (lambda: altered(**{"weights1/line": np.zeros(3)}), "line weights are damaged"),
-    ],
-)
-def test_a_bad_student_is_refused_by_name(tmp_path, content, cause):
-    (tmp_path / "pupil").write_bytes(content())
-    with pytest.raises(purify.InputError, match=f"pupil: not a student .*{cause}"):
-        purify.clean("text", student=tmp_path / "pupil")
 
 
 def test_the_model_is_small():

@@ -1,6 +1,9 @@
+import io
 import json
+import pickle
 import re
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -10,15 +13,21 @@ import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.pages.model import load_model
+from purify.pipelines.judges.builtin.student.file import from_bytes, to_bytes
+from purify.pipelines.judges.builtin.student.judge import Student
+from purify.pipelines.judges.builtin.student.rounds import Round
+from purify.pipelines.judges.builtin.student.traits import traits_of
 from purify.pipelines.teaching.evaluation.gold import read_gold
 from purify.pipelines.teaching.students import student as students
-from purify.pipelines.teaching.students.lessons import Lesson
-from purify.pipelines.teaching.students.student import train_student, verdicts_of
+from purify.pipelines.teaching.students.fitting import fit_head
+from purify.pipelines.teaching.students.lessons import Lesson, verdicts_of
+from purify.pipelines.teaching.students.student import train_student
 from tests.judge.test_training import CRITERIA, story, unwanted, write_stories
 from tests.judge.texts import CLEAN
 from tests.support.command import run_purify
 from tests.support.corpora import page
+
+RELEASED = Path(__file__).parents[1] / "release/students/2.npz"
 
 
 def deleted(model, document):
@@ -46,7 +55,7 @@ def site_page(seed, menu="Harbour"):
 
 def corrected(seed):
     document, aside = site_page(seed)
-    junk = deleted(load_model(), document)
+    junk = deleted(Student(), document)
     assert aside not in junk
     return Lesson(document, frozenset(junk | {aside}), corrected=frozenset({aside}))
 
@@ -54,54 +63,56 @@ def corrected(seed):
 @pytest.mark.parametrize("count", [1, 12])
 def test_a_student_of_the_judges_own_verdicts_judges_as_it_does(count):
     documents = [Document(page(n)) for n in range(count)]
-    lessons = [Lesson(each, frozenset(deleted(load_model(), each))) for each in documents]
-    taught = train_student(lessons, None)
+    lessons = [Lesson(each, frozenset(deleted(Student(), each))) for each in documents]
+    taught = train_student(lessons, Student())
     assert "own verdicts" in taught.caution
     others = [Lesson(Document(text), frozenset()) for text in [page(99), *CLEAN.values()]]
-    assert verdicts_of(taught.model, others) == verdicts_of(load_model(), others)
+    assert verdicts_of(taught.student, others) == verdicts_of(Student(), others)
 
 
-def test_corrections_hold_on_the_sites_other_pages_and_nowhere_else(tmp_path):
-    taught = train_student([corrected(seed) for seed in range(3)], None)
+def test_corrections_hold_on_the_sites_other_pages_and_nowhere_else():
+    taught = train_student([corrected(seed) for seed in range(3)], Student())
     assert (taught.before.wrong_lines, taught.after.wrong_lines, taught.caution) == (3, 0, None)
-    taught.model.save(tmp_path / "student")
-    student, unseen = load_model(str(tmp_path / "student")), corrected(7)
+    student, unseen = from_bytes(to_bytes(taught.student)), corrected(7)
     assert deleted(student, unseen.document) == unseen.junk
     elsewhere, _ = site_page(7, menu="Valley")
-    assert deleted(student, elsewhere) == deleted(load_model(), elsewhere)
+    assert deleted(student, elsewhere) == deleted(Student(), elsewhere)
 
 
 @pytest.mark.parametrize("threshold", [0.0, 0.6, 0.97, 1.0])
 def test_a_slight_shift_turns_only_a_line_near_the_runs_threshold(threshold):
     document, aside = site_page(0)
-    adapter = train_student([corrected(0)], None).model.adapter
-    slight = replace(adapter, weights=adapter.weights / np.abs(adapter.weights).sum() / 2)
+    adapter = train_student([corrected(0)], Student()).student.rounds[0].adapter
+    weights, traits = adapter.weights / np.abs(adapter.weights).sum() / 2, traits_of(document)
+    slight = Round(adapter=replace(adapter, weights=weights))
     far = Verdict(scores=np.full(len(document.lines), 0.7, np.float32))
-    assert slight.amend(document, far, 0.97).deleted == {}
+    assert slight.amend(document, traits, far, 0.97).deleted == {}
     near = Verdict(scores=np.full(len(document.lines), threshold, np.float32))
-    assert aside in slight.amend(document, near, threshold).deleted
+    assert aside in slight.amend(document, traits, near, threshold).deleted
 
 
 def test_one_document_teaches_but_cannot_be_measured():
     lesson = corrected(0)
-    taught = train_student([lesson], None)
+    taught = train_student([lesson], Student())
     assert (taught.after, "one document" in taught.caution) == (None, True)
-    assert deleted(taught.model, lesson.document) == lesson.junk
+    assert deleted(taught.student, lesson.document) == lesson.junk
 
 
 def test_two_documents_that_show_no_gain_ask_for_a_third():
     lesson, (other, _) = corrected(0), site_page(1, menu="Valley")
-    left = Lesson(other, frozenset(deleted(load_model(), other)))
-    assert "a third" in train_student([lesson, left], None).caution
+    left = Lesson(other, frozenset(deleted(Student(), other)))
+    assert "a third" in train_student([lesson, left], Student()).caution
 
 
 def test_labels_that_contradict_each_other_leave_the_built_in_judge():
     document, aside = site_page(0)
-    usual = frozenset(deleted(load_model(), document))
+    usual = frozenset(deleted(Student(), document))
     story_lines = frozenset(range(1, len(document.lines) + 1)) - usual - {aside}
-    taught = train_student([Lesson(document, usual | story_lines), Lesson(document, usual)], None)
+    taught = train_student(
+        [Lesson(document, usual | story_lines), Lesson(document, usual)], Student()
+    )
     assert "worse" in taught.caution
-    assert deleted(taught.model, document) == usual
+    assert deleted(taught.student, document) == usual
 
 
 def test_a_corrected_line_outweighs_the_same_line_left_alone():
@@ -109,19 +120,31 @@ def test_a_corrected_line_outweighs_the_same_line_left_alone():
     left = Lesson(lesson.document, lesson.junk - lesson.corrected, corrected=frozenset())
     kept_on_purpose = replace(left, corrected=lesson.corrected)
     unnoticed = replace(lesson, corrected=frozenset())
-    base = load_model()
+    base = Student()
     for lessons, expected in (([lesson, left], lesson), ([unnoticed, kept_on_purpose], left)):
         assert deleted(students.learn(base, lessons)[0], lesson.document) == expected.junk
 
 
-def test_tuned_networks_learn_a_rule_that_no_word_gives_away():
+def test_a_head_learns_a_rule_that_no_word_gives_away():
     def lesson(seed):
         return Lesson(Document(page(seed, 3)), frozenset())
 
-    lessons, base = [lesson(seed) for seed in range(40)], load_model()
-    further = students.tuned(base, students._examples(lessons, verdicts_of(base, lessons))[0])
-    unseen = lesson(99).document
-    assert len(deleted(further, unseen)) < len(deleted(base, unseen)) / 2
+    graded = students._graded(Student(), [lesson(seed) for seed in range(100)])
+    head = fit_head(graded, [np.ones(len(each.junk), bool) for each in graded])
+    student, unseen = (
+        from_bytes(to_bytes(Student(rounds=(Round(head=head),)))),
+        lesson(199).document,
+    )
+    assert len(deleted(student, unseen)) < len(deleted(Student(), unseen)) / 2
+
+
+def test_a_second_round_keeps_the_lessons_of_the_first():
+    first = train_student([corrected(seed) for seed in range(3)], Student()).student
+    others = [site_page(seed, "Valley") for seed in range(10, 14)]
+    *lessons, last = (Lesson(x, frozenset(deleted(first, x) | {aside})) for x, aside in others)
+    second = from_bytes(to_bytes(train_student(lessons, first).student))
+    for unseen in (corrected(7), last):
+        assert deleted(second, unseen.document) == unseen.junk
 
 
 def test_labels_keep_their_markup_and_a_damaged_one_is_named(tmp_path):
@@ -131,7 +154,7 @@ def test_labels_keep_their_markup_and_a_damaged_one_is_named(tmp_path):
     path.write_text(json.dumps(row | {"markup": markup}))
     (gold,) = read_gold(str(path))
     assert gold.corrected == {aside}
-    first, second = verdicts_of(load_model(), [Lesson(x, ()) for x in (document, gold.document)])
+    first, second = verdicts_of(Student(), [Lesson(x, ()) for x in (document, gold.document)])
     assert first.scores.tolist() == second.scores.tolist()
     for damage in ({"owners": [99] * len(document.lines)}, {"linked": []}, {"parents": None}):
         path.write_text(json.dumps(row | {"markup": markup | damage}))
@@ -139,12 +162,37 @@ def test_labels_keep_their_markup_and_a_damaged_one_is_named(tmp_path):
             list(read_gold(str(path)))
 
 
-def test_a_damaged_adapter_is_refused(tmp_path):
-    model = train_student([corrected(0)], None).model
-    weights = np.full_like(model.adapter.weights, np.nan)
-    replace(model, adapter=replace(model.adapter, weights=weights)).save(tmp_path / "student")
-    with pytest.raises(purify.InputError, match="its adapter is damaged"):
-        load_model(str(tmp_path / "student"))
+def test_a_damaged_adapter_is_refused():
+    adapter = train_student([corrected(0)], Student()).student.rounds[0].adapter
+    damaged = replace(adapter, weights=np.full_like(adapter.weights, np.nan))
+    with pytest.raises(purify.InputError, match="adapter/weights array is damaged"):
+        from_bytes(to_bytes(Student(rounds=(Round(adapter=damaged),))))
+
+
+def altered(**arrays):
+    file = io.BytesIO()
+    with np.load(RELEASED) as original:
+        np.savez(file, **{**original, **arrays})
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "damaged"),
+        (lambda: pickle.dumps({"a": 1}), "another kind of file"),
+        (lambda: RELEASED.read_bytes()[:-5000], "damaged"),
+        (lambda: altered(header=np.frombuffer(b'{"format": 99}', np.uint8)), "format 99"),
+        (lambda: altered(scripts=np.array([{}], object)), "Object arrays cannot be loaded"),
+        (lambda: altered(dropping=np.array([-1], np.int32)), "dropping array is damaged"),
+        (lambda: altered(**{"weights/verdict": np.zeros(3)}), "verdict array is damaged"),
+        (lambda: altered(**{"weights1/line": np.zeros(3)}), "line array is damaged"),
+    ],
+)
+def test_a_bad_student_is_refused_by_name(tmp_path, content, cause):
+    (tmp_path / "pupil").write_bytes(content())
+    with pytest.raises(purify.InputError, match=f"pupil: not a student .*{cause}"):
+        purify.clean("text", student=tmp_path / "pupil")
 
 
 @pytest.mark.slow
@@ -185,7 +233,7 @@ def test_two_currencies_teach_the_others_but_not_a_mark_that_was_kept():
         text = story(seed).replace("$", "$£"[seed % 2]).replace("long wait,", "wait of 5% 3 days,")
         return Lesson(Document(text), frozenset({1, 3 + seed % 6, 10}))
 
-    student = train_student([lesson(seed) for seed in range(30)], None).model
+    student = train_student([lesson(seed) for seed in range(30)], Student()).student
     assert deleted(student, Document(lesson(100).document.text.replace("$", "¥"))) == {1, 7, 10}
 
 
@@ -195,7 +243,7 @@ def test_a_student_may_delete_where_the_built_in_judge_never_does():
         text = "".join(f"09:00:{seed + 10} {level} job {n} ran\n" for n, level in enumerate(levels))
         return Lesson(Document(text), frozenset(n for n, x in enumerate(levels, 1) if x == "DEBUG"))
 
-    student, unseen = train_student([log(seed) for seed in range(15)], None).model, log(40)
+    student, unseen = train_student([log(seed) for seed in range(15)], Student()).student, log(40)
     assert deleted(student, unseen.document) == unseen.junk
 
 

@@ -8,16 +8,19 @@ from random import Random
 import numpy as np
 import pytest
 
-import purify
+from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
-from purify.pipelines.judges.builtin.pages.model import rows_of
+from purify.pipelines.judges.builtin.pages.model import load_model, rows_of
 from purify.pipelines.judges.builtin.pages.network import EXIT
-from purify.pipelines.teaching.fitting import Example, loss_gradients, untrained
-from purify.pipelines.teaching.network.backward import gradients_of
-from purify.pipelines.teaching.network.batch import Batch
-from purify.pipelines.teaching.network.forward import Pass
-from purify.pipelines.teaching.vocabulary import common_buckets
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from training.network.backward import gradients_of
+from training.network.batch import Batch
+from training.network.fitting import Example, loss_gradients
+from training.network.forward import Pass
+from training.network.vocabulary import common_buckets
+from training.network.weights import untrained
 from training.sources.alignment import junk_shares
 
 WHO = [
@@ -137,7 +140,8 @@ def test_the_built_in_model_can_be_trained_and_validated(tmp_path):
         text=True,
     )
     assert re.findall(r"from (\w+) F1 1.0000", done.stdout) == ["HTML", "text"], done
-    assert purify.clean(story(99), student=tmp_path / "model").deleted == [1, 10]
+    judge = BuiltinJudge(PageScorer(model=load_model(tmp_path / "model")))
+    assert list(judge.verdicts([Document(story(99))])[0].deleted) == [1, 10]
 
 
 def test_alignment_tells_a_heading_from_the_same_words_in_a_menu():

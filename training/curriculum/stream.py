@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import accumulate
 from random import Random
 
-from purify.pipelines.teaching.fitting import Example
 from training.curriculum.fragments import prose_in
 from training.curriculum.library import MOST_LINES, Library, Original
 from training.curriculum.lines import (
@@ -22,6 +21,7 @@ from training.curriculum.translation import Translator
 from training.curriculum.variations import parts_of, plainer, shortened, with_gaps
 from training.curriculum.writer import Writer
 from training.labelled import Labelled, to_examples
+from training.network.fitting import Example
 
 _RECENT = 1500
 """How many examples wait to be seen a second time."""

@@ -5,7 +5,6 @@ import unicodedata
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
@@ -51,15 +50,12 @@ class StudentView(BaseModel):
 
 
 def add(service: Service, caller: Caller, content: bytes) -> str:
-    from purify.pipelines.judges.builtin.pages.model import load_model
+    from purify.pipelines.judges.builtin.student.file import from_bytes
 
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "student")
-        path.write_bytes(content)
-        try:
-            criteria = load_model(str(path)).criteria
-        except PurifyError as error:
-            raise Refusal(str(error).replace(str(path), "the student")) from None
+    try:
+        criteria = from_bytes(content).criteria
+    except PurifyError as error:
+        raise Refusal(str(error)) from None
     # Written first, so that the transaction does not wait for a large file.
     service.store.put(layout.student(_hash(content)), content)
     with service.transaction() as session:

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from purify.db.engine import storable
 from purify.db.models.jobs import Job
@@ -13,7 +11,8 @@ from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
 from purify.pipelines.core.errors import JudgeError
 from purify.pipelines.core.verdict import Usage
-from purify.pipelines.judges.builtin.pages.model import Model
+from purify.pipelines.judges.builtin.student.file import to_bytes
+from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.student import train_student
@@ -50,9 +49,9 @@ def run(lease: Lease) -> str:
         cause = notes[-1] if notes else "no document with any text is corrected or was judged"
         raise JudgeError(f"there was nothing to teach from: {cause}")
     _say(lease, "training the student")
-    taught = train_student([*people, *lessons.overruled(llms, people)], criteria)
+    taught = train_student([*people, *lessons.overruled(llms, people)], Student(criteria))
 
-    content = _to_bytes(taught.model)
+    content = to_bytes(taught.student)
     # The file is written in the commit, so a teaching that was cancelled leaves none behind.
     with lease.finish() as (session, job):
         student = students.register(service, session, job.owner, content, criteria)
@@ -131,9 +130,3 @@ def _say(lease: Lease, stage: str) -> None:
     with lease.advance() as (session, job):
         job.status, job.error = "running", None
         session.get_one(Teaching, job.id).stage = stage
-
-
-def _to_bytes(model: Model) -> bytes:
-    with TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "student"))
-        return path.read_bytes()

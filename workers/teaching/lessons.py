@@ -8,10 +8,11 @@ from tempfile import TemporaryDirectory
 
 from purify.db.models.jobs import Job
 from purify.pipelines.core.document import Document
-from purify.pipelines.judges.builtin.pages.model import Model, load_model
-from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.judges.builtin.student.file import from_bytes
+from purify.pipelines.judges.builtin.student.judge import Student
+from purify.pipelines.teaching.students.lessons import Lesson, verdicts_of
 from purify.pipelines.teaching.students.sample import Sample, choose
-from purify.pipelines.teaching.students.student import learn, verdicts_of
+from purify.pipelines.teaching.students.student import learn
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
 from purify.workers.results import corrections
@@ -27,7 +28,7 @@ _PARTS_A_DOCUMENT = 2
 def from_corrections(service: Service, job: Job) -> Iterator[Lesson]:
     """Of a large text that was not checked as a whole, only the sections with a correction."""
     request = JobRequest.model_validate(job.request)
-    options, unruled = request.options, _model_under_rules(service, request)
+    options, unruled = request.options, _student_under_rules(service, request)
     for _, sections, is_checked in corrections.labelled(service, job):
         for section in sections:
             if (is_checked or section.corrected) and section.document.text.strip():
@@ -37,22 +38,22 @@ def from_corrections(service: Service, job: Job) -> Iterator[Lesson]:
                 yield _over(unruled, lesson) if unruled else lesson
 
 
-def _model_under_rules(service: Service, request: JobRequest) -> Model | None:
+def _student_under_rules(service: Service, request: JobRequest) -> Student | None:
     """The job's own, if rules overrode it. They will do so again, so a student need not."""
     options = request.options
     if request.judge != "local" or not (options.keep or options.drop or request.drop_repeated):
         return None
     if not request.student:
-        return load_model()
+        return Student()
     if not service.store.exists(layout.student(request.student)):
         return None
     with TemporaryDirectory() as folder:
-        return load_model(str(students.fetch(service, request.student, Path(folder))))
+        return from_bytes(students.fetch(service, request.student, Path(folder)).read_bytes())
 
 
-def _over(model: Model, lesson: Lesson) -> Lesson:
-    """The model's verdict, with the lesson's corrections and nothing else of it."""
-    (verdict,), corrected = verdicts_of(model, [lesson]), lesson.corrected or frozenset()
+def _over(student: Student, lesson: Lesson) -> Lesson:
+    """The student's verdict, with the lesson's corrections and nothing else of it."""
+    (verdict,), corrected = verdicts_of(student, [lesson]), lesson.corrected or frozenset()
     junk = frozenset(verdict.deleted) - corrected | lesson.junk & corrected
     return replace(lesson, junk=junk, asked=None)
 
@@ -71,7 +72,7 @@ def overruled(llms: Sequence[Lesson], people: Sequence[Lesson]) -> list[Lesson]:
 
     Or hundreds of pages on which it repeats a mistake would outvote the three that were corrected.
     """
-    base = load_model()
+    base = Student()
     changes = [_over(base, lesson) for lesson in people if lesson.corrected]
     if not changes or not llms:
         return list(llms)

@@ -14,8 +14,6 @@ from purify.pipelines.judges.builtin.kinds.classifier import is_page, kind_of, k
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.judging import judge_page
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-from purify.pipelines.judges.builtin.pages.windows import oversized
-from purify.pipelines.judges.builtin.student.taught import taught_chances
 
 _RULES = 3
 """Rises when the same text would get another verdict, so that stored results are not reused."""
@@ -37,13 +35,7 @@ class BuiltinJudge(Judge):
         return list(self.verdicts(documents))
 
     def verdicts(self, documents: Sequence[Document]) -> list[Verdict]:
-        verdicts = list(map(self._verdict, documents))
-        if not (adapter := self.pages.model.adapter):
-            return verdicts
-        return [
-            adapter.amend(document, verdict, self.pages.threshold)
-            for document, verdict in zip(documents, verdicts, strict=True)
-        ]
+        return list(map(self._verdict, documents))
 
     def _verdict(self, document: Document) -> Verdict:
         kind, scan = kind_of(document, self._kind)
@@ -52,23 +44,18 @@ class BuiltinJudge(Judge):
         return self._of_document(document, survey_of(document, scan))
 
     def _of_document(self, document: Document, survey: Survey) -> Verdict:
-        model, reasons = self.pages.model, survey.reasons
-        is_taught = model.taught or model.has_cues
-        if not (reasons or survey.doubtful or is_taught):
+        reasons = survey.reasons
+        if not (reasons or survey.doubtful):
             return _untouched(document.line_count)
         scores = np.zeros(len(document.lines), np.float32)
         scores[np.array(survey.doubtful, np.intp) - 1] = _DOUBTFUL
         scores[np.fromiter(reasons, np.intp) - 1] = _PROVEN
         apply_guards(document, scores)
-        if is_taught:
-            taught = taught_chances(self.pages, document)
-            scores = np.where(np.isnan(taught), scores, taught)
         junk = (np.flatnonzero(scores > self.pages.threshold) + 1).tolist()
         unsure = sum(len(document.lines[number - 1]) for number in survey.doubtful)
         return Verdict(
             dict.fromkeys(junk, "local"),
             doubt=unsure / max(1, len(document.text)),
-            oversized=oversized(document) if is_taught else 0,
             scores=scores,
             kind="document",
             reasons={number: reasons[number] for number in junk if number in reasons},

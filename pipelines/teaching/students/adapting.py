@@ -5,78 +5,41 @@ shrinks, so lessons that only repeat the judge's verdicts give no weights at all
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Flags, Floats, Ints
-from purify.pipelines.judges.builtin.student.adapter import Adapter, margins
-from purify.pipelines.judges.builtin.student.keys import (
-    GENERAL,
-    MARKUP,
-    SPECIFIC,
-    Sites,
-    find,
-    keys_of,
-)
-from purify.pipelines.judges.builtin.student.traits import Hashes, Traits, traits_of
-from purify.pipelines.options.judge import THRESHOLD
-from purify.pipelines.teaching.students.lessons import Lesson
+from purify.pipelines.judges.builtin.student.keys import GENERAL, MARKUP, SPECIFIC, find, keys_of
+from purify.pipelines.judges.builtin.student.rounds import Adapter
+from purify.pipelines.judges.builtin.student.traits import Hashes
+from purify.pipelines.teaching.students.lessons import Graded
 from purify.pipelines.teaching.students.sites import find_sites
 
 Doubles = NDArray[np.float64]
 
 _MARGIN = 2.0
 """How far past the threshold a misjudged line is to be moved."""
-_CORRECTED, _LEFT_ALONE = 0.6, 0.3
-"""What a line's loss counts, against the squares of the weights."""
 _MARKUP_PRICE = 0.2
 """A site's markup says more of its other pages than a line's words do, so its weights cost less."""
 _LEAST_SITES = 3
 _NEWTON_STEPS, _CONJUGATE_STEPS = 8, 25
 
 
-class Graded(NamedTuple):
-    """A lesson with the judge's verdict on it, by the rows of its traits."""
-
-    traits: Traits
-    is_page: bool
-    margins: Floats
-    junk: Flags
-    costs: Floats
-
-    @property
-    def wrong(self) -> Flags:
-        misjudged: Flags = (self.margins > 0) != self.junk
-        return misjudged & (self.costs > 0)
+def needed_shifts(margins: Floats, junk: Flags) -> tuple[Doubles, Doubles]:
+    """The right direction for each row, as 1 or -1, and how far it must move so to cost nothing."""
+    signs = np.where(junk, 1.0, -1.0)
+    firm = signs * margins
+    return signs, np.where(firm > 0, np.minimum(firm, _MARGIN), _MARGIN) - firm
 
 
-def grade(lesson: Lesson, verdict: Verdict) -> Graded | None:
-    if not (traits := traits_of(lesson.document)):
-        return None
-    threshold = THRESHOLD if lesson.threshold is None else lesson.threshold
-    numbers, found = traits.places + 1, margins(traits, verdict, threshold)
-    junk = np.isin(numbers, list(lesson.junk))
-    corrected = (found > 0) != junk
-    if lesson.corrected is not None:
-        corrected = np.isin(numbers, list(lesson.corrected))
-    costs = np.where(corrected, _CORRECTED, _LEFT_ALONE).astype(np.float32)
-    if lesson.asked is not None:
-        costs *= np.isin(numbers, list(lesson.asked))
-        junk = np.where(costs > 0, junk, found > 0)
-    return Graded(traits, verdict.kind == "page", found, junk, costs)
-
-
-def fit_adapter(lessons: Sequence[Graded]) -> Adapter:
+def fit_adapter(lessons: Sequence[Graded]) -> Adapter | None:
     if not any(each.wrong.any() for each in lessons):
-        nothing = np.zeros(0, np.uint64)
-        return Adapter(nothing, np.zeros(0, np.float32), Sites(nothing, np.zeros(0, np.int32)))
+        return None
     sites, groups = find_sites(
         [each.traits.text for each in lessons], [each.junk for each in lessons]
     )
-    tables = [keys_of(each.traits, sites, each.is_page) for each in lessons]
+    tables = [keys_of(each.traits, sites, each.verdict.kind == "page") for each in lessons]
     keys = _candidates(tables, lessons, groups)
     rows, columns, start, prices = [], [], 0, np.ones(len(keys))
     for table in tables:
@@ -90,11 +53,7 @@ def fit_adapter(lessons: Sequence[Graded]) -> Adapter:
         np.concatenate([getattr(each, name) for each in lessons])
         for name in ("margins", "junk", "costs")
     )
-    signs = np.where(junk, 1.0, -1.0)
-    # What a row's keys must add up to, in the right direction, for it to cost nothing.
-    needed = (
-        np.where(signs * before > 0, np.minimum(signs * before, _MARGIN), _MARGIN) - signs * before
-    )
+    signs, needed = needed_shifts(before, junk)
     weights = _minimise(np.concatenate(rows), np.concatenate(columns), signs, needed, costs, prices)
     return Adapter(keys, weights.astype(np.float32), sites)
 

@@ -1,58 +1,75 @@
 """Finds the words that decide a line on their own, such as the `$` of "delete prices".
 
-The network averages a line's words, so one word in a long paragraph is lost on it. A cue is not.
+One word in a long paragraph would be lost on the student's other parts.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from purify.pipelines.judges.builtin.arrays import Flags, Floats, Ints
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
-from purify.pipelines.judges.builtin.pages.features.tokens import BUCKET_BITS, MARKS
-from purify.pipelines.teaching.fitting import Example
+from purify.pipelines.judges.builtin.pages.features.tokens import BUCKET_BITS, PUNCTUATION
+from purify.pipelines.judges.builtin.pages.guards import guarded_lines
+from purify.pipelines.judges.builtin.student.rounds import Cues
+from purify.pipelines.teaching.students.lessons import Graded
 
+_LEAST_LESSONS = 8
+"""With fewer, a word that goes with the corrections is most likely one site's habit."""
 _PRECISION = 0.88
 _LEAST_CHANCE = 0.02
 _MOST_CUES = 200
 _NEARBY = 4
 
 
-@dataclass(frozen=True)
-class Cues:
-    certain: Ints
-    suspected: Ints
-    """Never yet wrong but seen too seldom, or half of a certain pair. Worth asking about."""
+def find_cues(lessons: Sequence[Graded]) -> tuple[Cues, Ints]:
+    """Also gives the buckets that are worth asking the teacher about: those never yet wrong but
+    seen too seldom, and halves of the cues' pairs."""
+    if len(lessons) < _LEAST_LESSONS:
+        return Cues(), np.zeros(0, np.int32)
+    (dropping, some), (keeping, more) = _find(lessons, junk=True), _find(lessons, junk=False)
+    return Cues(dropping, keeping, _respects_code(lessons)), np.union1d(some, more)
 
 
-def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: bool) -> Cues:
-    """The buckets that explain why lines were deleted (or kept) against the `expected` chances."""
+def _respects_code(lessons: Sequence[Graded]) -> bool:
+    """False if the teacher deletes inside code, which the student must then too."""
+    guarded = deleted = 0
+    for each in lessons:
+        code = guarded_lines(each.lesson.document)[each.traits.places] & (each.costs > 0)
+        guarded += int(code.sum())
+        deleted += int((code & each.wrong & each.junk).sum())
+    return deleted <= guarded / 20
+
+
+def _find(lessons: Sequence[Graded], *, junk: bool) -> tuple[Ints, Ints]:
+    """The buckets that explain why lines were deleted (or kept) against the verdicts."""
     zero = read_features(FeatureWindow(["0"]))
     assert zero
     number = zero.grams[0, 0]
     family_of = np.zeros(1 << BUCKET_BITS, np.uint8)
-    keys, surprises, agrees, unforeseen, windows = [], [], [], [], []
+    keys, surprises, agrees, unforeseen, documents = [], [], [], [], []
     base = 0
-    for index, (example, chances) in enumerate(zip(examples, expected, strict=True)):
-        features, known = example.features, example.weights > 0
-        agree = (example.junk > 0.5) == junk
-        chances = chances if junk else 1 - chances
-        open_rows = known & (chances < 0.5)
-        surprises.append(_surprises(chances, agree, open_rows, features.line_weights))
+    for index, each in enumerate(lessons):
+        traits, known, agree = each.traits, each.costs > 0, each.junk == junk
+        assert each.verdict.scores is not None
+        chances = each.verdict.scores[traits.places]
+        open_rows = known & ((each.margins > 0) != junk)
+        chances = np.minimum(chances if junk else 1 - chances, 0.49)
+        sizes = (np.float32(5) * traits.tokens) ** 0.75
+        surprises.append(_surprises(chances, agree, open_rows, sizes))
         agrees.append(agree)
         unforeseen.append(open_rows)
-        windows.append(np.full(len(agree), index))
-        rows = np.arange(len(agree)).repeat(np.diff(features.starts, append=len(features.grams)))
-        keys.append(np.unique((features.grams << 32 | (base + rows)[:, None])[known[rows]]))
-        numbers = features.grams[:, 0] == number
-        family_of[features.grams[:, 1]] |= (1 + 2 * (numbers | np.roll(numbers, -1))).astype(
-            np.uint8
+        documents.append(np.full(len(agree), index))
+        rows = np.arange(len(agree)).repeat(traits.tokens)
+        keys.append(
+            np.unique((traits.grams.astype(np.int64) << 32 | (base + rows)[:, None])[known[rows]])
         )
+        numbers = traits.grams[:, 0] == number
+        family_of[traits.grams[:, 1]] |= (1 + 2 * (numbers | np.roll(numbers, -1))).astype(np.uint8)
         base += len(agree)
     ordered = np.sort(np.concatenate(keys))
-    surprise, agree, is_open, window_of = map(
-        np.concatenate, (surprises, agrees, unforeseen, windows)
+    surprise, agree, is_open, document_of = map(
+        np.concatenate, (surprises, agrees, unforeseen, documents)
     )
     grams, rows = ordered >> 32, ordered & 0xFFFFFFFF
 
@@ -69,36 +86,36 @@ def find_cues(examples: Sequence[Example], expected: Sequence[Floats], *, junk: 
     grams, rows = grams[chosen], rows[chosen]
     certain: list[int] = []
     if not len(grams):
-        return Cues(np.array(certain, np.int32), np.array(certain, np.int32))
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
     # A document is one witness, however many of its lines agree.
-    starts = np.flatnonzero(np.diff(grams << 32 | window_of[rows], prepend=-1))
+    starts = np.flatnonzero(np.diff(grams << 32 | document_of[rows], prepend=-1))
     names, name_of = np.unique(grams[starts], return_inverse=True)
     while True:
         evidence = np.bincount(name_of, np.maximum.reduceat(surprise[rows], starts))
         best = (evidence - bar[names]).argmax()
         if evidence[best] <= bar[names[best]] or len(certain) == _MOST_CUES:
             suspected = names[(evidence > 0.35 * bar[names]) & (wrong[names] == 0)]
-            halves = _halves(examples, certain)
+            halves = _halves(lessons, certain)
             certain += [kin for kin in _kin(certain) if not wrong[kin]]
-            return Cues(np.array(certain, np.int32), np.union1d(suspected, halves))
+            return np.array(certain, np.int32), np.union1d(suspected, halves)
         certain.append(names[best])
         surprise[rows[grams == names[best]]] = 0
 
 
 def _kin(cues: Sequence[int]) -> list[int]:
-    """If two marks of a kind are cues before a number, as `$` and `£` may be, the other marks."""
+    """If two signs of a kind are cues before a number, as `$` and `£` may be, the other signs."""
     found: list[int] = []
-    for marks in MARKS:
-        features = read_features(FeatureWindow([f"{mark}0" for mark in marks]))
+    for signs in PUNCTUATION:
+        features = read_features(FeatureWindow([f"{sign}0" for sign in signs]))
         pairs = set(features.grams[features.starts, 1].tolist() if features else ())
         if len(pairs.intersection(cues)) > 1:
             found += sorted(pairs.difference(cues))
     return found
 
 
-def _halves(examples: Sequence[Example], cues: Sequence[int]) -> Ints:
+def _halves(lessons: Sequence[Graded], cues: Sequence[int]) -> Ints:
     """The words that several of the cues are made of. Where `$5` and `5 euros` go, `£5` may too."""
-    grams = np.concatenate([example.features.grams for example in examples])
+    grams = np.concatenate([each.traits.grams for each in lessons])
     pairs, places = np.unique(grams[:, 1], return_index=True)
     places = places[np.isin(pairs, cues)]
     halves, counts = np.unique(

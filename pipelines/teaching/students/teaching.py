@@ -9,10 +9,9 @@ import numpy as np
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import Paused
 from purify.pipelines.core.verdict import NoVerdict
-from purify.pipelines.judges.builtin.judge import BuiltinJudge
-from purify.pipelines.judges.builtin.pages.model import load_model
-from purify.pipelines.judges.builtin.pages.scorer import PageScorer, uncertainty
+from purify.pipelines.judges.builtin.pages.scorer import uncertainty
 from purify.pipelines.judges.builtin.pages.windows import with_features
+from purify.pipelines.judges.builtin.student.judge import Student, StudentJudge
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.sample import Sample
@@ -88,8 +87,8 @@ async def teach(
 
 
 def _doubtful(lessons: Sequence[Lesson], documents: Sequence[Document]) -> list[frozenset[int]]:
-    student, suspected = learn(load_model(), lessons)
-    verdicts = BuiltinJudge(PageScorer(student)).verdicts(documents)
+    student, suspected = learn(Student(), lessons)
+    verdicts = StudentJudge(student).verdicts(documents)
     doubts = [uncertainty(each.scores) > _DOUBT for each in verdicts if each.scores is not None]
     for window, features in with_features(documents):
         suspects = np.logical_or.reduceat(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 
 from purify.pipelines.core.document import Document
@@ -10,7 +9,6 @@ from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages import outline
 from purify.pipelines.judges.builtin.pages.copies import favour_one_copy
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
-from purify.pipelines.judges.builtin.pages.model import Model
 
 Adjustment = Callable[[Document, Floats], None]
 
@@ -18,14 +16,10 @@ _LABELLED_AD = re.compile(r"(?:advertisement|sponsored|广告|廣告)\s?[:：].{
 _SHORT_LINES, _AD_CHANCE = 40, 0.95
 _PARAGRAPH = 60
 _CAPTION_LINES = 2
-_TABLE_ODDS, _STUDENT_TABLE_ODDS = 300, 20
-"""How much a table's odds of being content rise. A student may have learnt to delete it."""
+_TABLE_ODDS = 300
+"""How much a table's odds of being content rise."""
 _TITLE_CHANCE = 0.3
 """Under any usual threshold, and doubtful enough for the cascade to ask."""
-
-
-def keep_one_copy(page: Document, chances: Floats) -> None:
-    favour_one_copy(page.lines, chances)
 
 
 def keep_one_copy_of_prose(page: Document, chances: Floats) -> None:
@@ -51,7 +45,7 @@ def keep_blocks_whole(page: Document, chances: Floats) -> None:
     outline.average_blocks(page.lines, page.markup, chances)
 
 
-def favour_tables_under_content(page: Document, chances: Floats, odds: float = _TABLE_ODDS) -> None:
+def favour_tables_under_content(page: Document, chances: Floats) -> None:
     """Rows of names and numbers look like a menu, but under a kept paragraph they belong to it."""
     for start, end in outline.data_tables(page.lines, page.markup):
         above = (line for line in range(start - 1, -1, -1) if not page.lines[line].isspace())
@@ -59,7 +53,7 @@ def favour_tables_under_content(page: Document, chances: Floats, odds: float = _
             if len(page.lines[line]) > _PARAGRAPH:
                 if chances[line] < 0.5:
                     junk = chances[line + 1 : end]
-                    junk /= junk + (1 - junk) * odds
+                    junk /= junk + (1 - junk) * _TABLE_ODDS
                 break
 
 
@@ -85,14 +79,3 @@ ADJUSTMENTS: tuple[Adjustment, ...] = (
     keep_title,
     apply_guards,
 )
-
-
-def adjustments_of(model: Model) -> list[Adjustment]:
-    """A model of an earlier format keeps those that it was released with."""
-    steps = list(ADJUSTMENTS)
-    if model.taught or model.has_cues:
-        at = steps.index(favour_tables_under_content)
-        steps[at] = partial(favour_tables_under_content, odds=_STUDENT_TABLE_ODDS)
-    if model.format < 3:
-        steps = [apply_guards] if model.taught else [keep_one_copy, apply_guards]
-    return [step for step in steps if model.guarded or step is not apply_guards]

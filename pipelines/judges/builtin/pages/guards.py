@@ -7,7 +7,7 @@ import numpy as np
 
 from purify.pipelines.core.code import fenced_blocks, source_lines
 from purify.pipelines.core.document import Document
-from purify.pipelines.judges.builtin.arrays import Floats
+from purify.pipelines.judges.builtin.arrays import Flags, Floats
 
 _FRONT_MATTER = re.compile(
     r"\ufeff?(---|\+\+\+)[ \t\r]*\n(?=[\w\"#-]+.*[:=]|#)(?:.*\n){1,300}?(?:\1|\.\.\.)[ \t\r]*$",
@@ -25,6 +25,16 @@ def apply_guards(document: Document, chances: Floats) -> None:
     for numbers in (source_lines(document), _front_matter(document), *fenced_blocks(document)):
         if numbers:
             chances[numbers.start - 1 : numbers.stop - 1] = 0
+
+
+def guarded_lines(document: Document) -> Flags:
+    """Code and front matter."""
+    chances = np.ones(len(document.lines), np.float32)
+    if document.markup:
+        chances[[number - 1 for number in document.markup.code]] = 0
+    else:
+        apply_guards(document, chances)
+    return chances < 1
 
 
 def _front_matter(document: Document) -> range:

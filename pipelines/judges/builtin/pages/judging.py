@@ -25,9 +25,7 @@ _DOCUMENT_ROWS, _DOCUMENT_ODDS = 200, -3
 def judge_page(judge: PageScorer, page: Document, scan: Scan | None, *, forced: bool) -> Verdict:
     """`scan` is the text's, if it has been scanned. `forced`: the user said that it is a page."""
     chances = judge.chances([page])[0] if page.markup else _chances(judge, page, scan, forced)
-    verdict = judge.decide(page, chances)
-    unread = not verdict.deleted and bool(np.isnan(chances).any())
-    return replace(verdict, kind="page", unread=unread)
+    return replace(judge.decide(page, chances), kind="page")
 
 
 def _chances(judge: PageScorer, page: Document, scan: Scan | None, forced: bool) -> Floats:

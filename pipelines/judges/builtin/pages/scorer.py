@@ -8,7 +8,7 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages import scores
-from purify.pipelines.judges.builtin.pages.adjustments import adjustments_of
+from purify.pipelines.judges.builtin.pages.adjustments import ADJUSTMENTS, Adjustment
 from purify.pipelines.judges.builtin.pages.features.lines import Features
 from purify.pipelines.judges.builtin.pages.model import Model, load_model
 from purify.pipelines.judges.builtin.pages.windows import oversized, with_features
@@ -17,7 +17,6 @@ from purify.pipelines.options.judge import THRESHOLD
 _RULES = 3
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
 _WARIEST = 0.92
-_FOREIGN_SHARE = 0.3
 _SURE = 0.2
 """A chance nearer than this to 0 or 1 is not counted as doubt."""
 
@@ -25,22 +24,22 @@ _SURE = 0.2
 class PageScorer:
     """Holds no state, so threads may share one."""
 
-    def __init__(self, student: str | Model | None = None, threshold: float | None = None) -> None:
-        self.model = student if isinstance(student, Model) else load_model(student)
-        default = 0.5 if self.model.taught else THRESHOLD
-        self.threshold = default if threshold is None else threshold
-        self._wary = threshold is None and not self.model.taught
-        self._adjustments = adjustments_of(self.model)
+    adjustments: Sequence[Adjustment] = ADJUSTMENTS
+
+    def __init__(self, threshold: float | None = None, model: Model | None = None) -> None:
+        self.model = model or load_model()
+        self.threshold = THRESHOLD if threshold is None else threshold
+        self._wary = threshold is None
 
     @property
     def fingerprint(self) -> str:
         return f"local:{_RULES}:{self.model.digest}:{self.threshold}:{self._wary}"
 
     def chances(self, documents: Sequence[Document]) -> list[Floats]:
-        """How likely each line is to be junk: 0 if it is blank or guarded, NaN if unknowable."""
-        found = self._of_networks(documents)
+        """How likely each line is to be junk: 0 if it is blank or guarded."""
+        found = self.unadjusted(documents)
         for document, chances in zip(documents, found, strict=True):
-            for adjust in self._adjustments:
+            for adjust in self.adjustments:
                 adjust(document, chances)
         return found
 
@@ -54,26 +53,15 @@ class PageScorer:
             scores=chances,
         )
 
-    def _of_networks(self, documents: Sequence[Document]) -> list[Floats]:
+    def unadjusted(self, documents: Sequence[Document]) -> list[Floats]:
         found = [np.zeros(len(document.lines), np.float32) for document in documents]
         for window, features in with_features(documents):
-            chances = self._of_window(features)
+            chances = self.of_window(features)
             scores.fill_in(found[window.document], window, features.places, chances)
         return found
 
-    def _of_window(self, features: Features) -> Floats:
-        chances = self.model.chances(features)
-        if self.model.format >= 3:
-            return chances
-        # The earlier formats were trained on a few scripts, and leave the others alone.
-        foreign = scores.count_unknown(features.scripts, self.model.knows_script)
-        if foreign > _FOREIGN_SHARE * len(features.scripts):
-            # Markup means the same in any script, so where it leaves no doubt it is believed.
-            trusted = features.structure is not None and (chances > 0.9)
-            if (features.line_weights * trusted).sum() > 0.95 * features.line_weights.sum():
-                trusted = False
-            return np.where(trusted, chances, np.float32(np.nan))
-        return chances
+    def of_window(self, features: Features) -> Floats:
+        return self.model.ensemble.chances(features)
 
 
 def _wary_threshold(lines: list[str], chances: Floats) -> float:
@@ -88,4 +76,4 @@ def _wary_threshold(lines: list[str], chances: Floats) -> float:
 
 def uncertainty(chances: Floats) -> Floats:
     """How likely the likelier answer is to be wrong."""
-    return np.fmin(np.minimum(chances, 1 - chances), np.float32(0.5))
+    return np.minimum(chances, 1 - chances)

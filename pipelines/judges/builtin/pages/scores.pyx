@@ -1,7 +1,6 @@
 """Loops over a text's chances. On one page's few lines, numpy's calls would cost far more."""
 
-from libc.math cimport isnan
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 
 from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
 
@@ -25,23 +24,14 @@ def fill_in(of_lines, window, places, of_rows):
             lines[origin + place[row]] = chances[row]
 
 
-def count_unknown(scripts, knows_script):
-    cdef Py_ssize_t n, unknown = 0, words = len(scripts), limit = len(knows_script)
-    cdef const int64_t *script = ints(scripts, words)
-    cdef const uint8_t *knows = <uint8_t *>address_of(knows_script, limit)
-    for n in range(words):
-        unknown += not (0 <= script[n] < limit and knows[script[n]])
-    return unknown
-
-
 def expected_f1(list lines not None, chances, float threshold):
     cdef const float *chance = floats(chances, len(lines))
     cdef double size, share, kept = 0, content = 0, kept_content = 0
     cdef Py_ssize_t n
     for n in range(len(lines)):
-        size, share = len(<str?>lines[n]), 1 if isnan(chance[n]) else 1 - chance[n]
+        size, share = len(<str?>lines[n]), 1 - chance[n]
         content += size * share
-        if not chance[n] > threshold:
+        if chance[n] <= threshold:
             kept += size
             kept_content += size * share
     return 2 * kept_content / (kept + content + 1)
@@ -57,7 +47,7 @@ def unsure_characters(list lines not None, chances, float margin):
     cdef const float *chance = floats(chances, len(lines))
     cdef Py_ssize_t n, total = 0
     for n in range(len(lines)):
-        if not (chance[n] <= margin or 1 - chance[n] <= margin):
+        if chance[n] > margin and 1 - chance[n] > margin:
             total += len(<str?>lines[n])
     return total
 

@@ -1,1 +1,1 @@
-"""What a student has learnt: small shifts of the built-in judge's odds, line by line."""
+"""A student: what was taught, as changes to the verdicts of whichever built-in judge ships."""

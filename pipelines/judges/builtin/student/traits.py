@@ -1,4 +1,4 @@
-"""What tells a line from others and finds it again on another page, as 64-bit hashes."""
+"""What tells a line from others and finds it again on another page. Most are 64-bit hashes."""
 
 import re
 import zlib
@@ -25,6 +25,10 @@ class Traits(NamedTuple):
     places: Ints
     """Each row's index in the document."""
     words: Ints
+    tokens: Ints
+    """How many it has."""
+    grams: Ints
+    """A row for each token, in order, as in `Features`."""
     text: Hashes
     """The whole line, with all numbers alike."""
     first: Hashes
@@ -41,6 +45,12 @@ class Traits(NamedTuple):
     """Those of the nearest element around that one which has a class."""
     path: Hashes
     """Those of all the elements around it."""
+
+    @property
+    def starts(self) -> Ints:
+        """Where each row's tokens start."""
+        starts: Ints = self.tokens.cumsum() - self.tokens
+        return starts
 
 
 def mix(*parts: Hashes | int) -> Hashes:
@@ -59,7 +69,10 @@ def traits_of(document: Document) -> Traits | None:
     for window, features in with_features([document]):
         places = features.places + window.origin
         own = (places >= window.start) & (places < window.end)
-        windows.append([column[own] for column in (places, *_of_text(features))])
+        tokens = np.diff(features.starts, append=len(features.grams))
+        counts = [column[own] for column in (places, features.words, tokens)]
+        hashes = [column[own] for column in _of_text(features, tokens)]
+        windows.append([*counts, features.grams[own.repeat(tokens)].astype(np.int32), *hashes])
     if not windows:
         return None
     places, *columns = map(np.concatenate, zip(*windows, strict=True))
@@ -68,13 +81,11 @@ def traits_of(document: Document) -> Traits | None:
     return Traits(places, *columns, *_of_markup(document.markup, places))
 
 
-def _of_text(features: Features) -> list[NDArray[np.generic]]:
+def _of_text(features: Features, tokens: Ints) -> list[Hashes]:
     first, two, last_two, whole = features.ends.astype(np.uint64).T + np.uint64(1)
-    tokens = np.diff(features.starts, append=len(features.grams))
     second_pair = features.grams[:, 1].take(features.starts + 1, mode="clip").astype(np.uint64)
     opening = mix(first, two)
     return [
-        features.words,
         mix(whole, opening, last_two),
         first,
         opening * (tokens > 2),

@@ -9,7 +9,7 @@ NAMES: tuple[str, ...]
 MARKUP_NAMES: tuple[str, ...]
 ELEMENT_NAMES: tuple[str, ...]
 
-_Lines = tuple[Ints, Ints, Floats, Ints, Ints, Ints, Ints, Floats, Ints]
+_Lines = tuple[Ints, Ints, Floats, Ints, Ints, Ints, Floats, Ints]
 _Page = tuple[Floats, Floats, Ints, Ints, Ints, Ints]
 
 def read(

@@ -153,7 +153,6 @@ cdef tuple line_arrays(const c.Features *found):
         copied(found.grams, (found.tokens, 2), INTS),
         copied(found.starts, rows, INTS),
         copied(found.ends, (rows, c.ENDS), INTS),
-        copied(found.scripts, found.lettered_tokens, INTS),
         copied(found.line_weights, rows, FLOATS),
         copied(found.spans, (2, rows, c.SPANS), INTS),
     )

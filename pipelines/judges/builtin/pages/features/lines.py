@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features import binding
 
-SPANS = 7
-SCRIPTS = 512
+SPANS = 3
 
 
 @dataclass(slots=True)
@@ -58,13 +59,18 @@ class Features:
     """Where each row's tokens start."""
     ends: Ints
     """The buckets of each row's first token, its first two, its last two, and all of it."""
-    scripts: Ints
-    """The script of each word."""
     line_weights: Floats
     """How much each row counts in a mean over rows. It rises with the row's width."""
     spans: Ints
     """For each row, the first rows of the spans around it, then their ends."""
     structure: Structure | None
+
+
+def by_name(table: Floats, names: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """The `wanted` columns of a table whose columns are `names`, with zeros for those it lacks."""
+    places = {name: place for place, name in enumerate(names)}
+    padded = np.concatenate([table, np.zeros_like(table[..., :1])], axis=-1)
+    return padded.take([places.get(name, -1) for name in wanted], axis=-1)
 
 
 def read_features(window: FeatureWindow) -> Features | None:

@@ -45,11 +45,10 @@ cdef extern from "purify/pipelines/judges/builtin/pages/features/c/reading.h" no
         int64_t *starts
 
     ctypedef struct Features:
-        int rows, tokens, lettered_tokens
+        int rows, tokens
         int64_t *places
         int64_t *words
         int64_t *starts
-        int64_t *scripts
         void *numeric
         int64_t *grams
         int64_t *ends

@@ -1,4 +1,7 @@
-"""Which characters are of each kind of token. c/tokens.c cuts lines by it."""
+"""Which characters are of each kind of token. c/tokens.c cuts lines by it.
+
+Students' files hold the hashes of tokens, so the tokens must stay as they are.
+"""
 
 import numpy as np
 
@@ -7,12 +10,12 @@ BUCKET_BITS = 20
 
 # The kinds are numbered as `TOKEN_KINDS` in c/names.h.
 _SPACE, _LOWER, _UPPER, _DIGIT, _HAN = range(5)
-MARKS = (
+PUNCTUATION = (
     ".。।؟", "!?！？", ",，、;；", ":：", "\"'“”‘’„«「」『』《》", "|·•»›>/｜→", "-–—*#_~",
     "()（）【】", "[]", "{}=<\\`+", "$€£¥￥₽₹%", "…", "©®™@", "\t", "\ue000",
 )  # fmt: skip
 """The characters of each kind after Han. The last stands for the address of a Markdown link."""
-_SYMBOL = _HAN + 1 + len(MARKS)
+_SYMBOL = _HAN + 1 + len(PUNCTUATION)
 
 
 def alphabet() -> bytes:
@@ -29,8 +32,8 @@ def alphabet() -> bytes:
     kinds[np.strings.isdecimal(characters)] = _DIGIT
     kinds[np.strings.isspace(characters)] = _SPACE
     kinds[[0x200B, 0xFEFF]] = _SPACE
-    for kind, marks in enumerate(MARKS, _HAN + 1):
-        kinds[[ord(mark) for mark in marks]] = kind
+    for kind, signs in enumerate(PUNCTUATION, _HAN + 1):
+        kinds[[ord(sign) for sign in signs]] = kind
     lower = points.copy()
     capitals = np.flatnonzero(kinds == _UPPER)
     lower[capitals] = [ord(chr(point).lower()[0]) for point in capitals]

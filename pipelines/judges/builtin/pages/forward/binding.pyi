@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features.lines import Features
-from purify.pipelines.judges.builtin.pages.network import Architecture, Weights
+from purify.pipelines.judges.builtin.pages.network import Weights
 
 INSTRUCTION_SETS: tuple[str, ...]
 """Those that this CPU has, the fastest first."""
@@ -11,11 +11,7 @@ class Ensemble:
     """A model's networks, laid out for the compiled pass. Threads may share one."""
 
     def __init__(
-        self,
-        networks: Sequence[Weights],
-        row_of: Ints,
-        architecture: Architecture,
-        instructions: str = ...,
+        self, networks: Sequence[Weights], row_of: Ints, instructions: str = ...
     ) -> None: ...
     def chances(self, features: Features) -> Floats:
         """How likely each row is to be junk. The later networks are asked only in doubt."""

@@ -26,7 +26,6 @@ cdef extern from "c/forward.h" nogil:
         Layer gate, note, pool, hidden, out
 
     ctypedef struct Network:
-        int features, markup_features, spans, memory
         const uint16_t *row_of
         const float *embeddings
         Layer element, line, line_with_markup, line_out
@@ -63,18 +62,12 @@ cdef class Ensemble:
     cdef tuple arguments
     cdef list held  # The arrays that `networks` point into.
 
-    def __cinit__(self, networks, row_of, architecture, instructions=INSTRUCTION_SETS[0]):
+    def __cinit__(self, networks, row_of, instructions=INSTRUCTION_SETS[0]):
         if instructions not in INSTRUCTION_SETS:
             raise ValueError(f"this CPU runs {INSTRUCTION_SETS}, and not {instructions!r}")
-        if not (
-            len(networks)
-            and 0 <= architecture.features <= c.LINE_FLOATS
-            and 0 <= architecture.markup_features <= c.MARKUP_FLOATS
-            and 0 <= architecture.spans <= c.SPANS
-            and architecture.memory in (0, MEMORY)
-        ):
-            raise ValueError(f"the compiled pass cannot run {len(networks)} of {architecture}")
-        self.arguments, self.held = (networks, row_of, architecture, instructions), []
+        if not len(networks):
+            raise ValueError("there is no network")
+        self.arguments, self.held = (networks, row_of, instructions), []
         self.run = pass_of(instructions)
         self.count = len(networks)
         self.networks = <Network *>PyMem_Calloc(self.count, sizeof(Network))
@@ -84,7 +77,7 @@ cdef class Ensemble:
         words = int(row_of.max())
         for n in range(self.count):
             self.networks[n].row_of = rows
-            self.set_network(&self.networks[n], networks[n], words, architecture)
+            self.set_network(&self.networks[n], networks[n], words)
 
     def __dealloc__(self):
         PyMem_Free(self.networks)
@@ -109,33 +102,28 @@ cdef class Ensemble:
             raise MemoryError
         return chances
 
-    cdef set_network(self, Network *network, weights, int words, architecture):
-        network.features = architecture.features
-        network.markup_features = architecture.markup_features
-        network.spans, network.memory = architecture.spans, architecture.memory
+    cdef set_network(self, Network *network, weights, int words):
         network.embeddings = self.floats(weights["embeddings"][: words + 1], (words + 1, WORD))
         network.verdict = self.floats(weights["verdict"], (STATE,))
-        if architecture.early_exit:
-            network.early_exit = self.floats(weights[EXIT], (STATE,))
+        network.early_exit = self.floats(weights[EXIT], (STATE,))
         network.element = self.layer(weights, "element", WORD + c.ELEMENT_FLOATS, ELEMENT)
-        inputs = 2 * WORD + network.features
+        inputs = 2 * WORD + c.LINE_FLOATS
         network.line = self.layer(weights, "line", inputs, LINE)
         stacked = {**weights, "line": np.concatenate([weights["line"], weights["markup"]])}
-        inputs += ELEMENT + network.markup_features
+        inputs += ELEMENT + c.MARKUP_FLOATS
         network.line_with_markup = self.layer(stacked, "line", inputs, LINE)
         network.line_out = self.layer(weights, "line.out", LINE, STATE)
         cdef Round *round
         for number in range(ROUNDS):
             round, name = &network.rounds[number], f"round{number}"
             round.reach = REACHES[number]
-            inputs = 3 * STATE + network.memory + (network.spans * POOL if number else 0)
+            inputs = 3 * STATE + MEMORY + (c.SPANS * POOL if number else 0)
             round.hidden = self.layer(weights, name, inputs, UNITS)
             round.out = self.layer(weights, f"{name}.out", UNITS, STATE)
             if number:
                 round.pool = self.layer(weights, f"{name}.pool", STATE, POOL)
-            if network.memory:
-                round.gate = self.layer(weights, f"{name}.gate", STATE, MEMORY)
-                round.note = self.layer(weights, f"{name}.note", STATE, MEMORY)
+            round.gate = self.layer(weights, f"{name}.gate", STATE, MEMORY)
+            round.note = self.layer(weights, f"{name}.note", STATE, MEMORY)
 
     cdef Layer layer(self, weights, str name, int inputs, int outputs) except *:
         """Its columns are cut into panels, so that a product reads the weights in order."""

@@ -1,8 +1,8 @@
 /* Every number that the network is told, in the order of its inputs.
  *
- * Each name becomes a field of a struct in reading.h, and an entry of `NAMES` in Python. To add
- * a feature, put its name LAST in its list and set the field. A model of an earlier format reads
- * only the first so many, as `ARCHITECTURES` in network.py says. A count is given as its logarithm.
+ * Each name becomes a field of a struct in reading.h, and an entry of `NAMES` in Python. Students
+ * find a feature by its name, so give it a new name if its meaning or scale changes. A count is
+ * given as its logarithm.
  */
 #ifndef PURIFY_NAMES_H
 #define PURIFY_NAMES_H
@@ -87,7 +87,7 @@
     X(smiley) \
     X(number_and_word) \
     X(two_plain_words) \
-    /* From format 3. The densest run of paragraphs, with gaps and without (runs.c) */ \
+    /* The densest run of paragraphs, with gaps and without (runs.c) */ \
     X(markdown_links) \
     X(in_loose_run) \
     X(lines_until_loose_run) \
@@ -131,7 +131,7 @@
     X(container_prose) \
     X(lines_shared_with_previous) \
     X(lines_shared_with_next) \
-    /* From format 3. The "headline" is the heading most like the page's title. */ \
+    /* The "headline" is the heading most like the page's title. */ \
     X(is_headline) \
     X(lines_until_headline) \
     X(prose_since_headline) \

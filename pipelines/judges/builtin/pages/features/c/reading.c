@@ -10,27 +10,13 @@ void prepare_features(const Alphabet *alphabet) {
         log_counts[count] = log1pf(count) * 0.4f;
 }
 
-/* Unicode's blocks of 128 stand for scripts, with Latin, Han and Hangul as one each. */
-static int script_of(int point) {
-    if (point < 0x280 || point >> 8 == 0x1E || point >> 7 == 0xFF00 >> 7)
-        return 0;
-    if (point >= 0x3400 && point < 0xA000)
-        return 0x3400 >> 7;
-    return (point >= 0xAC00 && point < 0xD800 ? 0xAC00 : point) >> 7;
-}
-
 static void read_tokens(const Window *window, Features *found) {
     int64_t *grams = found->grams = EMPTY(window->scratch, int64_t, 2 * window->token_count);
-    int64_t *scripts = found->scripts = EMPTY(window->scratch, int64_t, window->token_count);
-    int lettered = 0;
     for (int n = 0; n < window->token_count; n++) {
         const Token *token = &window->tokens[n];
         grams[2 * n] = bucket(token->hash, 0);
         grams[2 * n + 1] = bucket(token->pair, 0);
-        scripts[lettered] = script_of(token->initial);
-        lettered += is_lettered(token->kind);
     }
-    found->lettered_tokens = lettered;
 }
 
 static void read_rows(const Window *window, Features *found) {
@@ -69,10 +55,7 @@ static void read_spans(const Window *window, Features *found) {
             block = n;
             block_end = end_of_block(window->rows, n, count);
         }
-        const int spans[SPANS][2] = {
-            {0, n}, {n + 1, count}, {n - 10, n}, {n + 1, n + 11},
-            {block, block_end}, {n - 4, n + 5}, {n - 24, n + 25},
-        };
+        const int spans[SPANS][2] = {{block, block_end}, {n - 4, n + 5}, {n - 24, n + 25}};
         for (int span = 0; span < SPANS; span++) {
             found->spans[n * SPANS + span] = MOST(spans[span][0], 0);
             found->spans[(count + n) * SPANS + span] = LEAST(spans[span][1], count);

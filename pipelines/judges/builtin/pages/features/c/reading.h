@@ -15,7 +15,7 @@
 #define AS_TEXT(name) #name " "
 
 enum { TOKEN_KINDS(AS_ENUM) KINDS };
-enum { BUCKET_BITS = 20, SPANS = 7, CONTAINERS = 3, ENDS = 4, PLANE = 0x10000 };
+enum { BUCKET_BITS = 20, SPANS = 3, ENDS = 4, PLANE = 0x10000 };
 
 typedef struct {
     float share_of[KINDS], starts_with[KINDS], ends_with[KINDS];
@@ -73,8 +73,8 @@ typedef struct {
 } Structure;
 
 typedef struct {
-    int rows, tokens, lettered_tokens;
-    int64_t *places, *words, *starts, *scripts;
+    int rows, tokens;
+    int64_t *places, *words, *starts;
     LineFeatures *numeric;
     int64_t *grams; /* [tokens][2] */
     int64_t *ends;  /* [rows][ENDS] */

@@ -4,7 +4,7 @@
 enum { FIRST_FLAGS = 10, PATH_STEPS = 4, TITLE_BITS = 12 };
 
 /* A row's containers are its smallest ancestors with at least so many lines. */
-static const int CONTAINER_LINES[CONTAINERS] = {2, 7, 25};
+static const int CONTAINER_LINES[SPANS] = {2, 7, 25};
 
 /* Widths. Here, prose is text in longer lines and outside links. */
 typedef struct {
@@ -75,16 +75,15 @@ static void find_containers(Page *page, int64_t *spans) {
     page->direct = ZEROS(page->window->scratch, double, page->tree.count);
     for (int n = 0; n < count; n++) {
         const Ancestors *ancestors = &page->tree.ancestors[n];
-        int levels[CONTAINERS] = {0};
+        int levels[SPANS] = {0};
         for (int level = 0; level < ancestors->depth; level++)
-            for (int size = 0; size < CONTAINERS; size++)
+            for (int size = 0; size < SPANS; size++)
                 levels[size] += lines_in(&elements[ancestors->elements[level]]) <
                                 LEAST(CONTAINER_LINES[size], count);
-        for (int size = 0; size < CONTAINERS; size++) {
+        for (int size = 0; size < SPANS; size++) {
             const Element *container = &elements[ancestor(ancestors, levels[size])];
-            int span = SPANS - CONTAINERS + size;
-            spans[n * SPANS + span] = container->low;
-            spans[(count + n) * SPANS + span] = container->high;
+            spans[n * SPANS + size] = container->low;
+            spans[(count + n) * SPANS + size] = container->high;
         }
         page->container_levels[n] = levels[0];
         /* As in Readability: a paragraph speaks for the smallest element that holds it and more. */

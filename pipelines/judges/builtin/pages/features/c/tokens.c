@@ -96,7 +96,7 @@ static void tokenise(uint16_t *points, int length, Token *restrict tokens, Row *
                 at++;
         bool glued = kind_of[points[at]] != SPACE;
         uint64_t hash = hash_of(points + start, at - start, kind);
-        tokens[count++] = (Token){hash, 0, at - start, points[start], kind, glued};
+        tokens[count++] = (Token){hash, 0, at - start, kind, glued};
         last = at;
         at += !glued;
     }

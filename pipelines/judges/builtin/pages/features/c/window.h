@@ -16,7 +16,6 @@ typedef struct {
     uint64_t hash;
     uint64_t pair; /* The hash of this token and the line's next. */
     int size;
-    uint16_t initial;
     uint8_t kind;
     bool glued; /* Whether the next token follows with no space between. */
 } Token;

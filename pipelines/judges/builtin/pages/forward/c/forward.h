@@ -23,13 +23,11 @@ typedef struct {
 } Round;
 
 typedef struct {
-    int features, markup_features, spans, memory; /* As in its `Architecture`. */
-    const uint16_t *row_of;                       /* Each bucket's row of the embeddings. */
+    const uint16_t *row_of; /* Each bucket's row of the embeddings. */
     const float *embeddings;
     Layer element, line, line_with_markup, line_out;
     Round rounds[ROUNDS];
-    const float *early_exit; /* NULL if it has none. */
-    const float *verdict;
+    const float *early_exit, *verdict;
 } Network;
 
 /* Writes each row's log odds of being junk. pass.h is compiled once for each of these. */

@@ -98,10 +98,10 @@ static float *first_states(Scratch *scratch, const Network *network, const Featu
             int size = end_of_run(features->starts, n, count, features->tokens) - start;
             embed(network, grams + 2 * start, 2 * size, 1 / sqrtf(size), in);
             embed(network, ends + n * ENDS, ENDS, 1, in + WORD);
-            in = append(in + 2 * WORD, &features->numeric[n], network->features);
+            in = append(in + 2 * WORD, &features->numeric[n], LINE_FLOATS);
             if (ancestors) {
                 in = append(in, ancestors + n * ELEMENT, ELEMENT);
-                in = append(in, &features->structure.lines[n], network->markup_features);
+                in = append(in, &features->structure.lines[n], MARKUP_FLOATS);
             }
         }
         multiply_sparse(&layer, inputs, rows, units, RELU);

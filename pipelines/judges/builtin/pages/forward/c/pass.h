@@ -1,4 +1,4 @@
-/* One network's forward pass. A test holds it equal to `logits` in network.py. */
+/* One network's forward pass. A test holds it equal to training/network/forward.py. */
 #include "inputs.h"
 
 /* The rows that go on past the early exit. The others add nothing, but count in a span's size. */
@@ -8,26 +8,24 @@ typedef struct {
     float *line_weights;
 } Pools;
 
-static Pools pools_of(Scratch *scratch, const Features *features, const int *rows, int count,
-                      int spans) {
+static Pools pools_of(Scratch *scratch, const Features *features, const int *rows, int count) {
     int total = features->rows, *before = renumbering(scratch, rows, count, total);
     double *sums = EMPTY(scratch, double, total + 1);
     sums[0] = 0;
     for (int n = 0; n < total; n++)
         sums[n + 1] = sums[n] + features->line_weights[n];
     Pools pools = {
-        EMPTY(scratch, int, count * spans), EMPTY(scratch, int, count * spans),
-        EMPTY(scratch, float, count * spans), EMPTY(scratch, float, count),
+        EMPTY(scratch, int, count * SPANS), EMPTY(scratch, int, count * SPANS),
+        EMPTY(scratch, float, count * SPANS), EMPTY(scratch, float, count),
     };
     for (int n = 0, at = 0; n < count; n++) {
         pools.line_weights[n] = features->line_weights[rows[n]];
-        for (int span = SPANS - spans; span < SPANS; span++, at++) {
+        for (int span = 0; span < SPANS; span++, at++) {
             int low = features->spans[rows[n] * SPANS + span];
             int high = features->spans[(total + rows[n]) * SPANS + span];
             pools.lows[at] = before[low];
             pools.highs[at] = before[high];
-            /* Only format 1 pools all that is before and after, and as shares of the whole. */
-            pools.scales[at] = 1 / (span < 2 ? sums[total] : sums[high] - sums[low] + 2);
+            pools.scales[at] = 1 / (sums[high] - sums[low] + 2);
         }
     }
     return pools;
@@ -70,11 +68,11 @@ static float *recur(Scratch *scratch, const Round *round, const float *states, i
 }
 
 /* Gives the rows' next states. `pools` is NULL in the first round. */
-static float *run_round(Scratch *scratch, const Network *network, const Round *round,
-                        const float *states, int count, const Pools *pools) {
+static float *run_round(Scratch *scratch, const Round *round, const float *states, int count,
+                        const Pools *pools) {
     static const float BEYOND[STATE];
-    int spans = pools ? network->spans : 0, reach = round->reach;
-    const float *memory = network->memory ? recur(scratch, round, states, count) : NULL;
+    int spans = pools ? SPANS : 0, reach = round->reach;
+    const float *memory = recur(scratch, round, states, count);
     const float *sums = pools ? running_sums(scratch, round, states, count, pools) : NULL;
     float *next = EMPTY(scratch, float, count * STATE), units[CHUNK * UNITS];
     float *inputs = EMPTY(scratch, float, CHUNK * round->hidden.inputs);
@@ -88,8 +86,7 @@ static float *run_round(Scratch *scratch, const Network *network, const Round *r
             in = append_vectors(in, states + n * STATE, STATE);
             in = append_vectors(in, above, STATE);
             in = append_vectors(in, below, STATE);
-            if (memory)
-                in = append_vectors(in, memory + n * MEMORY, MEMORY);
+            in = append_vectors(in, memory + n * MEMORY, MEMORY);
             for (int at = n * spans; at < (n + 1) * spans; at++) {
                 const float *low = sums + pools->lows[at] * PADDED(POOL);
                 const float *high = sums + pools->highs[at] * PADDED(POOL);
@@ -108,24 +105,22 @@ static float *run_round(Scratch *scratch, const Network *network, const Round *r
 static void run_pass(Scratch *scratch, const Network *network, const Features *features,
                      float *odds) {
     float *states = first_states(scratch, network, features);
-    states = run_round(scratch, network, &network->rounds[0], states, features->rows, NULL);
+    states = run_round(scratch, &network->rounds[0], states, features->rows, NULL);
 
     int count = 0, *passed = EMPTY(scratch, int, features->rows);
     for (int n = 0; n < features->rows; n++) {
-        if (network->early_exit) {
-            odds[n] = dot_with_state(network->early_exit, states + n * STATE);
-            if (!in_question(odds[n], features->words[n]))
-                continue;
-        }
+        odds[n] = dot_with_state(network->early_exit, states + n * STATE);
+        if (!in_question(odds[n], features->words[n]))
+            continue;
         memmove(states + count * STATE, states + n * STATE, STATE * sizeof(float));
         passed[count++] = n;
     }
     if (!count)
         return;
 
-    Pools pools = pools_of(scratch, features, passed, count, network->spans);
+    Pools pools = pools_of(scratch, features, passed, count);
     for (int round = 1; round < ROUNDS; round++)
-        states = run_round(scratch, network, &network->rounds[round], states, count, &pools);
+        states = run_round(scratch, &network->rounds[round], states, count, &pools);
     for (int n = 0; n < count; n++)
         odds[passed[n]] = dot_with_state(network->verdict, states + n * STATE);
 }

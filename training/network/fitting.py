@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features.lines import Features
-from purify.pipelines.judges.builtin.pages.network import Weights, shapes, to_chances
-from purify.pipelines.teaching.network.backward import gradients_of
-from purify.pipelines.teaching.network.batch import Batch, Lookup
-from purify.pipelines.teaching.network.blas import one_thread
-from purify.pipelines.teaching.network.forward import Pass
-from purify.pipelines.teaching.network.optimizer import Optimizer
-from purify.pipelines.teaching.network.optimizer import Schedule as Schedule
+from purify.pipelines.judges.builtin.pages.network import Weights, to_chances
+from training.network.backward import gradients_of
+from training.network.batch import Batch, Lookup
+from training.network.forward import Pass
+from training.network.optimizer import Optimizer
+from training.network.optimizer import Schedule as Schedule
 
 
 @dataclass(frozen=True)
@@ -33,19 +33,6 @@ def row_weights(words: Ints, junk: Floats) -> Floats:
     """A page's F1 moves with a line's words, against the size of its main content."""
     sizes = (words + 1.0) ** 0.8
     return (sizes / (0.35 * sizes.sum() + 0.65 * (sizes * (1 - junk)).sum())).astype(np.float32)  # type: ignore[no-any-return]
-
-
-def untrained(words: int, random: np.random.Generator) -> Weights:
-    weights = {}
-    for name, shape in shapes(words).items():
-        scale = 0.0 if name.endswith(".bias") else shape[0] ** -0.5
-        if name.startswith("round") and name.endswith(".out"):
-            scale *= 0.3
-        weights[name] = random.normal(0, 0.01 if name == "embeddings" else scale, shape)
-        if name.endswith(".gate.bias"):  # Memories of 2 to 150 lines.
-            weights[name] = np.tile(np.linspace(0, 5, shape[0] // 2), 2)
-    weights["embeddings"][0] = 0
-    return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
 def loss_gradients(example: Example, chances: Floats) -> Floats:
@@ -72,7 +59,8 @@ def fit(
     optimizer, dropout = Optimizer(weights, schedule), _Dropout(schedule, row_of, random)
     stream: Iterator[Example] = iter(examples)
     steps = max(1, schedule.windows // schedule.batch)
-    with one_thread():
+    # More threads would round differently, and fight the other network's process.
+    with threadpool_limits(1):
         for step in range(steps):
             if not (chosen := list(islice(stream, schedule.batch))):
                 break

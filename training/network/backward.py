@@ -3,16 +3,17 @@
 import numpy as np
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
-from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES, STATE, WORD
-from purify.pipelines.teaching.network.batch import Bags, Elements
-from purify.pipelines.teaching.network.forward import (
+from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES
+from training.network.batch import Bags, Elements
+from training.network.forward import (
     Pass,
     element_scales,
     gather,
     part_windows,
     spread,
 )
-from purify.pipelines.teaching.network.sums import add_rows, owed
+from training.network.sums import add_rows, owed
+from training.network.weights import MEMORY, STATE, WORD
 
 
 def gradients_of(
@@ -57,7 +58,7 @@ class _Backward:
     def round(self, number: int, state: Floats, windows: Ints) -> None:
         """Turns the gradient at the state after the round into that before it."""
         name, reach = f"round{number}", REACHES[number]
-        first_pool = 3 * STATE + self.run.architecture.memory
+        first_pool = 3 * STATE + MEMORY
         inputs = self._out_of(name, state) @ self.weights[name].T
         part_windows(inputs, windows, reach)
         state += inputs[:, :STATE]

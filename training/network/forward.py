@@ -1,6 +1,6 @@
 """The network's pass, keeping what the pass backwards needs.
 
-Judging runs the compiled pass in judges/builtin/forward, and a test holds the two equal.
+Judging runs the compiled pass in judges/builtin/pages/forward, and a test holds the two equal.
 """
 
 from collections.abc import Callable
@@ -9,19 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
-from purify.pipelines.judges.builtin.pages.features.lines import SPANS
-from purify.pipelines.judges.builtin.pages.network import (
-    ARCHITECTURE,
-    EXIT,
-    REACHES,
-    STATE,
-    WORD,
-    Architecture,
-    Weights,
-    to_chances,
-)
-from purify.pipelines.teaching.network.batch import Bags, Batch, Elements
-from purify.pipelines.teaching.network.sums import add_rows, remember, running_sums
+from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES, Weights, to_chances
+from training.network.batch import Bags, Batch, Elements
+from training.network.sums import add_rows, remember, running_sums
+from training.network.weights import MEMORY, STATE, WORD
 
 
 class Pools(NamedTuple):
@@ -40,20 +31,16 @@ class Pass:
         weights: Weights,
         batch: Batch,
         dropout: Callable[[Floats], None] = lambda units: None,
-        architecture: Architecture = ARCHITECTURE,
     ) -> None:
-        self.weights, self.batch, self.architecture = weights, batch, architecture
+        self.weights, self.batch = weights, batch
         self._dropout = dropout
         self.values: dict[str, Floats] = {}
         state = self._round(0, self._lines(), batch.windows)
         self.values["exit"] = state
-        self.early: Floats = np.zeros(len(state), np.float32)
-        self.passed: Ints = np.arange(len(state))
+        self.early: Floats = state @ weights[EXIT]
+        # One word goes at a chance of 0.88, ten at 0.96 and fifty at 0.99.
+        self.passed: Ints = np.flatnonzero(self.early < 1.5 + 0.7 * np.log1p(batch.words))
         """The rows that went on past the early exit."""
-        if architecture.early_exit:
-            self.early = state @ weights[EXIT]
-            # One word goes at a chance of 0.88, ten at 0.96 and fifty at 0.99.
-            self.passed = np.flatnonzero(self.early < 1.5 + 0.7 * np.log1p(batch.words))
         self.odds = self.early.copy()
         if len(self.passed):
             state, self.pools = state.take(self.passed, axis=0), self._pools()
@@ -76,8 +63,7 @@ class Pass:
 
     def _lines(self) -> Floats:
         batch, weights = self.batch, self.weights
-        numeric = batch.numeric[:, : self.architecture.features]
-        inputs = np.hstack([self._embedded(batch.grams), self._embedded(batch.ends), numeric])
+        inputs = np.hstack([self._embedded(batch.grams), self._embedded(batch.ends), batch.numeric])
         units = inputs @ weights["line"]
         if batch.elements:
             units[batch.elements.lines] += self._markup(batch.elements) @ weights["markup"]
@@ -87,24 +73,22 @@ class Pass:
         inputs = np.hstack([self._embedded(page.words).take(page.labels, 0), page.numeric])
         units = self._activated("element", inputs, inputs @ self.weights["element"])
         inherited = spread(units * element_scales(page, units), page.bounds, len(page.lines))
-        own = page.of_lines[:, : self.architecture.markup_features]
-        seen = self.values["markup.in"] = np.hstack([np.log1p(inherited), own])
+        seen = self.values["markup.in"] = np.hstack([np.log1p(inherited), page.of_lines])
         return seen
 
     def _round(self, number: int, state: Floats, windows: Ints) -> Floats:
         weights, name, reach = self.weights, f"round{number}", REACHES[number]
-        first_pool = 3 * STATE + self.architecture.memory
+        first_pool = 3 * STATE + MEMORY
         inputs = np.empty((len(state), len(weights[name])), np.float32)
         inputs[:, :STATE] = state
         inputs[reach:, STATE : 2 * STATE] = state[:-reach]
         inputs[:-reach, 2 * STATE : 3 * STATE] = state[reach:]
         part_windows(inputs, windows, reach)
-        if self.architecture.memory:
-            # Each line leaves a note, and a gate says how much of the notes before it to keep.
-            gates = to_chances(state @ weights[name + ".gate"] + weights[name + ".gate.bias"])
-            notes = state @ weights[name + ".note"]
-            inputs[:, 3 * STATE : first_pool] = memory = remember(gates, notes, windows)
-            self.values |= {name + ".gate": gates, name + ".change": memory - notes}
+        # Each line leaves a note, and a gate says how much of the notes before it to keep.
+        gates = to_chances(state @ weights[name + ".gate"] + weights[name + ".gate.bias"])
+        notes = state @ weights[name + ".note"]
+        inputs[:, 3 * STATE : first_pool] = memory = remember(gates, notes, windows)
+        self.values |= {name + ".gate": gates, name + ".change": memory - notes}
         if number:
             said = (state @ weights[name + ".pool"]) * self.pools.line_weights
             pooled = gather(said, self.pools.spans) * self.pools.scales
@@ -116,12 +100,9 @@ class Pass:
     def _pools(self) -> Pools:
         """The spans of the rows that passed. The others add nothing, but count in a size."""
         batch, rows = self.batch, self.passed
-        spans = batch.spans[:, :, -self.architecture.spans :].take(rows, axis=1)
+        spans = batch.spans.take(rows, axis=1)
         sums = np.concatenate(([0], batch.line_weights.cumsum(dtype=np.float64)))
         totals = sums.take(spans[1]) - sums.take(spans[0]) + 2
-        if self.architecture.spans == SPANS:
-            # Only format 1 pools all that is before and after, and as shares of the whole.
-            totals[:, :2] = np.diff(sums[batch.edges]).take(batch.windows[rows, None])
         before = np.searchsorted(rows, np.arange(len(sums)))
         return Pools(
             before.take(spans.reshape(2, -1)),
