@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 from uuid import uuid4
 
-import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from purify.pipelines.core.atomic import AtomicFile
 from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.streams.filesystems import filesystem_of
 
 _S3_BLOCK = 8 << 20  # S3 takes 10,000 blocks a file, so this allows 80 GB.
 
@@ -96,7 +96,7 @@ class Store:
         if "://" in url and not url.startswith(("file://", "s3://")):
             raise SettingsError(f"PURIFY_STORAGE_URL must be a folder or s3://BUCKET/PREFIX: {url}")
         # Other machines write here too, so a remembered listing would be wrong.
-        self._fs, root = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        self._fs, root = filesystem_of(url, use_listings_cache=False)
         self._root: str = root.rstrip("/")
         self._on_disk = isinstance(self._fs, LocalFileSystem)
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from purify.pipelines.core.errors import InputError, PurifyError, SettingsError
+from purify.pipelines.streams.filesystems import filesystem_of
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _WEB = ("http://", "https://")
@@ -40,7 +41,7 @@ def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
         if url.startswith(_WEB):
             name = posixpath.basename(without_secrets(url))
             return None, [RemoteFile(url, name, None, None)]
-        if glob.has_magic(path):
+        if glob.has_magic(path) and not filesystem.exists(path):
             root, found = fixed_part, filesystem.glob(path, detail=True)
         elif (info := filesystem.info(path))["type"] == "directory":
             root, found = url, filesystem.find(path, detail=True)
@@ -109,10 +110,7 @@ class _Reader(io.RawIOBase):
 
 
 def _filesystem(url: str) -> tuple[Any, str]:
-    from fsspec.core import url_to_fs
-
-    filesystem, path = url_to_fs(url, **(_web_options() if url.startswith(_WEB) else {}))
-    return filesystem, path
+    return filesystem_of(url, **(_web_options() if url.startswith(_WEB) else {}))
 
 
 def _web_options() -> dict[str, Any]:

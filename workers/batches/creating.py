@@ -2,11 +2,10 @@
 
 from uuid import UUID, uuid4
 
-import fsspec
-
 from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
+from purify.pipelines.streams.filesystems import filesystem_of
 from purify.pipelines.streams.names import is_hidden
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal
 from purify.workers.files.uploads import check_size
@@ -53,7 +52,7 @@ def submit(service: Service, caller: Caller, name: str, source: str, request: Jo
 def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
     """The URL and size of each object, by its path in the batch."""
     source = source.rstrip("/")
-    if not source.startswith("s3://") or "::" in source or "?" in source:
+    if not source.startswith("s3://"):
         raise Refusal("a source must look like s3://BUCKET/PREFIX")
     safe_path(source.removeprefix("s3://"))
     if not any(_within(source, allowed) for allowed in service.settings.allowed_sources):
@@ -61,7 +60,7 @@ def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
     store = service.settings.storage_url
     if _within(source, store) or _within(store, source):
         raise Forbidden(f"{source} overlaps the service's own store")
-    filesystem, root = fsspec.core.url_to_fs(source, use_listings_cache=False)
+    filesystem, root = filesystem_of(source, use_listings_cache=False)
     try:
         found = filesystem.find(root, detail=True)
     except Exception as error:  # Botocore's errors share no base with OSError.

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-import fsspec
-
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.pieces import Piece, split
+from purify.pipelines.streams.filesystems import filesystem_of
 from purify.workers.files.uploads import check_size
 from purify.workers.jobs import lifecycle
 from purify.workers.scheduler import steps
@@ -90,7 +89,8 @@ def _commit(lease: Lease, new: dict[int, dict[str, Any]], total: int, *, planned
 def _fetch(lease: Lease) -> None:
     """Copy a submitted object into the store, so that it cannot change under the job."""
     file = lease.job.file
-    filesystem, path = fsspec.core.url_to_fs(file.source_url, use_listings_cache=False)
+    assert file.source_url
+    filesystem, path = filesystem_of(file.source_url, use_listings_cache=False)
     with lease.service.store.draft(file.key) as draft:
         try:
             with filesystem.open(path, "rb", block_size=8 << 20) as source:
