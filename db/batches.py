@@ -7,7 +7,7 @@ is purified again, alone or with the rest, counts by its new job everywhere.
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Select, exists, select, tuple_
+from sqlalchemy import ColumnElement, ScalarSelect, Select, exists, select, tuple_
 from sqlalchemy.orm import aliased
 
 from purify.db.models.files import File
@@ -32,3 +32,15 @@ def is_latest() -> ColumnElement[bool]:
 
 def latest_jobs(batch_id: UUID, *conditions: Any) -> Select[Job]:
     return select(Job).where(in_batch(batch_id), is_latest(), *conditions)
+
+
+def earlier_job() -> ScalarSelect[UUID]:
+    """Of a job that failed or was cancelled: the id of the last before it that is done."""
+    other = aliased(Job)
+    before = select(other.id).where(
+        Job.status.in_(("failed", "cancelled")),
+        other.file_id == Job.file_id,
+        other.created_at < Job.created_at,
+        other.status == "done",
+    )
+    return before.order_by(other.created_at.desc()).limit(1).scalar_subquery()

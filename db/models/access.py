@@ -32,5 +32,7 @@ class Token(Base):
         ForeignKey("jobs.id", ondelete="CASCADE"), index=True
     )
     variant: Mapped[str]
+    sha256: Mapped[str | None]
+    """Of the bytes that it was made for. None once it has opened others."""
     single_use: Mapped[bool]
     expires_at: Mapped[datetime] = mapped_column(index=True)

@@ -67,6 +67,8 @@ def command(
         click.echo(json.dumps(asdict(work)))
     else:
         click.echo(following.summary(work))
+        if isinstance(work, Job):
+            click.echo(following.plain(f"settings: {following.settings_of(work)}"))
         following.tell_troubles(client, work)
 
 

@@ -91,9 +91,12 @@ class Client:
     def batch(self, batch_id: str) -> Batch:
         return Batch.from_json(self._connection.json("GET", _batch(batch_id)))
 
-    def batch_jobs(self, batch_id: str) -> list[Job]:
-        """The newest job of each of the batch's files, by path."""
-        return list(map(Job.from_json, self._lines(f"{_batch(batch_id)}/jobs")))
+    def batch_jobs(self, batch_id: str, *, earlier: bool = False) -> list[Job]:
+        """The newest job of each of the batch's files, by path.
+
+        With `earlier`, a rerun that failed or was cancelled gives way to the last job that is done.
+        """
+        return list(map(Job.from_json, self._lines(f"{_batch(batch_id)}/jobs", earlier=earlier)))
 
     def jobs(
         self, *, status: str | None = None, file_id: str | None = None, batch_id: str | None = None
@@ -133,14 +136,14 @@ class Client:
         return Batch.from_json(self._post(f"{_batch(batch_id)}/resume", {"budget": budget}))
 
     def purify_again(
-        self, file_id: str, criteria: str | None = None, *, inherit: bool = False, **settings: Any
+        self, file_id: str, criteria: str | None = None, *, inherit: bool = True, **settings: Any
     ) -> Job:
-        """With `inherit`, a setting that is not given stays that of the file's newest job."""
+        """Settings not given stay those of the file's newest job, unless `inherit` is false."""
         path = f"/api/files/{_id(file_id)}/jobs?inherit={inherit}"
         return Job.from_json(self._post(path, self._fields(criteria, settings), once=True))
 
     def purify_batch_again(
-        self, batch_id: str, criteria: str | None = None, *, inherit: bool = False, **settings: Any
+        self, batch_id: str, criteria: str | None = None, *, inherit: bool = True, **settings: Any
     ) -> Batch:
         """As `purify_again` for each of its files, under one new budget."""
         path = f"{_batch(batch_id)}/jobs?inherit={inherit}"
@@ -177,10 +180,10 @@ class Client:
         path = f"{_STUDENTS}/{self._student_id(student)}"
         return Student.from_json(self._connection.json("PATCH", path, json={"name": name}))
 
-    def download_student(self, student: str, path: StrPath) -> Path:
+    def download_student(self, student: str, path: StrPath) -> Path | str:
         """Save it at `path`; or in it, named by the start of its id, if `path` is a folder."""
-        sha256, target = self._student_id(student), Path(path)
-        if target.is_dir():
+        sha256, target = self._student_id(student), saving.place(path)
+        if saving.is_folder(target):
             target = saving.inside(target, f"{sha256[:12]}.npz")
         with saving.verified(target, sha256) as file:
             file.write(self._connection.request("GET", f"{_STUDENTS}/{sha256}").content)
@@ -224,18 +227,30 @@ class Client:
         job_id: str | None = None,
         transport: Transport = "http",
         progress: Progress | None = None,
-    ) -> Path:
+    ) -> Path | str:
         """Save the file at `path`; or in it, under its own name, if `path` is a folder.
 
-        `rdt` falls back on `nplt`. `progress` is called with the bytes so far and the size.
+        `path` may be a URL, such as `s3://BUCKET/PREFIX/`. `rdt` falls back on `nplt`.
+        `progress` is called with the bytes so far and the size.
         """
         _check(transport, Transport, "a download")
-        token, target = self.token(file_id, variant, job_id=job_id), Path(path)
-        if target.is_dir():
+        token, target = self.token(file_id, variant, job_id=job_id), saving.place(path)
+        if saving.is_folder(target):
             target = saving.inside(target, token.filename)
-        offer = Offer(token.token, token.size, token.sha256)
-        fetch(self._connection, offer, target, transport, progress)
-        return target
+        while True:
+            offer = Offer(token.token, token.size, token.sha256)
+            try:
+                fetch(self._connection, offer, target, transport, progress)
+            except ServiceError as error:
+                # A correction that came meanwhile is the one cause worth starting again for.
+                try:
+                    token = self.token(file_id, variant, job_id=job_id)
+                except ServiceError:
+                    raise error from None
+                if token.sha256 == offer.sha256:
+                    raise
+            else:
+                return target
 
     def download_batch(
         self,
@@ -244,16 +259,17 @@ class Client:
         variant: str = "purified",
         *,
         transport: Transport = "http",
+        earlier: bool = False,
     ) -> list[Job]:
         """Save each file's newest output, in the upload's shape. Returns the jobs with none."""
-        jobs = self.batch_jobs(batch_id)
+        jobs = self.batch_jobs(batch_id, earlier=earlier)
         targets = {
-            saving.inside(Path(folder), folders.saved_as(job, variant)): job
+            saving.inside(saving.place(folder), folders.saved_as(job, variant)): job
             for job in jobs
             if job.status == "done" or variant == "original"
         }
 
-        def save(target: Path, job: Job) -> None:
+        def save(target: saving.Place, job: Job) -> None:
             self.download(job.file_id, target, variant, job_id=job.job_id, transport=transport)
 
         with ThreadPoolExecutor(folders.AT_ONCE) as threads:
@@ -300,8 +316,7 @@ class Client:
     def _student_id(self, student: str) -> str:
         return students.find(self.students(), student).student
 
-    def _lines(self, path: str) -> Iterator[dict[str, Any]]:
-        query: dict[str, str] = {}
+    def _lines(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         while True:
             page = self._connection.request("GET", path, params=query)
             yield from map(json.loads, page.content.splitlines())

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 from purify.client import addresses, rdt, saving
@@ -29,7 +28,7 @@ class Offer:
 def fetch(
     connection: Connection,
     offer: Offer,
-    target: Path,
+    target: saving.Place,
     transport: str,
     progress: Progress | None = None,
     *,
@@ -92,7 +91,9 @@ def _by_http(connection: Connection, offer: Offer, sink: _Sink) -> None:
     """After a break it goes on from where it was."""
 
     def rest() -> None:
-        headers = {"Range": f"bytes={sink.written}-"} if sink.written else {}
+        headers = {"If-Match": f'"{offer.sha256}"'}
+        if sink.written:
+            headers["Range"] = f"bytes={sink.written}-"
         path = f"/api/files/download/{offer.token}"
         with connection.http.stream("GET", path, headers=headers) as response:
             for data in connection.check(response).iter_bytes():

@@ -35,6 +35,9 @@ class Job(_Reply):
     index: str
     created_at: str
     unread: list[dict[str, Any]] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    earlier_job_id: str | None = None
+    """If it failed or was cancelled: the job before it whose output can still be fetched."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Batch(_Reply):
     """Files of the folder that have not been uploaded."""
     counts: dict[str, int]
     cost: dict[str, Any]
+    earlier: int = 0
+    """Files whose rerun failed or was cancelled, and which have an output from before."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class Teaching(_Reply):
     """The agreement of the built-in judge and of the student, on held-out documents."""
     caution: str | None
     notes: list[str]
+    budget: float | None = None
 
 
 @dataclass(frozen=True)

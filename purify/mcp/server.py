@@ -160,7 +160,7 @@ class Tools:
             fetching.Offer(offer.token or "", offer.size, offer.sha256),
         )
         with self._writing:
-            target = local.unused(folder, saving.inside(folder, offer.filename).name)
+            target = local.unused(folder, Path(saving.inside(folder, offer.filename)).name)
             fetching.fetch(connection, wanted, target, "http", overwrite=False)
         return f"Saved {target} ({offer.size:,} bytes)"
 

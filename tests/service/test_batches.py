@@ -41,7 +41,7 @@ def test_a_file_that_is_run_again_counts_by_its_new_job(bench):
     assert api.get(batch).json()["jobs"] == {"done": 2, "failed": 1}
 
     for name, settings in {"a.txt": {"drop": "Two"}, "b.jsonl": {"text_field": "body"}}.items():
-        api.post(f"/api/files/{sent[name].file_id}/jobs?inherit=true", json=settings)
+        api.post(f"/api/files/{sent[name].file_id}/jobs", json=settings)
     assert api.get(batch).json()["status"] == "running"
     assert api.get(f"{batch}/zip").status_code == 409
     bench.drain()
@@ -59,13 +59,68 @@ def test_a_cancelled_batch_says_so_and_counts_what_it_can_deliver(bench):
     bench.drain(f"(kind <> 'merge' OR job_id = '{sent['a.jsonl'].job_id}')")
     view = api.post(f"{batch}/cancel").json()
     assert (view["status"], view["counts"]["documents"]) == ("cancelled", 3)
-    assert list(unzipped(api.get(f"{batch}/zip"))) == ["a.jsonl"]
+    assert unzipped(api.get(f"{batch}/zip")) == {
+        "INCOMPLETE.txt": "b.jsonl is left out, as it was cancelled\n",
+        "a.jsonl": jsonl(3).decode(),
+    }
 
     api.post(f"{batch}/retry")
     bench.drain()
     view = api.get(batch).json()
     assert (view["status"], view["files_with_failures"]) == ("done", 1)
     assert (view["counts"]["documents"], view["counts"]["failed"]) == (8, 1)
+    lacks = unzipped(api.get(f"{batch}/zip"))["INCOMPLETE.txt"]
+    assert lacks.startswith("b.jsonl lacks the documents that failed (1)")
+
+
+def test_a_batch_is_done_only_when_all_its_files_are(bench):
+    api = bench.api()
+    opened = api.post("/api/batches", json={"name": "crawl", "files": 3}).json()
+    batch, into = f"/api/batches/{opened['batch_id']}", {"batch_id": opened["batch_id"]} | RULES
+    assert opened["status"] == "incomplete"
+    bench.add("a.txt", "One\n", **into)
+    assert api.get(batch).json()["status"] == "incomplete"
+    bench.add("b.jsonl", "{\n", **into)
+    zipped = api.get(f"{batch}/zip")
+    assert "crawl_purified_incomplete.zip" in zipped.headers["content-disposition"]
+    missing, failed = unzipped(zipped)["INCOMPLETE.txt"].splitlines()
+    assert missing == "1 of the batch's 3 files never arrived."
+    assert failed.startswith("b.jsonl is left out, as it failed: ")
+    bench.add("c.txt", "Three\n", **into)
+    assert api.get(batch).json()["status"] == "incomplete"
+
+
+def test_the_earlier_outputs_stay_within_reach_after_a_rerun_in_vain(bench):
+    api, batch, sent = new_batch(bench, {"a.txt": "One\nTwo\n", "b.txt": "Two\nThree\n"})
+    bench.drain()
+    api.post(f"{batch}/jobs", json={"drop": "Two"})
+    bench.drain(f"job_id IN (SELECT id FROM jobs WHERE file_id = '{sent['a.txt'].file_id}')")
+    assert api.post(f"{batch}/cancel").json()["earlier"] == 1
+    assert "?earlier=true" in unzipped(api.get(f"{batch}/zip"))["INCOMPLETE.txt"]
+    assert unzipped(api.get(f"{batch}/zip?earlier=true")) == {
+        "INCOMPLETE.txt": "b.txt is from an earlier run: its last failed or was cancelled.\n",
+        "a.txt": "One\n",
+        "b.txt": "Two\nThree\n",
+    }
+    first = str(sent["b.txt"].job_id)
+    assert [job["earlier_job_id"] for job in rows(api.get(f"{batch}/jobs"))] == [None, first]
+    assert first in api.post(f"/api/files/{sent['b.txt'].file_id}/token").json()["detail"]
+
+
+def test_a_rerun_inherits_and_a_job_shows_its_settings(make_bench, model_server):
+    bench = make_bench(model_server.env)
+    own = {"judge": "local", "drop": ["^SSN"], "index": False, "budget": 1}
+    api, batch, sent = new_batch(bench, {"a.txt": "One\nSSN 1\n"}, **own)
+    file = f"/api/files/{sent['a.txt'].file_id}"
+    api.post(f"{file}/jobs")
+    api.post(f"{batch}/jobs", json={"kind": "document"})
+    bench.drain()
+    assert unzipped(api.get(f"{batch}/zip")) == {"a.txt": "One\n"}
+    assert (model_server.requests, bench.count("passages")) == ([], 0)
+    (job,) = rows(api.get(f"{batch}/jobs"))
+    assert (own | {"kind": "document", "keep": []}).items() <= job["settings"].items()
+    assert "webhook_secret" not in job["settings"]
+    assert api.post(f"{file}/jobs?inherit=false").json()["settings"]["drop"] == []
 
 
 def test_a_paused_batch_gives_no_zip_that_would_pass_for_the_whole(bench):
@@ -101,7 +156,7 @@ def test_a_batch_that_is_run_again_shares_a_new_budget(make_bench, model_server)
     first = api.get(batch).json()["cost"]["dollars"]
     bench.sql("UPDATE purses SET spent = 1")
 
-    again = api.post(f"{batch}/jobs?inherit=true", json={"criteria": "Drop the menus."})
+    again = api.post(f"{batch}/jobs", json={"criteria": "Drop the menus."})
     assert again.json()["jobs"] == {"queued": 2}
     bench.drain()
     view = api.get(batch).json()
@@ -109,7 +164,7 @@ def test_a_batch_that_is_run_again_shares_a_new_budget(make_bench, model_server)
     budgets = sorted(spent for (spent,) in bench.sql("SELECT spent FROM purses"))
     assert budgets == [pytest.approx(view["cost"]["dollars"] - first), 1]
 
-    api.post(f"{batch}/jobs", json={"criteria": "Drop the dates.", "budget": 0, "index": False})
+    api.post(f"{batch}/jobs", json={"criteria": "Drop the dates.", "budget": 0})
     bench.drain()
     assert api.get(batch).json()["status"] == "paused"
     api.post(f"{batch}/resume", json={"budget": 1})
@@ -141,6 +196,9 @@ def test_the_command_runs_again_labels_and_deletes_a_whole_batch(cluster, tmp_pa
     ]
 
     jobs = client.batch_jobs(batch_id)
+    assert client.wait(client.purify_again(jobs[0].file_id).job_id).settings["keep"] == ["Story"]
+    assert 'keep=["Story"], drop=["."], index=false' in run("jobs", jobs[0].job_id).stdout
+    jobs = client.batch_jobs(batch_id)
     for job in jobs:
         cluster.http(key).post(f"/api/jobs/{job.job_id}/corrections", json={"restore": [[3, 3]]})
     labels = map(json.loads, run("jobs", batch_id, "--labels").stdout.splitlines())
@@ -157,4 +215,4 @@ def test_the_command_runs_again_labels_and_deletes_a_whole_batch(cluster, tmp_pa
 def test_a_batch_without_files_is_not_waited_for(cluster):
     batch_id = cluster.http().post("/api/batches", json={"files": 2}).json()["batch_id"]
     batch = cluster.client().wait_batch(batch_id, timeout=0)
-    assert (batch.jobs, batch.missing) == ({}, 2)
+    assert (batch.status, batch.jobs, batch.missing) == ("incomplete", {}, 2)

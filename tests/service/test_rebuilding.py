@@ -29,6 +29,14 @@ def job(bench):
         def ask(self, **body):
             return api.post(f"/api/files/{sent.file_id}/token", json=body)
 
+        def get(self, token, **headers):
+            named = {name.replace("_", "-"): value for name, value in headers.items()}
+            return api.get(token.json()["url"], headers=named)
+
+        def reset(self, line):
+            edit = {"reset": [[line, line]]}
+            api.post(f"/api/jobs/{sent.job_id}/corrections", json=edit).raise_for_status()
+
         def read(self, token):
             return api.get(token.json()["url"]).text
 
@@ -54,10 +62,31 @@ def test_a_request_waits_for_its_own_corrections_and_not_for_later_ones(bench, j
         job.delete(2)
         attempt(running)
         first = asking.result()
-    assert job.read(first) in ("2\n3\n4\n", "3\n4\n")
+    assert first.json()["size"] in (4, 6)
     assert job.ask(wait=False).status_code == 202
     bench.drain()
     assert job.read(job.ask()) == "3\n4\n"
+
+
+def test_a_link_gives_the_corrected_output_and_a_resumed_download_never_mixes(bench, job):
+    link = job.ask()
+    start = job.get(link, range="bytes=0-1")
+    assert (start.status_code, start.text) == (206, "1\n")
+    job.delete(1)
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(job.get, link)
+        until(lambda: bench.sql("SELECT 1 FROM steps WHERE due_at <= now()") or waiting.done())
+        bench.drain()
+        whole = waiting.result()
+    assert whole.text == "2\n3\n4\n"
+
+    old, new, rest = start.headers["etag"], whole.headers["etag"], {"range": "bytes=2-"}
+    assert job.get(link, **rest).status_code == 412
+    assert job.get(link, **rest, if_match=old).status_code == 412
+    assert job.get(link, **rest, if_range=old).text == "2\n3\n4\n"
+    assert job.get(link, **rest, if_range=new).text == "3\n4\n"
+    job.reset(1)
+    assert job.get(link, **rest).status_code == 412
 
 
 def test_outputs_that_nobody_fetched_take_no_room(bench, job):

@@ -7,7 +7,7 @@ from tests.support.command import run_purify
 from tests.support.corpora import jsonl, page
 
 
-def test_a_service_on_s3(own_cluster, s3_bucket, tmp_path):
+def test_a_service_on_s3(own_cluster, s3_bucket, tmp_path, monkeypatch):
     bucket, files = s3_bucket.url, s3_bucket.filesystem()
     env = {"PURIFY_STORAGE_URL": f"{bucket}/store", "PURIFY_ALLOWED_SOURCES": f"{bucket}/crawl"}
     cluster = own_cluster(s3_bucket.env | env, workers=0)
@@ -31,6 +31,19 @@ def test_a_service_on_s3(own_cluster, s3_bucket, tmp_path):
         for name in corpus:
             fetched = (tmp_path / batch.batch_id / name).read_bytes()
             assert fetched == (tmp_path / "command" / name).read_bytes()
+
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    some = client.batch_jobs(batch.batch_id)[1]
+    for some_id, out in ((batch.batch_id, "back"), (some.file_id, "one/")):
+        assert (
+            run_purify("download", some_id, "-o", f"{bucket}/{out}", env=cluster.env).returncode
+            == 0
+        )
+    for key, name in (*((f"back/{n}", n) for n in corpus), ("one/b_purified.txt", some.path)):
+        with files.open(f"{bucket}/{key}") as saved:
+            assert saved.read() == (tmp_path / "command" / name).read_bytes()
+    assert not list((tmp_path / "here").iterdir())
 
     for source in ("crawl-private", "store", "crawl/../crawl-private"):
         with pytest.raises(purify.ServiceError) as refusal:

@@ -1,6 +1,5 @@
 import csv
 import gzip
-import hashlib
 import io
 import json
 import random
@@ -111,17 +110,13 @@ def test_a_correction_does_not_follow_its_number_into_another_field(account):
     assert account.rows(again, "labels") == []
 
 
-def test_a_link_keeps_its_bytes_and_unlinked_versions_go(account):
+def test_links_follow_the_corrections_and_older_versions_go(account):
     job = account.clean("a.txt", "One\nTwo\nThree\nFour\n")
     tokens = [account.token(job)]
     for line in (1, 2):
         account.correct(job, delete=[[line, line]])
         tokens.append(account.token(job))
-    for token, first_word in zip(tokens, (b"One", b"Two", b"Three"), strict=True):
-        data = account.http.get(token["url"]).content
-        assert data.startswith(first_word)
-        assert hashlib.sha256(data).hexdigest() == token["sha256"]
-    account.cluster.sql("DELETE FROM tokens WHERE job_id = :job", job=job["job_id"])
+    assert {account.http.get(token["url"]).content for token in tokens} == {b"Three\nFour\n"}
     account.correct(job, delete=[[3, 3]])
     assert account.download(job) == b"Four\n"
     ((outputs,),) = account.cluster.sql("SELECT outputs FROM jobs WHERE id = :j", j=job["job_id"])

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID, uuid4
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from purify.db import corrections
+from purify.db.batches import earlier_job
 from purify.db.keys import Caller, digest, new_secret
 from purify.db.models.access import ApiKey, Token
 from purify.db.models.files import File
@@ -21,6 +22,17 @@ from purify.workers.results import rebuilding
 from purify.workers.service import Service
 
 Variant = Literal["purified", "original", "deletions"]
+
+_NO_TOKEN = "the download token is unknown, expired, used or revoked"
+
+
+@dataclass(frozen=True)
+class Opened:
+    file: Stored
+    has_changed: bool
+    """The link may have served other bytes than these."""
+    single_use: UUID | None
+    """The token's id, if a download spends it."""
 
 
 @dataclass(frozen=True)
@@ -60,18 +72,20 @@ def issue(
             revision = file.revision if revision is None else revision
             if name := rebuilding.name_of(session, job, variant, revision) if job else variant:
                 secret, now = new_secret("dl_"), session.scalars(select(func.now())).one()
+                stored = _stored(file, job, name)
                 token = Token(
                     id=uuid4(),
                     hash=digest(secret),
                     key_id=caller.key_id,
                     file_id=file.id,
                     job_id=job.id if job else None,
-                    variant=name,
+                    variant=variant,
+                    sha256=stored.sha256,
                     single_use=single_use,
                     expires_at=now + timedelta(seconds=seconds),
                 )
                 session.add(token)
-                return Issued(token.id, secret, token.expires_at, _stored(file, job, name))
+                return Issued(token.id, secret, token.expires_at, stored)
         assert job
         rebuilding.hurry(service, job, revision)
 
@@ -96,22 +110,45 @@ def output(service: Service, job: Job, variant: Variant = "purified") -> Stored:
     return rebuilding.when_ready(ask)
 
 
-def redeem(service: Service, secret: str, *, use: bool = True) -> Stored:
-    """What the token opens. With `use`, a single-use token is spent by this call."""
+def look(service: Service, secret: str, revision: int | None = None) -> Opened:
+    """What the token opens, as corrected by now. Raises NotReady while that is being written."""
     with service.transaction() as session:
         token = session.scalar(
             select(Token)
             .join(ApiKey)
             .where(Token.hash == digest(secret), Token.expires_at > func.now())
             .where(ApiKey.revoked_at.is_(None))
-            .with_for_update(of=Token)
         )
-        if token is None:
-            raise NotFound("the download token is unknown, expired, used or revoked")
-        if use and token.single_use:
-            session.delete(token)
+        if token is None or (file := session.get(File, token.file_id)) is None:
+            raise NotFound(_NO_TOKEN)
         job = session.get(Job, token.job_id) if token.job_id else None
-        return _stored(session.get_one(File, token.file_id), job, token.variant)
+        revision = file.revision if revision is None else revision
+        name = rebuilding.name_of(session, job, token.variant, revision) if job else token.variant
+        if name:
+            stored = _stored(file, job, name)
+            has_changed = stored.sha256 != token.sha256
+            if has_changed:
+                # For good, as an undo brings the first bytes back after others were served.
+                session.execute(update(Token).where(Token.id == token.id).values(sha256=None))
+            return Opened(stored, has_changed, token.id if token.single_use else None)
+    assert job
+    rebuilding.hurry(service, job, revision)
+
+
+def spend(service: Service, opened: Opened) -> None:
+    if opened.single_use:
+        with service.transaction() as session:
+            gone = delete(Token).where(Token.id == opened.single_use).returning(Token.id)
+            if not session.scalar(gone):
+                raise NotFound(_NO_TOKEN)
+
+
+def redeem(service: Service, secret: str, *, use: bool = True) -> Stored:
+    """Waits for what the token opens. With `use`, a single-use token is spent by this call."""
+    opened = rebuilding.when_ready(lambda revision: look(service, secret, revision))
+    if use:
+        spend(service, opened)
+    return opened.file
 
 
 def revoke(service: Service, caller: Caller, file_id: UUID, token_id: UUID) -> None:
@@ -132,6 +169,10 @@ def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None)
     ):
         # An older job's output would pass for that of the newer criteria.
         reason = f" ({job.error})" if job.error else ""
+        if earlier := session.scalar(
+            select(earlier_job()).select_from(Job).where(Job.id == job.id)
+        ):
+            reason += f". The earlier output is that of job {earlier}: download it by that id"
         raise Conflict(f"{file.filename} has no output: its job {job.id} is {job.status}{reason}")
     return job
 

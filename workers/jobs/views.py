@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
-from purify.db.batches import HAS_FAILURES, in_batch, latest_jobs
+from purify.db.batches import HAS_FAILURES, earlier_job, in_batch, latest_jobs
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import UNFINISHED, Job, Status, Step
 from purify.db.models.results import DocumentResult, FailedDocument
@@ -20,6 +20,8 @@ from purify.pipelines.core.verdict import Usage
 from purify.pipelines.pieces import output_name
 from purify.pipelines.stats.counts import UNREAD
 from purify.workers.job_request import JobRequest
+
+BatchStatus = Literal[Status, "incomplete"]
 
 _FAILURES_SHOWN = 20
 
@@ -90,6 +92,10 @@ class JobView(View):
     model: str | None
     criteria: str | None
     budget: float | None
+    settings: dict[str, Any]
+    """All that it was run with, by the names of an upload's fields, but the webhook's secret."""
+    earlier_job_id: UUID | None
+    """If it failed or was cancelled: the job before it whose output can still be fetched."""
     created_at: datetime
     finished_at: datetime | None
 
@@ -107,8 +113,9 @@ class FileView(View):
 class BatchView(View):
     batch_id: UUID
     name: str
-    status: Status
-    """Once its jobs have ended: `cancelled` if any is, else `done` if any is, else `failed`."""
+    status: BatchStatus
+    """`done` only when every file has come and is done. Otherwise it ends as `cancelled` if any
+    file is, `failed` if all are, or else `incomplete`."""
     progress: float
     jobs: dict[Status, int]
     """How many of its files have each status, by the newest job of each."""
@@ -116,6 +123,8 @@ class BatchView(View):
     """Files that failed, or in which a document did."""
     missing: int
     """Files that were announced, and have not come."""
+    earlier: int
+    """Files whose rerun failed or was cancelled, and which have an output from before."""
     counts: Counts
     """Of what its outputs hold, or will. A cancelled or failed file adds only to `failed`."""
     cost: Cost
@@ -146,12 +155,18 @@ def job_views(session: Session, jobs: Sequence[Job]) -> list[JobView]:
     costs = spent(session, ids)
     indexing = select(Step.job_id).where(Step.job_id.in_(ids), Step.kind == "index", ~Step.held)
     being_indexed = set(session.scalars(indexing))
+    earlier = dict(session.execute(select(Job.id, earlier_job()).where(Job.id.in_(ids))).all())
     return [
-        _job_view(session, job, costs.get(job.id, Usage()), job.id in being_indexed) for job in jobs
+        _job_view(
+            session, job, costs.get(job.id, Usage()), job.id in being_indexed, earlier.get(job.id)
+        )
+        for job in jobs
     ]
 
 
-def _job_view(session: Session, job: Job, cost: Usage, being_indexed: bool) -> JobView:
+def _job_view(
+    session: Session, job: Job, cost: Usage, being_indexed: bool, earlier: UUID | None
+) -> JobView:
     request = JobRequest.model_validate(job.request)
     failures: list[FailureView] = []
     if job.counts.get("failed"):
@@ -184,6 +199,8 @@ def _job_view(session: Session, job: Job, cost: Usage, being_indexed: bool) -> J
         model=job.model,
         criteria=request.criteria,
         budget=job.budget,
+        settings=request.model_dump(mode="json", exclude={"webhook_secret"}),
+        earlier_job_id=earlier,
         created_at=job.created_at,
         finished_at=job.finished_at,
     )
@@ -214,7 +231,9 @@ def _index_state(
 
 def batch_view(session: Session, batch: Batch) -> BatchView:
     columns = (Job.status, Job.progress, Job.counts, File.size, HAS_FAILURES.label("has_failures"))
-    jobs = session.execute(latest_jobs(batch.id).with_only_columns(*columns).join(File)).all()
+    newest = latest_jobs(batch.id).with_only_columns(*columns, earlier_job().label("earlier"))
+    jobs = session.execute(newest.join_from(Job, File)).all()
+    missing = max((batch.announced or 0) - len(jobs), 0)
     statuses: Counter[Status] = Counter(job.status for job in jobs)
     counts: Counter[str] = Counter()
     for job in jobs:
@@ -228,24 +247,28 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
     return BatchView(
         batch_id=batch.id,
         name=batch.name,
-        status=_batch_status(statuses),
+        status=_batch_status(statuses, missing),
         progress=round(min(progress, 1), 4),
         jobs=dict(statuses),
         files_with_failures=sum(bool(job.has_failures) for job in jobs),
-        missing=max((batch.announced or 0) - len(jobs), 0),
+        missing=missing,
+        earlier=sum(bool(job.earlier) for job in jobs),
         counts=Counts(**counts),
         cost=Cost(**asdict(sum(costs.values(), Usage()))),
         created_at=batch.created_at,
     )
 
 
-def _batch_status(statuses: Counter[Status]) -> Status:
+def _batch_status(statuses: Counter[Status], missing: int) -> BatchStatus:
     """Clients wait while it is `queued` or `running`, so a batch without files is neither."""
     if not statuses:
-        return "done"
+        return "incomplete"
     if statuses["queued"] == statuses.total():
         return "queued"
     if statuses["queued"]:
         return "running"
-    in_order: tuple[Status, ...] = ("running", "paused", "cancelled", "done", "failed")
-    return next(status for status in in_order if statuses[status])
+    in_order: tuple[Status, ...] = ("running", "paused", "cancelled")
+    for status in in_order:
+        if statuses[status]:
+            return status
+    return "incomplete" if missing or len(statuses) > 1 else next(iter(statuses))

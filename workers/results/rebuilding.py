@@ -1,7 +1,7 @@
 """Keeps a job's outputs up with the corrections of its file. The `rebuild` step writes them.
 
 Each set of corrections has a stamp, and its outputs are listed in `Job.outputs` as
-`VARIANT.STAMP`, beside the job's own. A download link so keeps the bytes that it was issued for.
+`VARIANT.STAMP`, beside the job's own.
 """
 
 import time
@@ -49,7 +49,7 @@ def name_of(session: Session, job: Job, variant: str, revision: int) -> str | No
     """The key in `job.outputs` that has the corrections up to `revision`, if one has yet."""
     if not corrections.any_in(session, job.file_id):
         return variant
-    # The lock keeps a rebuild from retiring this output before the caller's token is stored.
+    # The lock keeps a rebuild from retiring this output as one that nobody has fetched.
     if lock_job(session, job.id) is None or job.rebuilt.get("revision", -1) < revision:
         return None
     job.rebuilt = job.rebuilt | {"fetched": True}

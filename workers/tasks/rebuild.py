@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from uuid import UUID
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from purify.db import corrections
 from purify.db.corrections import Marks
-from purify.db.models.access import Token
 from purify.db.models.jobs import Job
 from purify.workers.results import outputs, rebuilding
 from purify.workers.results.documents import StoredPart
@@ -29,7 +27,7 @@ def run(lease: Lease) -> str:
     is_new = stamp and f"purified.{stamp}" not in lease.job.outputs
     made = outputs.write(lease, _replay(lease, marks)).outputs if is_new else {}
     with lease.finish() as (session, job):
-        _retire_unlinked(session, job, stamp)
+        _retire_others(session, job, stamp)
         if made:
             outputs.keep(session, lease)
             job.outputs = job.outputs | {f"{v}.{stamp}": asdict(s) for v, s in made.items()}
@@ -46,15 +44,14 @@ def _stamp(marks: Mapping[UUID, Marks]) -> str:
     return hashlib.sha256(repr(listed).encode()).hexdigest()[:24] if marks else ""
 
 
-def _retire_unlinked(session: Session, job: Job, current: str) -> None:
-    live = select(Token.variant).where(Token.job_id == job.id, Token.expires_at > func.now())
-    linked = {"", current, *map(_stamp_in, session.scalars(live))}
+def _retire_others(session: Session, job: Job, current: str) -> None:
+    wanted = ("", current)
     for name, stored in job.outputs.items():
-        if (stamp := _stamp_in(name)) not in linked:
+        if (stamp := _stamp_in(name)) not in wanted:
             # A download that has begun may still be reading it.
             is_unread = stamp == job.rebuilt.get("stamp") and not job.rebuilt["fetched"]
             trash.add(session, [layout.folder_of(stored["key"])], 0 if is_unread else _HOUR)
-    job.outputs = {name: each for name, each in job.outputs.items() if _stamp_in(name) in linked}
+    job.outputs = {name: each for name, each in job.outputs.items() if _stamp_in(name) in wanted}
 
 
 def _stamp_in(name: str) -> str:

@@ -13,6 +13,7 @@ from purify.client.client import Followed, follow
 from purify.client.replies import Batch, Job
 from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.core.money import in_dollars
+from purify.pipelines.options.model import OPTIONS
 from purify.pipelines.stats.counts import WARNING, describe_counts
 
 
@@ -75,11 +76,22 @@ def summary(work: Job | Batch) -> str:
     return f"{_name(work)}: {state}; {_tally(work)}"
 
 
+def settings_of(job: Job) -> str:
+    """Those that differ from the defaults."""
+    defaults = {each.name: each.default for each in OPTIONS} | {"index": True}
+    return ", ".join(
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
+        for name, value in job.settings.items()
+        if value not in (defaults.get(name), [])
+    )
+
+
 def tell_missing(work: Job | Batch) -> bool:
-    if isinstance(work, Job) or not work.missing:
+    if isinstance(work, Job) or (work.jobs and not work.missing):
         return False
+    count = f"{work.missing:,}" if work.jobs else "all"
     warn(
-        f"{work.missing:,} of the folder's files have not been uploaded: "
+        f"{count} of the folder's files have not been uploaded: "
         f"`purify upload DIR --batch-id {work.batch_id}` sends them"
     )
     return True
@@ -89,6 +101,9 @@ def tell_troubles(client: Client, work: Job | Batch) -> None:
     tell_missing(work)
     if warning := describe_counts(work.counts).get(WARNING):
         warn(f"{_name(work)}: {warning}")
+    if work.earlier_job_id if isinstance(work, Job) else work.earlier:
+        own_id = work.job_id if isinstance(work, Job) else work.batch_id
+        warn(f"the output from before this run is kept: `purify download {own_id} --earlier`")
     jobs = [work] if isinstance(work, Job) else client.batch_jobs(work.batch_id)
     for job in jobs:
         for failure in job.failures if job.status != "failed" else ():
@@ -107,13 +122,9 @@ def tell_troubles(client: Client, work: Job | Batch) -> None:
 
 def _exit_as(ended: list[Job | Batch]) -> None:
     """3 for a pause, and 1 if anything is not in the output."""
-    statuses = {
-        s for work in ended for s in (work.jobs if isinstance(work, Batch) else [work.status])
-    }
-    if "paused" in statuses:
+    if any(work.status == "paused" for work in ended):
         sys.exit(3)
-    missing = any(work.missing for work in ended if isinstance(work, Batch))
-    if missing or statuses - {"done"} or any(work.counts["failed"] for work in ended):
+    if any(work.status != "done" or work.counts["failed"] for work in ended):
         sys.exit(1)
 
 

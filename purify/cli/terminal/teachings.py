@@ -57,16 +57,15 @@ def report(teaching: Teaching) -> None:
 
 
 def teach_and_run_again(client: Client, work: Job | Batch, **settings: Any) -> Job | Batch:
-    """Waits for `work` first. If that does not end as done, it is returned as it is."""
+    """Waits for `work` first. If that gives nothing to teach from, it is returned as it is."""
     work = client.wait(work.job_id) if isinstance(work, Job) else client.wait_batch(work.batch_id)
-    if work.status != "done":
+    if work.status not in ("done", "incomplete"):
         return work
     report(teaching := wait(client, start(client, work, **settings)))
     return run_again(client, teaching)
 
 
 def run_again(client: Client, teaching: Teaching) -> Job | Batch:
-    settings: dict[str, Any] = {"inherit": True, "student": teaching.student}
     if teaching.batch_id:
-        return client.purify_batch_again(teaching.batch_id, **settings)
-    return client.purify_again(client.job(str(teaching.job_id)).file_id, **settings)
+        return client.purify_batch_again(teaching.batch_id, student=teaching.student)
+    return client.purify_again(client.job(str(teaching.job_id)).file_id, student=teaching.student)

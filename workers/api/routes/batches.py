@@ -1,9 +1,10 @@
 """Routes that read and steer a batch as a whole."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from purify.db.models.files import Batch
 from purify.db.models.jobs import Job
@@ -19,6 +20,10 @@ from purify.workers.service import Service
 
 router = APIRouter(prefix="/api/batches/{batch_id}", tags=["batches"])
 
+Earlier = Annotated[
+    bool, Query(description="Where a rerun failed or was cancelled, take the job before it.")
+]
+
 _VIEWS_AT_ONCE = 500
 
 
@@ -29,9 +34,11 @@ def get_batch(service: TheService, caller: Reader, batch_id: UUID) -> BatchView:
 
 
 @router.get("/jobs", response_class=JsonLines)
-def batch_jobs(service: TheService, caller: Reader, batch_id: UUID) -> JsonLines:
+def batch_jobs(
+    service: TheService, caller: Reader, batch_id: UUID, earlier: Earlier = False
+) -> JsonLines:
     """A line for the newest job of each file, by path. No two have the same `output_path`."""
-    _, named = exports.contents(service, caller, batch_id)
+    _, named = exports.contents(service, caller, batch_id, earlier=earlier)
     return JsonLines(_lines(service, list(named.items())))
 
 
@@ -51,7 +58,7 @@ def purify_batch_again(
     caller: Writer,
     batch_id: UUID,
     body: JobRequest | None = None,
-    inherit: Inherit = False,
+    inherit: Inherit = True,
 ) -> BatchView:
     """Purify every file again, under one new budget."""
     steering.purify_again(service, caller, batch_id, body or JobRequest(), inherit=inherit)
@@ -81,9 +88,11 @@ def resume_batch(
 
 
 @router.get("/zip", response_class=Stream)
-def batch_zip(service: TheService, caller: Reader, batch_id: UUID) -> Stream:
-    """The outputs of the files that are done, as corrected."""
-    return attachment(*exports.zipped(service, caller, batch_id))
+def batch_zip(
+    service: TheService, caller: Reader, batch_id: UUID, earlier: Earlier = False
+) -> Stream:
+    """The outputs, as corrected. If any is lacking, `INCOMPLETE.txt` in it says which."""
+    return attachment(*exports.zipped(service, caller, batch_id, earlier=earlier))
 
 
 @router.get("/labels", response_class=JsonLines)

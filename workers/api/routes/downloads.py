@@ -3,9 +3,10 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import BinaryIO
+from functools import partial
+from typing import BinaryIO, TypeVar
 from urllib.parse import parse_qsl
 from uuid import UUID
 
@@ -19,10 +20,14 @@ from purify.workers.api.streaming import Stream, content_disposition
 from purify.workers.files import downloads
 from purify.workers.files.downloads import Variant
 from purify.workers.results.rebuilding import NotReady
+from purify.workers.service import Service
 
 router = APIRouter(prefix="/api/files", tags=["downloads"])
 
+T = TypeVar("T")
+
 _CHUNK = 1 << 20
+_CHANGED = "the output has changed, as after a correction: download it again from its start"
 
 
 class TokenRequest(BaseModel):
@@ -72,28 +77,24 @@ async def issue_token(
 ) -> TokenView | Response:
     """Make a link to one variant of the file that needs no API key."""
     body = body or TokenRequest()
-    revision = None
-    # Waiting here, and not in a thread, leaves the threads to other requests.
-    while True:
-        try:
-            issued = await run_in_threadpool(
-                downloads.issue,
-                service,
-                caller,
-                file_id,
-                body.variant or variant,
-                job_id=body.job_id,
-                seconds=body.expires_in,
-                single_use=body.single_use,
-                wait=False,
-                revision=revision,
-            )
-            break
-        except NotReady as pending:
-            if not body.wait or await request.is_disconnected():
-                return JSONResponse({"detail": str(pending)}, 202, {"Retry-After": "1"})
-            revision = pending.revision
-            await asyncio.sleep(pending.seconds)
+
+    def issue(revision: int | None) -> downloads.Issued:
+        return downloads.issue(
+            service,
+            caller,
+            file_id,
+            body.variant or variant,
+            job_id=body.job_id,
+            seconds=body.expires_in,
+            single_use=body.single_use,
+            wait=False,
+            revision=revision,
+        )
+
+    try:
+        issued = await _when_ready(request, issue, wait=body.wait)
+    except NotReady as pending:
+        return JSONResponse({"detail": str(pending)}, 202, {"Retry-After": "1"})
     return TokenView(
         token_id=issued.id,
         token=issued.token,
@@ -112,17 +113,31 @@ def revoke_token(service: TheService, caller: Reader, file_id: UUID, token_id: U
 
 @router.head("/download/{token}", include_in_schema=False)
 @router.get("/download/{token}", response_class=Response)
-def download(request: Request, service: TheService, token: str) -> Response:
-    """The bytes, with Range. The ETag is their SHA-256."""
-    expected = {tag.strip() for tag in request.headers.get("if-match", "*").split(",")}
-    # Looked at first, so that a refusal does not use up a single-use token.
-    if (
-        "*" not in expected
-        and f'"{downloads.redeem(service, token, use=False).sha256}"' not in expected
-    ):
-        return Response(status_code=412)
-    file = downloads.redeem(service, token, use=request.method == "GET")
+async def download(request: Request, service: TheService, token: str) -> Response:
+    """The bytes as corrected by now, with Range. The ETag is their SHA-256."""
+    opened = await _when_ready(request, partial(downloads.look, service, token))
+    return await run_in_threadpool(_serve, request, service, opened)
+
+
+async def _when_ready(request: Request, ask: Callable[[int | None], T], *, wait: bool = True) -> T:
+    """Waiting here, and not in a thread, leaves the threads to other requests."""
+    revision = None
+    while True:
+        try:
+            return await run_in_threadpool(ask, revision)
+        except NotReady as pending:
+            if not wait or await request.is_disconnected():
+                raise
+            revision = pending.revision
+            await asyncio.sleep(pending.seconds)
+
+
+def _serve(request: Request, service: Service, opened: downloads.Opened) -> Response:
+    file = opened.file
     etag = f'"{file.sha256}"'
+    expected = {tag.strip() for tag in request.headers.get("if-match", "*").split(",")}
+    if not expected & {"*", etag}:
+        return JSONResponse({"detail": _CHANGED}, 412)
     headers = {
         "ETag": etag,
         "Accept-Ranges": "bytes",
@@ -133,13 +148,20 @@ def download(request: Request, service: TheService, token: str) -> Response:
     span = None
     if request.headers.get("if-range", etag) == etag:
         span = _span(request.headers.get("range", ""), file.size)
+    # `curl -C -` and `wget -c` do not say whose rest they want, and wget would skip into a 200.
+    is_blind = etag not in expected and "if-range" not in request.headers
+    if opened.has_changed and is_blind and span not in (None, range(file.size)):
+        return JSONResponse({"detail": _CHANGED}, 412)
     if span is not None and not span:
         return Response(status_code=416, headers={"Content-Range": f"bytes */{file.size}"})
     if span:
         headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{file.size}"
     wanted = span or range(file.size)
     headers["Content-Length"] = str(len(wanted))
-    stream = service.store.open(file.key) if request.method == "GET" else None
+    stream = None
+    if request.method == "GET":
+        downloads.spend(service, opened)
+        stream = service.store.open(file.key)
     body = _chunks(stream, wanted) if stream else ()
     return Stream(body, 206 if span else 200, headers, file=stream)
 

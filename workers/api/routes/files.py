@@ -20,7 +20,8 @@ from purify.workers.jobs.views import FileView, JobView, file_view, job_views
 router = APIRouter(prefix="/api/files", tags=["files"])
 
 Inherit = Annotated[
-    bool, Query(description="Settings that the body leaves out stay those of the newest job.")
+    bool,
+    Query(description="Settings left out stay those of the newest job; if false, the defaults."),
 ]
 
 
@@ -51,7 +52,7 @@ def purify_again(
     caller: Writer,
     file_id: UUID,
     body: JobRequest | None = None,
-    inherit: Inherit = False,
+    inherit: Inherit = True,
 ) -> JobView:
     """Purify the original again, with other settings."""
     job_id = lifecycle.purify_again(service, caller, file_id, body or JobRequest(), inherit=inherit)
