@@ -40,6 +40,7 @@ def own_home(no_outside_settings, tmp_path_factory, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Only fast tests that need no server.")
+    parser.addoption("--data", help="A folder of dev sets, whose floors are then checked too.")
 
 
 def pytest_collection_modifyitems(config, items):
