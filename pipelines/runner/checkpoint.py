@@ -15,10 +15,11 @@ from typing import IO, Any
 from purify.pipelines.core.errors import PurifyError, SettingsError
 from purify.pipelines.core.home import home
 from purify.pipelines.runner.journal import Journal, Place
+from purify.pipelines.runner.remote import is_url
 from purify.pipelines.runner.sources import describe
 
 KEPT_DAYS = 30
-"""A record that no run has used for this long is removed."""
+"""A record that no run has used for this long is removed, unless its output folder still exists."""
 _SAVE_SECONDS = 0.5
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SCHEMA = """
@@ -34,6 +35,12 @@ CREATE TABLE IF NOT EXISTS pieces (
     key TEXT, source INTEGER, number INTEGER, lasting INTEGER,
     start INTEGER, size INTEGER, checksum INTEGER,
     PRIMARY KEY (key, source, number)
+);
+CREATE TABLE IF NOT EXISTS inputs (
+    name TEXT PRIMARY KEY, stamp TEXT, size INTEGER, digest TEXT, version TEXT
+);
+CREATE TABLE IF NOT EXISTS outputs (
+    name TEXT PRIMARY KEY, origin TEXT, recipe TEXT, stamp TEXT, change TEXT
 );
 """
 _PLACES = "SELECT start, size, checksum FROM pieces WHERE key = ? AND source = ?"
@@ -55,7 +62,7 @@ class Checkpoint:
         self._next_save = 0.0
         self._journal = Journal(None)
         try:
-            self._database = self._open(key_of(command), name) if command else _connect("")
+            self.database = self._open(key_of(command), name) if command else _connect("")
             if command:
                 self._journal = Journal(home() / "runs" / f"{key_of(command)}.pieces")
         except (OSError, sqlite3.Error) as error:
@@ -64,7 +71,13 @@ class Checkpoint:
                 home(),
                 error,
             )
-            self._database = _connect("")
+            self.database = _connect("")
+
+    def keep_with(self, folder: str) -> None:
+        """Only this record says which of the folder's files --sync may remove."""
+        if self._lock and not self._lock.tell():
+            with suppress(OSError):
+                os.write(self._lock.fileno(), os.fsencode(folder))
 
     def keep_only(self, keys: set[str]) -> None:
         """Unfinished work for other inputs or settings would only fill the disk."""
@@ -118,16 +131,16 @@ class Checkpoint:
     def save(self, *, at_once: bool) -> None:
         """A commit for every piece would cost more than doing the last few again after a kill."""
         if at_once or time.monotonic() >= self._next_save:
-            self._database.commit()
+            self.database.commit()
             self._next_save = time.monotonic() + _SAVE_SECONDS
 
     def close(self) -> None:
         try:
-            self._database.commit()
-            self._database.executescript("PRAGMA incremental_vacuum")
+            self.database.commit()
+            self.database.executescript("PRAGMA incremental_vacuum")
         finally:
             self._journal.close()
-            self._database.close()
+            self.database.close()
             if self._lock:
                 with self._lock, suppress(OSError):
                     os.utime(self._lock.fileno())
@@ -144,7 +157,7 @@ class Checkpoint:
             self._journal.cut(end or 0)
 
     def _run(self, query: str, *values: Any) -> sqlite3.Cursor:
-        return self._database.execute(query, values)
+        return self.database.execute(query, values)
 
     def _open(self, key: str, name: str | None) -> sqlite3.Connection:
         folder = home() / "runs"
@@ -207,10 +220,15 @@ def _remove_old_records(folder: Path) -> None:
         return
     swept.touch()
     for path in folder.glob("*.lock"):
-        if _days_old(path) > KEPT_DAYS and (lock := _locked(path)):
+        if _days_old(path) > KEPT_DAYS and not _has_folder(path) and (lock := _locked(path)):
             with lock:
                 _remove_record(folder, path.stem)
                 path.unlink()
+
+
+def _has_folder(lock: Path) -> bool:
+    folder = os.fsdecode(lock.read_bytes())
+    return is_url(folder) or os.path.isdir(folder)
 
 
 def _remove_record(folder: Path, key: str) -> None:

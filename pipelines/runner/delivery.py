@@ -41,14 +41,16 @@ class Delivery:
         self._checkpoint = checkpoint
         self._watcher = watcher
         self._open: tuple[Output, Assembler] | None = None
-        self._worth_retrying = self._has_pieces = False
+        self.written = self.worth_retrying = self._has_pieces = False
+        self.stamp: str | None = None
+        """Of the output, once it is written. One that was dropped as empty has none."""
         checkpoint.begin(key)
 
     def add(self, source: int, number: int, data: bytes, *, stored: bool) -> int:
         """Returns how many documents the piece holds."""
         results = list(CleanedPiece.all_in(data))
         lasting = not any(result.unjudged for result in results)
-        self._worth_retrying |= not lasting
+        self.worth_retrying |= not lasting
         header = results[-1].header
         # A file of one piece is about to be finished, and standard output cannot be resumed.
         resumable = self._target.path and (number or not header["last"] or "member" in header)
@@ -62,7 +64,7 @@ class Delivery:
     def end_source(self, source: int, error: str | None) -> None:
         name = self._target.sources[source].name
         if error:
-            self._worth_retrying = True
+            self.worth_retrying = True
             self._checkpoint.drop_failures(self._key, source)
             failure = Failure(name=name, reason=error.removeprefix(f"{name}: "))
             self._list(source, failure)
@@ -77,10 +79,12 @@ class Delivery:
 
     def finish(self) -> None:
         path = self._target.path
-        written = self._open is not None and self._commit(*self._open)
-        if path and written and not self._worth_retrying:
-            self._checkpoint.finish(self._key, output_stamp(path), self.stats.to_json())
-        elif path and not written and not is_device(path) and output_stamp(path):
+        self.written = self._open is not None and self._commit(*self._open)
+        if path and self.written:
+            self.stamp = output_stamp(path)
+            if not self.worth_retrying:
+                self._checkpoint.finish(self._key, self.stamp, self.stats.to_json())
+        elif path and not is_device(path) and output_stamp(path):
             # It may be the only good copy, as when an input's name was mistyped.
             logging.getLogger("purify").warning("%s is from before, and was left as it is", path)
         if self._has_pieces:

@@ -38,6 +38,8 @@ class Plan:
     hidden: int
     first_input: str
     """Tells apart the jobs of a cluster that each write their own shards to one folder."""
+    is_listed: bool
+    """Whether that input is a folder, a prefix or a glob."""
 
     @property
     def sources(self) -> list[Source]:
@@ -80,7 +82,8 @@ def make_plan(
     _check_annotation(sources, options)
     _refuse_overwriting(sources, [*(target.path for target in targets), *own])
     hidden = sum(each.hidden for each in listings)
-    return Plan(targets, options, output, failed_list, hidden, _absolute(inputs[0]))
+    is_listed = listings[0].root is not None or bool(sources[0].error)
+    return Plan(targets, options, output, failed_list, hidden, _absolute(inputs[0]), is_listed)
 
 
 def real(path: str) -> str:

@@ -13,7 +13,7 @@ from purify.pipelines.runner.work import Work
 
 
 def run_quietly(
-    source: str, output: str, options: Options, settings: JudgeSettings
+    source: str, output: str, options: Options, settings: JudgeSettings, *, sync: bool = False
 ) -> tuple[Run, list[str]]:
     """The finished run, and the messages of its first failures."""
     plan, failures = make_plan([source], output, corpus_options(options)), _Failures()
@@ -24,6 +24,7 @@ def run_quietly(
         watcher=failures,
         jobs=1,
         drop_repeated=options.drop_repeated,
+        sync=sync,
     )
     run.execute()
     return run, failures.first

@@ -4,9 +4,11 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import asdict
 from typing import Any
 
 from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.runner.changes import Changes
 from purify.pipelines.runner.output import Output
 from purify.pipelines.runner.sources import describe
 from purify.pipelines.stats.stats import Stats
@@ -31,8 +33,8 @@ def check_report_path(path: str) -> None:
         raise SettingsError(f"{path}: a report is a file whose name ends in {' or '.join(_FORMS)}")
 
 
-def write_report(path: str, stats: Stats) -> None:
-    text = _FORMS[_suffix(path)](stats.report())
+def write_report(path: str, stats: Stats, changes: Changes | None) -> None:
+    text = _FORMS[_suffix(path)](stats.report() | {"changes": changes and asdict(changes)})
     try:
         with closing(Output(path)) as output:
             output.stream.write(text.encode("utf-8", "backslashreplace"))

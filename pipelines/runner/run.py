@@ -9,11 +9,13 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from purify.pipelines.core.errors import InputError, PurifyError
+from purify.pipelines.core.errors import InputError, PurifyError, SettingsError
 from purify.pipelines.core.outcome import Failure
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece
+from purify.pipelines.runner.changes import Changes, Outputs
 from purify.pipelines.runner.checkpoint import Checkpoint, key_of, unkept
+from purify.pipelines.runner.contents import Contents
 from purify.pipelines.runner.delivery import Delivery, Watcher
 from purify.pipelines.runner.engines import AsyncEngine, Engine, in_order
 from purify.pipelines.runner.output import Output, output_stamp, remove
@@ -42,8 +44,12 @@ class Run:
     watcher: Watcher
     jobs: int
     drop_repeated: int | None = None
+    sync: bool = False
 
     def __post_init__(self) -> None:
+        self.changes: Changes | None = None
+        """Once a run into a folder has come to its end."""
+        self._outputs: Outputs | None = None
         self.stats = Stats()
         self.stats.totals["skipped"] = self.plan.hidden
         self.resumed_files = self.resumed_pieces = 0
@@ -69,8 +75,19 @@ class Run:
         plan, work = self.plan, self.work
         engine = stack.enter_context(closing(self._engine()))
         lasting = bool(plan.output) and not is_device(plan.output or "")
-        command = [real(plan.output or ""), plan.first_input] if lasting else []
+        is_folder = plan.targets[0].path != plan.output
+        if self.sync and not (is_folder and plan.is_listed):
+            raise SettingsError(
+                "--sync needs an output folder, and an input that is a folder, a prefix or a "
+                "glob in quotes"
+            )
+        command = [real(plan.output or ""), plan.first_input.rstrip("/")] if lasting else []
         checkpoint = stack.enter_context(closing(Checkpoint(command, plan.output)))
+        if is_folder:
+            checkpoint.keep_with(command[0])
+            self._outputs = Outputs(checkpoint.database, plan)
+        self._contents = Contents(checkpoint.database, plan.options)
+        self._versions = self._compare() if lasting else {}
         self._keys = self._make_keys(lasting)
         checkpoint.keep_only(set(self._keys))
         finished = {n for n in range(len(plan.targets)) if self._is_finished(n, checkpoint)}
@@ -92,6 +109,17 @@ class Run:
             if self._delivery:
                 self._delivery.discard()
             self._list_failures(checkpoint)
+        if self._outputs:
+            self.changes = self._outputs.conclude(sync=self.sync)
+
+    def _compare(self) -> dict[str, str | None]:
+        """The version of each input, by name."""
+        self.watcher.stage("comparing", self.plan.size)
+        versions = {}
+        for source in self.plan.sources:
+            versions[source.name] = self._contents.version(source, lambda: self.watcher.advance(0))
+            self.watcher.advance(source.size or 0)
+        return versions
 
     def _engine(self) -> Engine:
         settings = self.work.settings
@@ -111,18 +139,19 @@ class Run:
         def facts(sources: list[Source]) -> list[object]:
             # What can be read only once has no stamp, and never matches a past run.
             return [
-                (each.name, each.error or each.stamp or os.urandom(8).hex()) for each in sources
+                (each.name, each.error or self._versions[each.name] or os.urandom(8).hex())
+                for each in sources
             ]
 
         shared = key_of(
             importlib.metadata.version("purify"),
             self.judge.fingerprint,
             plan.options.to_json(),
-            (work.report, work.diff),
             self.drop_repeated and (self.drop_repeated, facts(plan.sources)),
             None if work.settings.llm.cache else os.urandom(8).hex(),
         )
-        return [key_of(shared, target.path, facts(target.sources)) for target in plan.targets]
+        self._recipes = [key_of(shared, each.path, facts(each.sources)) for each in plan.targets]
+        return [f"{recipe} {work.report} {work.diff}" for recipe in self._recipes]
 
     def _is_finished(self, number: int, checkpoint: Checkpoint) -> bool:
         path = self.plan.targets[number].path
@@ -139,7 +168,8 @@ class Run:
             for at, source in enumerate(target.sources):
                 error = None
                 try:
-                    for number, piece in enumerate(source.pieces(self.plan.options)):
+                    pieces = self._contents.pieces(source, self._versions.get(source.name))
+                    for number, piece in enumerate(pieces):
                         stored = checkpoint.has_piece(self._keys[index], at, number)
                         step = _Step(index, at, number, piece.position, stored=stored)
                         yield step, None if stored else piece
@@ -170,6 +200,10 @@ class Run:
                 delivery.end_source(step.source, step.error)
                 if step.source == len(target.sources) - 1:
                     delivery.finish()
+                    if self._outputs and delivery.written:
+                        # Without the documents that failed by chance, it is not yet that recipe's.
+                        recipe = "" if delivery.worth_retrying else self._recipes[step.target]
+                        self._outputs.note(target, recipe, delivery.stamp)
                     self.stats.merge(delivery.stats)
                     self._delivery, self._ended = None, step.target + 1
             checkpoint.save(at_once=step.number is None)

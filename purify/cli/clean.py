@@ -10,7 +10,7 @@ import click
 
 from purify.cli.options.flags import limit_options, llm_options, run_options
 from purify.cli.terminal.progress import Progress, printable
-from purify.cli.terminal.summary import counted, describe_run, describe_size
+from purify.cli.terminal.summary import counted, describe_changes, describe_run, describe_size
 from purify.pipelines.core.errors import Paused
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.judges.base import Judge
@@ -33,6 +33,9 @@ from purify.pipelines.stats.counts import WARNING, describe_counts
     "-o", "--output", metavar="OUT", help="A file, folder or URL.  [default: standard output]"
 )
 @run_options
+@click.option(
+    "--sync", is_flag=True, help="Remove the outputs that Purify wrote for inputs that are gone."
+)
 @click.option("--diff", is_flag=True, help="Print the deleted lines in context, not the result.")
 @click.option("--report", metavar="FILE", help="Write what was removed to FILE.json or FILE.html.")
 @click.option(
@@ -55,6 +58,7 @@ def command(
     inputs: tuple[str, ...],
     output: str | None,
     options: Options,
+    sync: bool,
     diff: bool,
     report: str | None,
     failed: str | None,
@@ -102,6 +106,7 @@ def command(
         watcher=progress,
         jobs=jobs or _cores(),
         drop_repeated=options.drop_repeated,
+        sync=sync,
     )
     on_term = signal.signal(signal.SIGTERM, signal.default_int_handler)
     context.call_on_close(lambda: signal.signal(signal.SIGTERM, on_term))
@@ -118,7 +123,7 @@ def command(
     totals = run.stats.totals
     nothing_read = totals["unreadable_files"] == len(plan.sources)
     if report and not nothing_read:
-        write_report(report, run.stats)
+        write_report(report, run.stats, run.changes)
     _summarise(run, progress, started, quiet or nothing_read)
     sys.exit(2 if nothing_read else 1 if totals["failed"] else 0)
 
@@ -134,6 +139,9 @@ def _summarise(run: Run, progress: Progress, started: float, quiet: bool) -> Non
         done = {"file": run.resumed_files, "piece": run.resumed_pieces}
         amounts = " and ".join(counted(number, noun) for noun, number in done.items() if number)
         lines.append(f"resumed    {amounts} done by an earlier run")
+    if (changes := run.changes) and (run.resumed_files or changes.removed or changes.stale):
+        counts = {change: len(files) for change, files in vars(changes).items()}
+        lines.append(f"files      {describe_changes(counts)}")
     if run.stats.totals["failed"] and run.plan.failed_list:
         lines.append(f"failures   listed in {run.plan.failed_list}")
     click.echo("\n".join(map(printable, lines)), err=True)

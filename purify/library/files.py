@@ -17,17 +17,22 @@ def clean_file(
     output: StrPath,
     criteria: str | None = None,
     model: str | None = None,
+    *,
+    sync: bool = False,
     **options: Any,
 ) -> dict[str, int]:
     """Clean a file, folder, glob or URL into `output`, in this process. Returns the run's counts.
 
     If some documents fail, the rest are written, and an InputError then names the failures.
+    `sync` removes from an output folder what Purify wrote there for inputs that are gone.
     """
     from purify.pipelines.runner.quiet import run_quietly
 
     chosen, settings = read_options(criteria=criteria, model=model, **options)
     with errors_in_keywords():
-        run, failures = run_quietly(os.fspath(source), os.fspath(output), chosen, settings)
+        run, failures = run_quietly(
+            os.fspath(source), os.fspath(output), chosen, settings, sync=sync
+        )
     if warning := describe_counts(run.stats.totals).get(WARNING):
         warnings.warn(in_keywords(warning), stacklevel=2)
     if failures:

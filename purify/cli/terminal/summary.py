@@ -1,5 +1,6 @@
 """The closing words of `purify clean`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from purify.pipelines.core.document import Document
@@ -31,6 +32,13 @@ def describe_run(stats: Stats, seconds: float, spent: Usage | None) -> list[str]
         rows["model"] = describe_usage(spent)
     rows["time"] = f"{seconds:,.1f} s"
     return [f"{label:<10} {value}" for label, value in rows.items()]
+
+
+def describe_changes(counts: Mapping[str, int]) -> str:
+    told = ", ".join(f"{counts.get(each, 0):,} {each}" for each in ("added", "changed", "removed"))
+    if stale := counts.get("stale"):
+        told += f"; {stale:,} left whose input is gone (--sync removes what Purify wrote)"
+    return told
 
 
 def describe_usage(usage: Usage, *, brief: bool = False) -> str:
