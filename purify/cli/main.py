@@ -11,7 +11,7 @@ from purify.pipelines.core.errors import Paused, PurifyError
 
 # Each is the `command` of the module of its name, loaded on use so that start-up stays short.
 COMMANDS = (
-    *("clean", "eval", "train"),
+    *("clean", "check", "eval", "train"),
     *("up", "api", "worker", "sweeper", "flower", "migrate", "keys", "doctor", "audit", "reindex"),
     *("upload", "again", "jobs", "download", "teach", "students", "search", "chat", "mcp"),
 )
