@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-TEXT, FORMULA, NUMBER, TILDES, IMAGE, STRUCK_TEXT = range(6)
+TEXT, FORMULA, NUMBER, VERBATIM, IMAGE, STRUCK_TEXT = range(6)
 """What a run is, as in lines/writer.pxd."""
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
@@ -10,7 +11,10 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.addresses import base_address, on_the_web
+from purify.pipelines.html.lines.sheets import Sheets
 from purify.pipelines.html.lines.visible import walk_page
+from purify.pipelines.html.scripted.articles import unwritten_article, write_in
+from purify.pipelines.html.scripted.frames import is_only_frame
 from purify.pipelines.html.tree import lexbor, source
 
 _FRAME_TAG = re.compile(rb"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
@@ -32,14 +36,18 @@ def read_page(
     if isinstance(html, str):
         html = html.encode(errors="replace")
     try:
-        tree = _parse(html)
-        if tree.body is None:
+        tree, sheets = _parse(html)
+        if has_frames := tree.body is None:
             # A page of frames has no text but that for browsers without them.
-            tree = _parse(_FRAME_TAG.sub(b"", html))
+            tree, sheets = _parse(_FRAME_TAG.sub(b"", html))
     except (SelectolaxError, ValueError) as error:
         place = Document("", name, row).place
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
-    found = walk_page(tree, html, layout=markdown)
+    found = walk_page(tree, html, sheets, layout=markdown)
+    if found and (article := unwritten_article(tree, html, found.text, found.prose_bytes())):
+        with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
+            write_in(tree, _parse(article.encode(errors="replace"))[0])
+            found = walk_page(tree, html, sheets, layout=markdown)
     given, url = url, on_the_web(url) if markdown or metadata else None
     head = _head(tree)
     structure = None
@@ -47,6 +55,8 @@ def read_page(
         text, markup = "", Markup(unread=bool(tree.root and lexbor.holds_text(tree.root)))
     else:
         text, markup = found.text, found.markup(" ".join(words for _, words in head))
+        if is_only_frame(tree, text, markup, found.prose_bytes(), has_frames=has_frames):
+            markup = replace(markup, unread=True)
         if markdown:
             from purify.pipelines.html.structure import structure_of
 
@@ -59,9 +69,9 @@ def read_page(
     return Document(text, name, row, markup, structure=structure, url=given, title=title)
 
 
-def _parse(html: bytes) -> LexborHTMLParser:
-    data = source.prepare(html.removeprefix(codecs.BOM_UTF8))
-    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+def _parse(html: bytes) -> tuple[LexborHTMLParser, Sheets]:
+    data, sheets = source.prepare(html.removeprefix(codecs.BOM_UTF8))
+    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS), Sheets(sheets, html)
 
 
 def _head(tree: LexborHTMLParser) -> list[tuple[str, str]]:

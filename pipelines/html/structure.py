@@ -62,9 +62,9 @@ class _Page:
             text = layout.text[at:end].decode(errors="replace")
             if role == roles.IMAGE:
                 spans += _image(layout.images[element], column), Span(text, 0, "", column)
-            elif role == roles.TILDES:
+            elif role == roles.VERBATIM:
                 spans.append(Span(text, VERBATIM, "", column))
-            else:
+            elif text:
                 context = self._contexts[element]
                 link = layout.links[context.link] if context.link else ""
                 spans.append(Span(text, context.style | _STYLES.get(role, 0), link, column))

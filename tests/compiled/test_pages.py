@@ -14,6 +14,8 @@ RARE = [
     *('<mjx-c class="mjx-cD800">', '<mjx-c class="mjx-cFFFFF">', '<script type="math/tex">'),
     *("<x-a><template shadowrootmode=open>", "<slot>", "</template>", "</script>", "<script/>"),
     *("<script><!--<script>", "-->", "<![CDATA[", "]]>", "<h1>", "<time>", "1", "2", "w", " "),
+    *("<b class=sr-only>", "</b>", "<i role=tooltip>", "<svg aria-label=y></svg>", "<b class=q>"),
+    *("<input type=checkbox>", "<style>.q{display:none}</style>", "<p class=hidden>", "w " * 60),
 ]
 
 

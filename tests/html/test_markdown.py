@@ -41,7 +41,7 @@ def markdown_of(html, *, without="\0", url=URL):
         (
             "<table><tr><th>a<th>b<tr><td rowspan=2>c|d<td><img src=/y.png alt=yes><tr><td>e"
             "<tr><td colspan=2>f</table>",
-            "| a | b |\n| --- | --- |\n| c\\|d | ![yes](https://coast.example/y.png) |"
+            "| a | b |\n| --- | --- |\n| c\\|d | ![yes](https://coast.example/y.png)yes |"
             "\n|  | e |\n| f |  |",
         ),
         ("<table><tr><td>a<td>b</table>", "|  |  |\n| --- | --- |\n| a | b |"),

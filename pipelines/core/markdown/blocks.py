@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from purify.pipelines.core.markdown.images import kept_figures
 from purify.pipelines.core.markdown.inline import Inline, as_paragraph, fence_for
-from purify.pipelines.core.structure import ITALIC, Container, Figure, Line, Structure
+from purify.pipelines.core.structure import ITALIC, VERBATIM, Container, Figure, Line, Structure
 
 _PADDED_COLUMNS = 100
 _CLOSING_HASH = re.compile(r"(?<= )#(?=#*$)|^#")
@@ -70,10 +70,16 @@ def _write(block: _Block, texts: Sequence[str], inline: Inline) -> list[str]:
         words = " ".join([inline.cells(*each, stars=ITALIC)[0] for each in block])
         words = _PERMALINK.sub("", words) or words
         return ["#" * first.level + " " + _CLOSING_HASH.sub(r"\\#", words)]
-    lines = [as_paragraph(inline.cells(*each)[0]) for each in block]
+    lines = [_as_paragraph(inline.cells(index, line)[0], line) for index, line in block]
     if not any(lines):
         return []  # Only an item's number, which goes before the item's next block.
     return [*(f"{line}  " for line in lines[:-1]), lines[-1]]
+
+
+def _as_paragraph(written: str, line: Line) -> str:
+    """A task's box is verbatim, and stays one."""
+    is_task = any(span.style & VERBATIM and span.text[:1] == "[" for span in line.spans[:2])
+    return written if is_task and written[:1] == "[" else as_paragraph(written)
 
 
 def _table(rows: list[list[str]], has_header: bool) -> list[str]:

@@ -10,11 +10,14 @@ import re
 
 cdef enum:
     LABEL_BYTES = 400
+    # How far above its hidden text a spoiler is named.
+    SPOILER_LEVELS = 3
 
 _STYLES = [
     (style, re.compile(rf"(?:^|[;\s])(?:{pattern})", re.I).search)
     for style, pattern in {
         UNDISPLAYED: r"display\s*:\s*none",
+        DISPLAYED: r"display\s*+:\s*+(?!none)",
         INVISIBLE: r"visibility\s*:\s*hidden",
         AS_BLOCK: r"display\s*:\s*(?:block|flex|grid|flow-root|list-item|table)",
         PARTS_CHILDREN: r"display\s*:\s*(?:inline-)?(?:flex|grid)",
@@ -27,7 +30,23 @@ _STYLES = [
         FOLDS_BREAKS: r"white-space(?:-collapse)?\s*:\s*(?:normal|nowrap|collapse|initial)",
     }.items()
 ]
-_PANEL = re.compile(r"tab-?pane|accordion|collaps|toggle", re.I)
+_PANEL = re.compile(
+    r"tab-?pane|accordion|collaps|toggle|spoil|answer|faq|read-?_?more|more-?_?(?:text|content)"
+    r"|full-?_?text|(?:^|\s)more(?:\s|$)",
+    re.I,
+)
+_ASIDES = [
+    (aside, re.compile(pattern, re.I).search)
+    for aside, pattern in {
+        # A class such as `md:sr-only` or `sr-only-mobile` holds on some screens only.
+        SPOKEN: r"^(?!.*not-sr-only)(?:.*\s)?(?:[\w-]*[-_])?(?:sr[-_]?only|visually[-_]?hidden"
+        r"|hidden-?visually|screen[-_]?reader(?:[-_]?(?:text|only))?|off-?screen|assistive-text"
+        r"|element-invisible|a11y-(?:hidden|only)|show-for-sr)(?:-focusable|__\S*)?(?:\s|$)",
+        TOOLTIP: r"tooltip[-_]*(?:text|content|body|inner|box|popup)(?:\s|$)",
+        ICON_NAME: r"(?:^|\s)(?:material-(?:icons|symbols)(?:-[a-z-]+)?|google-symbols)(?:\s|$)",
+        EDIT_LINK: r"(?:^|\s)(?:mw-)?editsection(?:\s|$)",
+    }.items()
+]
 _MATHS = re.compile(r"(?:^|\s)(?:mwe-|ztext-|arith)?(?:math|katex|mjx-|matex)", re.I)
 _HIGHLIGHTER = re.compile(
     r"(?:^|\s)(?:js-file-line-container|syntaxhighlighter|dp-highlighter|crayon-syntax"
@@ -35,20 +54,21 @@ _HIGHLIGHTER = re.compile(
 )
 _EDITOR = re.compile(r"(?:^|\s)(?:CodeMirror-code|ql-code-block-container)(?:\s|$)")
 _STRUCK = re.compile(r"(?:^|\s)(?:(?:text-decoration-)?line-through|strike-?through)(?:\s|$)")
-cdef dict _styles_met = {}
+cdef dict _styles_met = {}, _asides_met = {}
 
 # Four letters of each word, so that one pass over a value looks for them all.
 _HINTS = {
     GUTTER: "line gutt numb",
     COPY: "copy clip butt",
     MATHS: "math mate kate mjx- late equa rmul tex.",
-    PANEL: "pane acco coll togg",
     NOTE: "note fnan",
     DISPLAY: "disp hidd none thro vert whit",
     HIGHLIGHTER: "synt dp-h js-f kcod r-co ql-c",
+    ASIDE: "sr-o sr_o sron isua reen ssis invi a11y r-sr ltip l-ic ymbo itse",
+    SCREEN: "hidd hide none mobi desk isib",
 }
 cdef uint32_t[1024] _letters
-cdef unsigned char[1024] _meanings
+cdef unsigned short[1024] _meanings
 
 
 cdef inline uint32_t _four_at(const unsigned char* data) noexcept:
@@ -63,9 +83,10 @@ cdef inline uint32_t _slot(uint32_t four) noexcept:
 
 cdef int _add_hint(bytes word, int hint) except -1:
     cdef uint32_t four = _four_at(word)
-    if _letters[_slot(four)]:
+    if _letters[_slot(four)] not in (0, four):
         raise ImportError(f"{word} shares its slot: choose four other letters")
-    _letters[_slot(four)], _meanings[_slot(four)] = four, hint
+    _letters[_slot(four)] = four
+    _meanings[_slot(four)] |= hint
     return 0
 
 
@@ -140,12 +161,41 @@ cdef bint is_hidden(Attributes* attributes) except -1:
         # React streams content in hidden boxes named S:n, and shows them as they arrive.
         if decoded(attributes.id).startswith("S:") or decoded(attributes.hidden) == "until-found":
             return False
-    elif not attributes.style & (UNDISPLAYED | INVISIBLE):
-        return False
-    if not attributes.hints & PANEL:
         return True
-    # A closed tab or accordion is there to be read, like a closed `details`.
-    return not _PANEL.search(f"{decoded(attributes.role)} {decoded(attributes.classes)}")
+    return attributes.style & (UNDISPLAYED | INVISIBLE)
+
+
+cdef bint can_be_opened(Node element) except -1:
+    """A closed tab, accordion or spoiler is there to be read, like a closed `details`."""
+    if _PANEL.search(f"{decoded(lexbor.attribute_of(element, 'role'))} {_names_of(element)}"):
+        return True
+    for _ in range(SPOILER_LEVELS):
+        element = lexbor.parent_of(element)
+        if element == NULL or lexbor.type_of(element) != lexbor.ELEMENT_NODE:
+            return False
+        if contains(lexbor.attribute_of(element, "class"), "spoil"):
+            return True
+    return False
+
+
+cdef str _names_of(Node element):
+    classes, name = lexbor.attribute_of(element, "class"), lexbor.attribute_of(element, "id")
+    return f"{decoded(classes)} {decoded(name)}"
+
+
+cdef int aside_of(Attributes* attributes) except -1:
+    if not attributes.hints & ASIDE or attributes.classes.size > LABEL_BYTES:
+        return NO_ASIDE
+    if equals(attributes.role, "tooltip"):
+        return TOOLTIP
+    classes = decoded(attributes.classes)
+    found = _asides_met.get(classes)
+    if found is None:
+        if len(_asides_met) > 2000:
+            _asides_met.clear()
+        found = [aside for aside, search in _ASIDES if search(classes)]
+        found = _asides_met[classes] = found[0] if found else NO_ASIDE
+    return found
 
 
 cdef bint may_be_formula(Attributes* attributes) except -1:

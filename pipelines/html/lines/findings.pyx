@@ -89,13 +89,16 @@ cdef _image(Node node, bint after_space, dict places):
         ):
             node = lexbor.following(node, picture, True)
         node = node if node else picture
+    node = _without_scripts(node)
     width = number_in(lexbor.attribute_of(node, "width"), SPECK_PIXELS + 1)
     is_speck = width <= SPECK_PIXELS and _get(node, "src") != "data:"
     # Until a script loads it, `src` is often a stand-in.
     source = (
         _get(node, "data-src") or _get(node, "data-original") or _get(node, "data-lazy-src")
-        or _get(node, "src") or _get(node, "srcset").partition(" ")[0]
+        or _get(node, "data-actualsrc") or _get(node, "src")
     )
+    if source in ("", "data:"):
+        source = (_get(node, "data-srcset") or _get(node, "srcset")).partition(" ")[0] or source
     if is_speck or lexbor.attribute_of(node, "hidden").data:
         source = ""
     alt, link, holder = _get(node, "alt"), "", 0
@@ -109,6 +112,31 @@ cdef _image(Node node, bint after_space, dict places):
             holder = places[<size_t> node]
             break
     return Image(source, alt, link, holder, after_space)
+
+
+cdef Node _without_scripts(Node image) except NULL:
+    """The image that a `noscript` beside it shows in its place, or else itself."""
+    cdef Node other
+    cdef bint ahead
+    for ahead in (True, False):
+        other = _element_from(image, ahead)
+        if other and equals(lexbor.name_of(other), "noscript") and lexbor.first_child(other):
+            other = lexbor.first_child(other)
+            if lexbor.type_of(other) != lexbor.ELEMENT_NODE:
+                other = _element_from(other, True)
+            if other != NULL and equals(lexbor.name_of(other), "img") and (
+                _get(image, "src") in ("", "data:")
+                or _get(image, "alt") == _get(other, "alt") != ""
+            ):
+                return other
+    return image
+
+
+cdef Node _element_from(Node node, bint ahead) noexcept:
+    while (node := lexbor.next_sibling(node) if ahead else lexbor.previous_sibling(node)) != NULL:
+        if lexbor.type_of(node) == lexbor.ELEMENT_NODE:
+            break
+    return node
 
 
 cdef str _get(Node node, const char* name):

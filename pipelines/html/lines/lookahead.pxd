@@ -11,6 +11,9 @@ cdef class Lookahead:
 
     cdef bint is_fallback(self, Node noscript) noexcept
     cdef bint is_furniture(self, Node node, Kind kind, Attributes* found, bint in_code) except -1
+    cdef bint is_anchor_mark(self, Node link, Attributes* found) except -1
+    cdef bint has_text(self, Node node) noexcept
+    cdef str short_text(self, Node node)
     cdef bint _is_gutter(self, Node node, Kind kind, Attributes* found, bint in_code) except -1
     cdef bint _is_copy_button(self, Node node, Kind kind, Attributes* found, bint in_code) except -1
     cdef list _numerals(self, Node root)
@@ -20,3 +23,4 @@ cdef class Lookahead:
 
 
 cdef Py_ssize_t prose_bytes(Node root) noexcept
+cdef Node unspoken_beside(Node node) noexcept

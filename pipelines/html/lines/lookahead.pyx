@@ -1,6 +1,8 @@
 """What can only be told of an element by looking inside it before it is read."""
 
 cimport cython
+from libc.string cimport memchr
+
 from purify.pipelines.html.lines.attributes cimport COPY, GUTTER, UNSELECTABLE
 from purify.pipelines.html.lines.writer cimport characters, stripped
 from purify.pipelines.html.tree cimport lexbor, tags
@@ -12,11 +14,13 @@ cdef enum:
     # A `noscript` this long is the page itself, as served to readers without scripts.
     FALLBACK_CHARS = 500
     BUTTON_CHARS = 24
+    SHORT_CHARS = 60
 
 _GUTTER = re.compile(
     r"gutter|line[-_]?n(?:o|r|um)|numbering|blob-num|-nums\b|ln-n|(?:^|\s)(?:ln|lnt|lnum)(?:\s|$)",
     re.I,
 )
+_ANCHOR_MARK = re.compile("[\\s\u200b\ufe0e\ufe0f]*[¶§#🔗⚓↩\u200b\ue000-\uf8ff][\\s\ufe0e\ufe0f]*")
 _NUMERAL = re.compile(rb"\d{1,9}")
 _COPY_TEXT = re.compile(
     r"\W*(?:copy(?: code| to clipboard| snippet)?|copied|(?:一键)?(?:复制|複製)(?:代码|代碼)?|コピー"
@@ -42,6 +46,23 @@ cdef class Lookahead:
         if self._is_gutter(node, kind, found, in_code):
             return True
         return self._is_copy_button(node, kind, found, in_code)
+
+    cdef bint is_anchor_mark(self, Node link, Attributes* found) except -1:
+        """Such as the `¶` of a heading, or the arrow that leads back from a note."""
+        if not (found.href.size and memchr(found.href.data, c"#", found.href.size)):
+            return False
+        if not 0 < self._length(link, 3) <= 3:
+            return False
+        return _ANCHOR_MARK.fullmatch(self.short_text(link)) is not None
+
+    cdef bint has_text(self, Node node) noexcept:
+        return self._length(node, 0) > 0
+
+    cdef str short_text(self, Node node):
+        """Nothing if it is long."""
+        if self._length(node, SHORT_CHARS) > SHORT_CHARS or self.steps_left <= 0:
+            return ""
+        return decoded(stripped(lexbor.text_of(node)))
 
     cdef bint _is_gutter(self, Node node, Kind kind, Attributes* found, bint in_code) except -1:
         if not (in_code or kind in (tags.CELL, tags.PRE) or found.hints & GUTTER):
@@ -134,6 +155,23 @@ cdef Py_ssize_t prose_bytes(Node root) noexcept:
             )
         node = lexbor.following(node, root, descend)
     return size
+
+
+cdef Node unspoken_beside(Node node) noexcept:
+    """The element next to it that screen readers skip, if any."""
+    cdef Node other
+    cdef bint ahead
+    for ahead in (True, False):
+        other = node
+        for _ in range(2):
+            other = lexbor.next_sibling(other) if ahead else lexbor.previous_sibling(other)
+            if other == NULL:
+                break
+            if lexbor.type_of(other) == lexbor.ELEMENT_NODE:
+                if equals(lexbor.attribute_of(other, "aria-hidden"), "true"):
+                    return other
+                break
+    return NULL
 
 
 cdef bint _is_first(Node node) noexcept:

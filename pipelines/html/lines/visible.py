@@ -1,4 +1,4 @@
-"""Walks a page again if its content is in a shadow, or hidden until a script has run."""
+"""Walks a page again if its content is in a shadow, hidden until a script has run, or doubled."""
 
 import re
 from functools import partial
@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from purify.pipelines.html.formulas import Formulas
 from purify.pipelines.html.lines import walk
+from purify.pipelines.html.lines.sheets import Sheets
 from purify.pipelines.html.tree.shadows import attach_shadows
 
 _SHELL_CHARS, _PAGE_CHARS = 500, 3000
@@ -20,11 +21,13 @@ _BODY = re.compile(
 _OVERLAY = re.compile(r"dialog|modal|popup|overlay|cookie|consent|menu|tooltip|login", re.I)
 
 
-def walk_page(tree: LexborHTMLParser, html: bytes, *, layout: bool) -> walk.Walk | None:
+def walk_page(
+    tree: LexborHTMLParser, html: bytes, sheets: Sheets, *, layout: bool
+) -> walk.Walk | None:
     if tree.body is None:
         return None
     formulas = Formulas(tree, html)
-    run = partial(walk.Walk, tree.body, len(html), formulas, layout=layout)
+    run = partial(walk.Walk, tree.body, len(html), formulas, sheets, layout=layout)
     found = run()
     if found.met_shadow:
         attach_shadows(tree)
@@ -33,8 +36,10 @@ def walk_page(tree: LexborHTMLParser, html: bytes, *, layout: bool) -> walk.Walk
         whole = run(shown=None)
         if len(whole.text) > _PAGE_CHARS or not found.text:
             return whole
-    body = _hidden_body(found)
-    return found if body is None else run(shown={body})
+    if (body := _hidden_body(found)) is not None:
+        run = partial(run, shown={body})
+        found = run()
+    return run(skipped=set(found.copies)) if found.copies else found
 
 
 def _hidden_body(found: walk.Walk) -> int | None:

@@ -5,11 +5,14 @@ from selectolax.lexbor import LexborNode
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.formulas import Formulas
 from purify.pipelines.html.layout import Layout
+from purify.pipelines.html.lines.sheets import Sheets
 
 class Walk:
     text: str
     hidden: list[tuple[int, int, bool, str]]
     """Each hidden element's bytes of prose, its `mem_id`, whether it keeps its room, its label."""
+    copies: list[int]
+    """The `mem_id` of each element that repeats the one before it for other screens."""
     met_shadow: bool
 
     def __init__(
@@ -17,11 +20,17 @@ class Walk:
         body: LexborNode,
         page_bytes: int,
         formulas: Formulas,
+        sheets: Sheets,
         *,
         layout: bool,
         shown: Collection[int] | None = (),
+        skipped: Collection[int] = (),
     ) -> None:
-        """`shown` has the hidden elements that are read all the same. None stands for all."""
+        """`shown` has the hidden elements that are read all the same. None stands for all.
 
+        `skipped` has the `copies` of an earlier walk.
+        """
+
+    def prose_bytes(self) -> int: ...
     def markup(self, title: str) -> Markup: ...
     def layout(self) -> Layout: ...

@@ -5,11 +5,12 @@ from cpython.mem cimport PyMem_Free
 from libc.string cimport memchr, memset
 
 from purify.pipelines.html.lines cimport attributes as attrs
-from purify.pipelines.html.lines cimport findings
+from purify.pipelines.html.lines cimport findings, icons
 from purify.pipelines.html.lines cimport writer as roles
 from purify.pipelines.html.lines.attributes cimport Attributes, number_in
 from purify.pipelines.html.lines.findings cimport Element
-from purify.pipelines.html.lines.lookahead cimport Lookahead, prose_bytes
+from purify.pipelines.html.lines.lookahead cimport Lookahead, prose_bytes, unspoken_beside
+from purify.pipelines.html.lines.sheets cimport Sheets
 from purify.pipelines.html.lines.tables cimport Tables
 from purify.pipelines.html.lines.writer cimport Writer, stripped
 from purify.pipelines.html.tree cimport lexbor, tags
@@ -25,7 +26,7 @@ from purify.pipelines.core import markup
 from purify.pipelines.html.lines import marks
 
 cdef int ANCHOR = markup.ANCHOR, OUTWARD = markup.OUTWARD, RULE = markup.RULE
-cdef int IMAGE = markup.IMAGE, SCRIPT = markup.SCRIPT
+cdef int IMAGE = markup.IMAGE, SCRIPT = markup.SCRIPT, ICON = markup.ICON, CONTROL = markup.CONTROL
 cdef enum:
     # Longer text in `sup` or `sub` is small print.
     SCRIPT_BYTES = 40
@@ -35,6 +36,8 @@ cdef enum:
     FORMULA_TRIES = 4
     # How many texts and line breaks a formula may be spread over.
     FORMULA_NODES = 100
+    # A line this long may be a paragraph, and a copy this long is worth another walk.
+    PARAGRAPH_BYTES = 100
 
 _UNNUMBERED = re.compile(
     r"breadcrumb|carousel|comment|menu|\bnav|pagina|\bposts\b|messagelist|unstyled|list-none"
@@ -44,6 +47,8 @@ _UNNUMBERED = re.compile(
 _NOTE = re.compile(r"footnote|noteref|fnanchor|note_mark", re.I)
 _MARGIN_NOTE = re.compile(r"(?:^|\s)(?:sidenote|marginnote|ltx_note_outer)(?:\s|$)")
 _NUMERALS = re.compile(r"list-style(?:-type)?\s*:\s*(lower|upper)-(alpha|latin|roman)")
+_NO_WORD = re.compile(r"\W+")
+_DIGIT = re.compile(r"\d")
 _WRITTEN_MARK = re.compile(r"[(\[（]?(\w+)(?:[.)\]:](?!\d)|[、）．]|$)")
 
 
@@ -52,10 +57,12 @@ cdef struct Frame:
     Node node
     Kind kind
     int element, first_line, first_run, first_cell, links_before
+    Py_ssize_t start
     bint is_block, parts_children, is_note, is_script_by_class
+    bint is_for_some_screens, is_set_apart, is_bracketed
     # What it has from those around it.
     int traits, blocks, formula_tries
-    bint in_anchor, in_highlighter, keeps_breaks
+    bint in_anchor, in_highlighter, keeps_breaks, in_cell, in_item, stands_in
     # For a list: the next number, what is added to it (0 if unnumbered), and its `type`.
     long number, step
     Py_UCS4 numerals
@@ -66,14 +73,17 @@ cdef class Walk:
     cdef Writer writer
     cdef Tables tables
     cdef Lookahead lookahead
-    cdef object body, formulas, shown
+    cdef Sheets sheets
+    cdef object body, formulas, shown, skipped
     cdef bint wants_layout
 
     cdef Frame* frames
     cdef Element* elements
     cdef Py_ssize_t depth, frame_room, element_count, element_room
     cdef int last_with_text, links, rubies, marker_blocks, marked_item
-    cdef str marker
+    cdef str marker, tick
+    cdef Node unspoken_copy
+    cdef Py_ssize_t compared
     # The script that was written last, as it must be if a letter or digit follows, and its run.
     cdef str braced
     cdef Py_ssize_t script_run
@@ -81,16 +91,16 @@ cdef class Walk:
     cdef dict numbers
     cdef set listings
     cdef readonly str text
-    cdef readonly list hidden
+    cdef readonly list hidden, copies
     cdef readonly bint met_shadow
 
-    def __init__(self, body, page_bytes, formulas, *, layout, shown=()):
+    def __init__(self, body, page_bytes, formulas, sheets, *, layout, shown=(), skipped=()):
         self.writer, self.lookahead = Writer(), Lookahead(page_bytes)
         self.tables = Tables()
         self.body, self.formulas, self.shown = body, formulas, shown
-        self.wants_layout = layout
+        self.wants_layout, self.skipped = layout, skipped
         self.readings, self.images, self.numbers, self.hidden = [], [], {}, []
-        self.listings = set()
+        self.listings, self.copies, self.sheets = set(), [], sheets
         self._run(lexbor.node_of(body))
         self.text = decoded(self.writer.written_from(0))
 
@@ -195,8 +205,28 @@ cdef class Walk:
             self._end_script(text)
         if self.marker is not None and stripped(text).size:
             self._write_marker(stripped(text))
-        if self.writer.write(text, element, role):
+        if self.tick is not None and stripped(text).size:
+            self._write_tick()
+        if (
+            self.writer.write_stand_in(text, element)
+            if self._top().stands_in and not self.writer.preformatted
+            else self.writer.write(text, element, role)
+        ):
             self.last_with_text = max(self.last_with_text, element)
+        return 0
+
+    cdef int _write_tick(self) except -1:
+        data, self.tick = self.tick.encode(), None
+        if not self.writer.preformatted:
+            self.writer.write_mark(span_of(data), 0, roles.VERBATIM)
+        return self.writer.part_words()
+
+    cdef int _write_icon(self, Node node) except -1:
+        if self._top().in_cell and not (self.writer.linking or self.writer.preformatted):
+            data = icons.meaning_of(node).encode()
+            if self.writer.write_stand_in(span_of(data), self._top().element):
+                self.last_with_text = max(self.last_with_text, self._top().element)
+                self.writer.part_words()
         return 0
 
     cdef int _end_script(self, Span following) except -1:
@@ -255,9 +285,13 @@ cdef class Walk:
         if not is_empty:
             if kind == tags.NOSCRIPT and not self.lookahead.is_fallback(node):
                 return False
+            if not found.style & attrs.DISPLAYED and self.sheets.hides(node, &found):
+                found.style |= attrs.UNDISPLAYED
             if attrs.is_hidden(&found) and self._stays_hidden(node, &found):
                 return False
-        if self._is_replaced(node, tag, &frame, &found):
+        elif kind == tags.INLINE:
+            self._write_icon(node)
+        if self._is_replaced(node, tag, &frame, &found) or self._is_left_out(&frame, &found):
             return False
         self._apply_style(&frame, &found)
         self._find_listing(&frame, &found)
@@ -283,11 +317,20 @@ cdef class Walk:
         elif tag.flag == IMAGE:
             if attrs.may_be_formula_image(node) and self._read_formula(node):
                 return 0
-            if not self.writer.preformatted:
+            if emoji := icons.emoji_of(node):
+                data = emoji.encode()
+                self._write(span_of(data), roles.TEXT)
+            elif not self.writer.preformatted:
                 # A run even with no layout wanted, so that the lines cannot depend on that.
                 self.writer.add_run(len(self.images), roles.IMAGE)
                 if self.wants_layout:
                     self.images.append((<size_t> node, self.writer.space_due))
+                self._write_icon(node)
+        elif tag.flag == ICON:
+            self._write_icon(node)
+        elif tag.flag == CONTROL:
+            if self._top().in_item and not self.writer.line.pieces:
+                self.tick = icons.tick_of(node)
         elif tag.flag == SCRIPT:
             if has_at(lexbor.attribute_of(node, "type"), 0, "math/") and self._read_formula(node):
                 return 0
@@ -298,7 +341,7 @@ cdef class Walk:
         return 0
 
     cdef bint _stays_hidden(self, Node node, Attributes* found) except -1:
-        if self.shown is None or <size_t> node in self.shown:
+        if self.shown is None or <size_t> node in self.shown or attrs.can_be_opened(node):
             return False
         cdef Py_ssize_t size = prose_bytes(node)
         keeps_room = not (found.hidden.data or found.style & attrs.UNDISPLAYED)
@@ -332,6 +375,69 @@ cdef class Walk:
         if found.hints & attrs.NOTE and contains(found.classes, "ltx_tag_note"):
             return True  # LaTeXML's hidden copy of a note's mark.
         return self.lookahead.is_furniture(node, frame.kind, found, self.writer.preformatted)
+
+    cdef bint _is_left_out(self, Frame* frame, Attributes* found) except -1:
+        """Deal with text that a reader does not take as part of the sentence around it."""
+        cdef Writer writer = self.writer
+        frame.is_set_apart = frame.is_bracketed = False
+        if frame.node == self.unspoken_copy:
+            return True
+        if found.hints & attrs.SCREEN and self.skipped and <size_t> frame.node in self.skipped:
+            return True
+        if writer.preformatted or frame.kind >= tags.LIST:
+            return False
+        if frame.kind == tags.LINK and self.lookahead.is_anchor_mark(frame.node, found):
+            writer.line.flags |= ANCHOR
+            return True
+        cdef int aside = attrs.aside_of(found)
+        if aside == attrs.NO_ASIDE:
+            return False
+        if aside == attrs.EDIT_LINK:
+            return True
+        if aside == attrs.ICON_NAME:
+            # The font draws one word as an icon. Other text in it is shown as it is.
+            if not self.lookahead.short_text(frame.node).isidentifier():
+                return False
+            writer.line.flags |= ICON
+            frame.stands_in = True
+            return not frame.in_cell
+        if aside == attrs.SPOKEN and self._says_what_is_shown(frame.node):
+            frame.is_set_apart = True
+        elif aside == attrs.SPOKEN or writer.linking:
+            frame.stands_in = True
+            if writer.stands_in:
+                writer.part_words()
+        elif frame.kind == tags.INLINE and writer.line.pieces and not frame.stands_in:
+            frame.is_bracketed = self.lookahead.has_text(frame.node)
+        if frame.is_set_apart or frame.is_bracketed:
+            writer.part_words()
+        return False
+
+    cdef bint _says_what_is_shown(self, Node spoken) except -1:
+        """Whether a screen reader's text is a figure that is drawn, or set in pieces."""
+        text = self.lookahead.short_text(spoken)
+        if not _DIGIT.search(text):
+            return False
+        cdef Node drawn = unspoken_beside(spoken)
+        if drawn == NULL:
+            return not self.writer.linking
+        shown = _NO_WORD.sub("", self.lookahead.short_text(drawn))
+        if shown == _NO_WORD.sub("", text) and not self.writer.line.pieces:
+            self.unspoken_copy = drawn
+            return True
+        return not shown
+
+    cdef int _note_copy(self, Frame* frame) except -1:
+        """Whether the element repeats what comes just before it, for screens of another width."""
+        cdef Py_ssize_t size = self.writer.size - frame.start
+        if not PARAGRAPH_BYTES <= size <= frame.start or self.compared > 8 * self.writer.size:
+            return 0
+        self.compared += size
+        text = self.writer.text[frame.start : self.writer.size].strip()
+        before = self.writer.text[max(0, frame.start - size - PARAGRAPH_BYTES) : frame.start]
+        if text in before and prose_bytes(frame.node) >= PARAGRAPH_BYTES:
+            self.copies.append(<size_t> frame.node)
+        return 0
 
     cdef int _apply_style(self, Frame* frame, Attributes* found) except -1:
         if frame.parts_children:
@@ -375,7 +481,14 @@ cdef class Walk:
         cdef Writer writer = self.writer
         frame.first_line, frame.first_run = writer.line_count, writer.run_count
         frame.first_cell, frame.links_before = self.tables.cell_count, self.links
-        frame.is_note = False
+        frame.is_note, frame.start = False, writer.size
+        frame.is_for_some_screens = found.hints & attrs.SCREEN and frame.kind <= tags.BLOCK
+        frame.in_item |= frame.kind == tags.ITEM
+        if frame.kind >= tags.TABLE:
+            frame.in_cell = frame.kind == tags.CELL
+        if frame.is_bracketed:
+            writer.write(span_of(b"("), frame.element, roles.TEXT)
+            writer.bracket = writer.size
         writer.struck = frame.traits & tags.STRUCK
         if frame.kind == tags.LINK and found.href.data == NULL:
             frame.kind = tags.INLINE
@@ -427,6 +540,11 @@ cdef class Walk:
         elif frame.kind == tags.RUBY:
             self.rubies -= 1
             self._write_readings()
+        if frame.is_bracketed:
+            writer.space_due = False
+            writer.write(span_of(b")"), frame.element, roles.TEXT)
+        elif frame.is_set_apart:
+            writer.part_words()
         if frame.kind == tags.PRE and writer.preformatted == 1:
             writer.end_code()
             writer.preformatted = 0
@@ -437,12 +555,14 @@ cdef class Walk:
         elif frame.kind >= tags.BLOCK or frame.is_block:
             writer.end_line()
 
+        if frame.is_for_some_screens and not writer.preformatted:
+            self._note_copy(&frame)
         if frame.kind in (tags.LINK, tags.BUTTON):
             writer.linking -= 1
             if frame.kind == tags.BUTTON and writer.line.pieces:
                 writer.write(span_of(b" "), frame.element, roles.TEXT)
         elif frame.kind == tags.ITEM:
-            self.marker = None
+            self.marker = self.tick = None
         elif frame.kind == tags.CELL:
             self.tables.cells[frame.first_cell].lines = writer.line_count - frame.first_line
         elif frame.kind == tags.ROW:
@@ -464,6 +584,8 @@ cdef class Walk:
         cdef Writer writer = self.writer
         if writer.preformatted or not writer.line.first_run <= frame.first_run < writer.run_count:
             return 0
+        if writer.stands_in:
+            return 0
         cdef Py_ssize_t at, start = writer.runs[frame.first_run].start
         if writer.size - start > SCRIPT_BYTES or writer.run_count - frame.first_run > SCRIPT_BYTES:
             return 0
@@ -471,6 +593,8 @@ cdef class Walk:
             if writer.runs[at].role not in (roles.TEXT, roles.STRUCK_TEXT):
                 return 0
         text = decoded(writer.written_from(start))
+        if not text:
+            return 0
         at = max(writer.line.start, start - 4)
         before = decoded(Span(writer.text + at, start - at))[-1:]
         if frame.is_script_by_class and not marks.may_be_script(text, before):
@@ -498,6 +622,15 @@ cdef class Walk:
         return 0
 
     # What was found
+
+    def prose_bytes(self):
+        """The size of the lines that may be paragraphs."""
+        cdef Py_ssize_t n, size, total = 0, end = self.writer.size
+        for n in reversed(range(self.writer.line_count)):
+            size, end = end - self.writer.lines[n].start, self.writer.lines[n].start
+            if size >= PARAGRAPH_BYTES and 2 * self.writer.lines[n].linked < size:
+                total += size
+        return total
 
     def markup(self, title):
         return findings.markup_of(self.writer, self.elements, self.element_count, title)

@@ -4,7 +4,7 @@ from purify.pipelines.html.tree.memory cimport Span
 
 # What a run of a line is. Markdown writes each in its own way.
 cdef enum Role:
-    TEXT, FORMULA, NUMBER, TILDES, IMAGE, STRUCK_TEXT
+    TEXT, FORMULA, NUMBER, VERBATIM, IMAGE, STRUCK_TEXT
 
 cdef struct Line:
     Py_ssize_t start
@@ -36,8 +36,14 @@ cdef class Writer:
     cdef Py_ssize_t longest
     cdef int preformatted, struck, linking
     cdef bint space_due, tildes_open
+    # Whether the line has only stand-ins so far, and the first of their runs.
+    cdef bint stands_in
+    cdef Py_ssize_t stand_in_run
+    cdef Py_ssize_t gap  # Where a stand-in was last left out.
+    cdef Py_ssize_t bracket  # Where a bracket was last opened, which no space follows.
 
     cdef int write(self, Span text, int element, Role role) except -1
+    cdef int write_stand_in(self, Span text, int element) except -1
     cdef int write_mark(self, Span mark, int element, Role role) except -1
     cdef int rewrite_from(self, Py_ssize_t first_run, Span text) except -1
     cdef int add_run(self, int element, Role role) except -1
@@ -47,6 +53,8 @@ cdef class Writer:
     cdef int end_code(self) except -1
     cdef int join_row(self, int element, int first, Cell* cells, int count) except -1
     cdef Span written_from(self, Py_ssize_t start) noexcept
+    cdef void _drop_stand_ins(self) noexcept
+    cdef int _count(self, Span words, int element) noexcept
     cdef int _copy(self, Span text) except -1
     cdef int _copy_words(self, Span text) except -1
     cdef int _set_tildes(self, bint wanted, int element) except -1

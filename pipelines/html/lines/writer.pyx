@@ -9,6 +9,9 @@ from purify.pipelines.html.tree.memory cimport grown, span_of
 
 from purify.pipelines.core import markup
 
+cdef extern from "<ctype.h>":
+    int isalnum(int) noexcept
+
 cdef int ROW_FLAG = markup.ROW
 cdef enum:
     # A row is layout, not data, if a cell has more lines than this, or several and this much text.
@@ -71,6 +74,10 @@ cdef class Writer:
                 self._set_tildes(False, element)
                 self.part_words()
             return self._copy(text) if self.preformatted else self.part_words()
+        if self.stands_in:
+            self._drop_stand_ins()
+        elif self.gap == self.size > 0 and isalnum(words.data[0]) and isalnum(self.text[self.gap - 1]):
+            self.part_words()
         if words.data != text.data and not self.preformatted:
             self.part_words()
         if self.tildes_open != (self.struck > 0):
@@ -82,6 +89,34 @@ cdef class Writer:
         else:
             self.write_mark(words, element, STRUCK_TEXT if self.struck and role == TEXT else role)
             self.space_due = words.data + words.size != text.data + text.size
+        return self._count(words, element)
+
+    cdef int write_stand_in(self, Span text, int element) except -1:
+        """Add text that is not shown. It stays only if its line gets no other."""
+        cdef Span words = stripped(text)
+        if not words.size:
+            return False
+        if self.line.pieces and not self.stands_in:
+            self.gap = self.size
+            return False
+        if not self.stands_in:
+            self.stands_in, self.stand_in_run = True, self.run_count
+        if words.data != text.data:
+            self.part_words()
+        self.write_mark(words, element, TEXT)
+        self.space_due = words.data + words.size != text.data + text.size
+        return self._count(words, element)
+
+    cdef void _drop_stand_ins(self) noexcept:
+        """Their runs stay, empty, since open elements and images count on their places."""
+        cdef Py_ssize_t run
+        self.size = self.runs[self.stand_in_run].start
+        for run in range(self.stand_in_run, self.run_count):
+            self.runs[run].start = self.size
+        self.line.pieces = self.line.linked = self.longest = 0
+        self.stands_in = self.space_due = False
+
+    cdef int _count(self, Span words, int element) noexcept:
         cdef Py_ssize_t count = characters(words)
         self.line.pieces += 1
         if count > self.longest:
@@ -102,8 +137,8 @@ cdef class Writer:
         self.tildes_open = wanted
         if wanted:
             self.part_words()
-            return self.write_mark(span_of(b"~~"), element, TILDES)
-        self.add_run(element, TILDES)
+            return self.write_mark(span_of(b"~~"), element, VERBATIM)
+        self.add_run(element, VERBATIM)
         return self._copy(span_of(b"~~"))
 
     cdef int rewrite_from(self, Py_ssize_t first_run, Span text) except -1:
@@ -118,7 +153,7 @@ cdef class Writer:
         return 0
 
     cdef int part_words(self) except -1:
-        if not self.preformatted and self.size > self.line.start:
+        if not self.preformatted and self.line.start < self.size != self.bracket:
             self.space_due = True
         return 0
 
@@ -263,7 +298,7 @@ cdef class Writer:
 
     cdef void _start_line(self) noexcept:
         self.line = Line(self.size, 0, 0, 0, 0, self.run_count, 0, False, False)
-        self.longest = self.space_due = self.tildes_open = False
+        self.longest = self.space_due = self.tildes_open = self.stands_in = False
 
     cdef int _reserve(self, Py_ssize_t more) except -1:
         self.text = <unsigned char*> grown(self.text, &self.text_room, self.size + more, 1)

@@ -2,7 +2,7 @@
 """One quick pass over a page's tags, before the parser sees them.
 
 It holds the page to the limits on nesting, closes what XHTML closes with `/>`, and leaves out
-scripts and style sheets, which are half of a modern page and which nothing here reads.
+scripts and style sheets, which are half of a modern page and which the parser need not see.
 """
 
 cimport cython
@@ -22,8 +22,12 @@ _XML = re.compile(rb"\s*<\?xml")
 
 
 def prepare(bytes page):
-    """The source to parse. Raises `ValueError`, with the limit, for a page that is past one."""
-    return _Scan(page).run()
+    """The source to parse, and the sheets that hold on any screen.
+
+    Raises `ValueError`, with the limit, for a page that is past one.
+    """
+    cdef _Scan scan = _Scan(page)
+    return scan.run(), scan.sheets
 
 
 cdef inline int _check_attributes(Py_ssize_t count) except -1:
@@ -40,6 +44,10 @@ cdef inline bint _ends_name(unsigned char byte) noexcept:
     return byte in b" \t\n\r\f/>"
 
 
+cdef bint _is_for_any_screen(Span attributes) noexcept:
+    return not (contains(attributes, "print") or contains(attributes, "width"))
+
+
 @cython.final
 cdef class _Scan:
     cdef bytes source
@@ -47,7 +55,8 @@ cdef class _Scan:
     cdef Span page
     cdef Nesting nesting
     cdef bint is_xml
-    cdef list parts
+    cdef list parts, sheets
+    cdef int inert  # How many `noscript` and `template` are open, whose sheets are not the page's.
     cdef Py_ssize_t copied, root_attributes
     cdef Py_ssize_t dashes  # The next `-->`, so that no stretch is searched for it twice.
     # Of the tag that was read last.
@@ -59,7 +68,7 @@ cdef class _Scan:
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
         self.nesting = Nesting(len(source))
         self.is_xml = _XML.match(source) is not None
-        self.parts = []
+        self.parts, self.sheets = [], []
 
     cdef bytes run(self):
         cdef Py_ssize_t at = self._find(c"<", 0)
@@ -69,6 +78,7 @@ cdef class _Scan:
             elif self.page.data[at + 1] == c"/" and c"a" <= lower(self.page.data[at + 2]) <= c"z":
                 at = self._read_tag(at + 2)
                 self.nesting.close(tags.tag_of(self.name))
+                self.inert -= self.inert and self._is_inert()
             elif has_at(self.page, at, "<!--"):
                 at = self._skip_comment(at + 4)
             elif has_at(self.page, at, "<![cdata[") and (self.is_xml or self.nesting.in_foreign()):
@@ -99,15 +109,21 @@ cdef class _Scan:
             self.nesting.close(tag)
             return at
         if not tag.traits & tags.RAW:
+            self.inert += self._is_inert()
             return at
         if equals(self.name, "plaintext"):
             return self.page.size
         is_script = equals(self.name, "script")
         cdef Py_ssize_t end = self._end_of_script(at) if is_script else self._next_tag(at, False)
         is_read = contains(self.attributes, "ld+json") or contains(self.attributes, "math/")
+        if equals(self.name, "style") and not self.inert and _is_for_any_screen(self.attributes):
+            self.sheets.append(self.view[at:end])
         if equals(self.name, "style") or (is_script and not is_read):
             self._replace(at, end, b";" if end > at else b"")  # So the page still holds text.
         return self._read_tag(end + 2) if end < self.page.size else end
+
+    cdef inline bint _is_inert(self) noexcept:
+        return equals(self.name, "noscript") or equals(self.name, "template")
 
     cdef bint _is_meant_closed(self, tags.Tag tag, Py_ssize_t at) noexcept:
         """A browser that is served XHTML as HTML takes the rest of the page for its content."""

@@ -1,0 +1,1 @@
+"""Pages whose content a script was to write. No script is run."""

@@ -1,0 +1,137 @@
+"""Finds an article that is only in the page's data: in JSON-LD, or in a framework's state."""
+
+import json
+import re
+from collections.abc import Iterator
+from html import escape, unescape
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+_SHELL_PROSE, _MOST_PROSE = 600, 2500
+"""Bytes of paragraphs. Past the first, no state is searched, and past the second no JSON-LD."""
+_LEAST_CHARS, _PROBES, _PROBE_CHARS = 400, 12, 20
+_MOST_SCRIPTS, _DEPTH = 12, 12
+_STATE = re.compile(
+    rb"""(?:type=["']?application/json[^<>]{0,200}>|__[A-Za-z_]{4,30}__["'\]]{0,2} ?=)"""
+    rb"\s*(?=[{\[])"
+)
+_BODY_KEY = re.compile(
+    r"(?:article|post|story)?_?(?:body|content|text|html)_?(?:html|text|elements|blocks)?", re.I
+)
+_TITLE_KEYS = ("headline", "title", "name", "subject")
+_TEXT_KEYS = ("text", "value", "html", "rendered", "content", "children", "blocks", "data", "json")
+_BLOCK_TAG = re.compile(r"<(?:p|div|br|h\d|li|section)[\s/>]", re.I)
+_INLINE_TAG = re.compile(r"</(?:a|b|i|em|strong|span)>", re.I)
+_TAG = re.compile(r"<[^<>]*>")
+_NO_WORD = re.compile(r"[\W_]+")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def unwritten_article(tree: LexborHTMLParser, html: bytes, text: str, prose: int) -> str:
+    """Its HTML, less the paragraphs that the page shows. `text` is the page's."""
+    if prose > _MOST_PROSE:
+        return ""
+    found = []
+    if b'"articleBody"' in html:
+        scripts = tree.css('script[type*="ld+json" i]')[:_MOST_SCRIPTS]
+        things = (thing for script in scripts for thing in _objects(script.text().strip()))
+        found = [(thing, thing["articleBody"]) for thing in things if thing.get("articleBody")]
+    is_stated = len(found) == 1
+    if not found and prose < _SHELL_PROSE:
+        things = (thing for state in _states(html) for thing in _objects(state))
+        found = [
+            (thing, value)
+            for thing in things
+            if not thing.keys().isdisjoint(_TITLE_KEYS)
+            for key, value in thing.items()
+            if _BODY_KEY.fullmatch(key)
+        ]
+    if not found:
+        return ""
+    # The data may also hold other articles, which the page only links to.
+    titles = [_letters(node.text()) for node in tree.css("title, h1")[:4]]
+    bodies = (_paragraphs(body) for thing, body in found if is_stated or _is_titled(thing, titles))
+    paragraphs = max(bodies, key=lambda body: sum(map(len, body)), default=[])
+    return _unshown(paragraphs, _letters(text))
+
+
+def write_in(tree: LexborHTMLParser, article: LexborHTMLParser) -> None:
+    """Where the script would most likely have put it."""
+    box = article.body and article.body.first_child
+    places = (tree.css_first(name) for name in ("article:has(h1)", "main", "[role=main]"))
+    holder, headline = next(filter(None, places), None), tree.css_first("h1")
+    if box and headline and not holder:
+        headline.insert_after(box)
+    elif box and (holder := holder or tree.body):
+        holder.insert_child(box)
+
+
+def _states(html: bytes) -> Iterator[str]:
+    end = 0
+    for _ in range(_MOST_SCRIPTS):
+        found = _STATE.search(html, end)
+        if not found or (end := html.find(b"</script", found.end())) < 0:
+            return
+        yield html[found.end() : end].decode(errors="replace")
+
+
+def _objects(source: str) -> Iterator[dict[str, Any]]:
+    try:
+        queue = [_DECODER.raw_decode(source)[0]]
+    except (ValueError, RecursionError):
+        return
+    for value in queue:
+        if isinstance(value, dict):
+            yield value
+            value = list(value.values())
+        if isinstance(value, list):
+            queue += (inner for inner in value if isinstance(inner, dict | list))
+
+
+def _is_titled(thing: dict[str, Any], titles: list[str]) -> bool:
+    names = (_letters(_joined(thing.get(key), 1)) for key in _TITLE_KEYS)
+    return any(name in title and 3 * len(name) > len(title) for name in names for title in titles)
+
+
+def _paragraphs(body: Any) -> list[str]:
+    """The HTML of each. A body is HTML, plain text, or an editor's list of blocks."""
+    for _ in range(_DEPTH):
+        if isinstance(body, dict):
+            body = next(filter(None, map(body.get, _TEXT_KEYS)), None)
+    found = []
+    for block in body if isinstance(body, list) else [body]:
+        text = _joined(block, _DEPTH)
+        if "&lt;/" in text and "<" not in text:
+            text = unescape(text)
+        if _BLOCK_TAG.search(text):
+            found.append(text)
+        else:
+            text = text if _INLINE_TAG.search(text) else escape(unescape(text))
+            found += (f"<p>{line}</p>" for line in text.splitlines() if line.strip())
+    return found
+
+
+def _joined(value: Any, depth: int) -> str:
+    if isinstance(value, dict) and depth:
+        return next(filter(None, (_joined(value.get(key), depth - 1) for key in _TEXT_KEYS)), "")
+    if isinstance(value, list) and depth:
+        return "".join([_joined(part, depth - 1) for part in value])
+    return value if isinstance(value, str) else ""
+
+
+def _unshown(paragraphs: list[str], shown: str) -> str:
+    said = [_letters(unescape(_TAG.sub("", paragraph))) for paragraph in paragraphs]
+    whole = "".join(said)
+    if len(whole.encode(errors="replace")) < _LEAST_CHARS:
+        return ""
+    starts = range(0, len(whole) - _PROBE_CHARS, len(whole) // _PROBES)
+    if sum(whole[at : at + _PROBE_CHARS] in shown for at in starts) > _PROBES // 4:
+        return ""
+    # Only its opening can be on the page, as a teaser.
+    first = next((n for n, letters in enumerate(said[:_PROBES]) if letters not in shown), 0)
+    return f'<div class="article-body">{"".join(paragraphs[first:])}</div>'
+
+
+def _letters(text: str) -> str:
+    return _NO_WORD.sub("", text).lower()
