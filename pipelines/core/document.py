@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from purify.pipelines.core.file_layout import FileLayout
 from purify.pipelines.core.lines import line_end_of, loops, split_lines
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.core.structure import Structure
@@ -64,6 +65,8 @@ class Document:
     """Where its record says that it was fetched from."""
     title: str = field(default="", compare=False)
     """What its page or record calls it, for people who look for it."""
+    layout: FileLayout | None = None
+    """Of a PDF, Office or mail file."""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -81,6 +84,11 @@ class Document:
         return loops.utf8_size(self.text)
 
     @property
+    def is_converted(self) -> bool:
+        """Whether a reader made its lines, from a page or a file that is no plain text."""
+        return self.markup is not None or self.layout is not None
+
+    @property
     def is_one_chunk(self) -> bool:
         return len(self.text) <= _CHUNK_CHARS
 
@@ -93,7 +101,7 @@ class Document:
     def is_undeclared_html(self) -> bool:
         """Whether it is plainly the HTML of a page or a fragment, and was read as plain text."""
         is_start = self.section is None or self.section.first_line == 1
-        if self.markup is not None or not is_start:
+        if self.is_converted or not is_start:
             return False
         text = self.text
         if _FRAGMENT_START.match(text):
@@ -125,6 +133,8 @@ class Document:
         if markup := self.markup:
             own = {"unread": markup.unread, "metadata": markup.metadata}
             fields["markup"] = markup.to_json() | own
+        if self.layout:
+            fields["layout"] = self.layout.to_json()
         if self.structure:
             fields["structure"] = self.structure.to_json()
         return fields
@@ -134,7 +144,8 @@ class Document:
         markup, structure = fields.get("markup"), fields.get("structure")
         markup = markup and Markup(**markup | {"code": frozenset(markup["code"])})
         structure = structure and Structure.from_json(structure)
-        return Document(fields["text"], name, row, markup, structure=structure)
+        layout = FileLayout.from_json(fields["layout"]) if "layout" in fields else None
+        return Document(fields["text"], name, row, markup, structure=structure, layout=layout)
 
 
 class ChunkedDocument(Document):

@@ -8,6 +8,8 @@ from purify.pipelines.core.code import code_lines
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.lines import Deletion, loops, to_deletions
 from purify.pipelines.core.markup import Metadata
+from purify.pipelines.core.paging import join_pages, page_ranges
+from purify.pipelines.core.structure import Structure
 from purify.pipelines.core.verdict import Verdict
 
 BLANK = "blank"
@@ -45,15 +47,28 @@ class Purified:
     @property
     def output(self) -> str:
         """What is written: the text, or its Markdown if it was read for that."""
-        if self.document.structure is None:
+        document = self.document
+        if document.layout and document.layout.page_starts:
+            pages = page_ranges(document.layout.page_starts, len(document.lines))
+            return join_pages(pages, self._page, markdown=document.structure is not None)
+        if document.structure is None:
             return self.text
         from purify.pipelines.core.markdown import render
 
-        return render(self.document.lines, self.document.structure, self.deleted)
+        return render(document.lines, document.structure, self.deleted)
+
+    def _page(self, numbers: range) -> str:
+        """What is written of these lines alone."""
+        whole, own = self.document, slice(numbers.start - 1, numbers.stop - 1)
+        structure = whole.structure and Structure([whole.structure.lines[n - 1] for n in numbers])
+        deleted = {at: self.deleted[n] for at, n in enumerate(numbers, 1) if n in self.deleted}
+        page = Document("".join(whole.lines[own]), structure=structure)
+        return Purified(page, Verdict(), deleted).output
 
     @property
     def metadata(self) -> Metadata | None:
-        return self.document.markup.metadata if self.document.markup else None
+        source = self.document.markup or self.document.layout
+        return source.metadata if source else None
 
     @property
     def deletions(self) -> list[Deletion]:
@@ -91,7 +106,8 @@ def merge(document: Document, verdict: Verdict) -> Purified:
     if blanks:  # Most texts have no run of blank lines, and need not be searched for code.
         for number in code_lines(document).intersection(blanks):
             del deleted[number]
-    if document.markup and document.markup.unread:
+    markup, layout = document.markup, document.layout
+    if (markup and markup.unread) or (layout and layout.unread_pages):
         verdict = replace(verdict, unread=True)
     return Purified(document, verdict, deleted)
 

@@ -28,7 +28,7 @@ class Surveyor(Protocol):
 
 
 def is_long(document: Document) -> bool:
-    if document.section or document.markup:
+    if document.section or document.is_converted:
         return False
     return document.size > WHOLE_BYTES
 

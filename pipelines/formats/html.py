@@ -27,7 +27,7 @@ class HtmlRows(Rows):
     def read(self, index: int) -> Record:
         return Record(self.document(index, self.decode_page(self._data), html=True))
 
-    def quote(self, index: int) -> str:
+    def quote(self, index: int) -> str | None:
         return self._data.decode("utf-8", "backslashreplace")
 
     def rewrite(self, kept: Kept) -> bytes:

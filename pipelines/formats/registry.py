@@ -9,11 +9,12 @@ from purify.pipelines.formats.json.wrapper import find_records
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.refused import RefusedRows
 from purify.pipelines.formats.rows import Rows
+from purify.pipelines.office.signatures import mail_format, office_format
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.options.formats import ARCHIVES, FORMATS
+from purify.pipelines.options.formats import ARCHIVES, FORMATS, OFFICE_FORMATS
 from purify.pipelines.streams.feed import Feed, Unreadable
 
-_OFFICE_NAME = re.compile(r"\.(doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|rtf|epub)$", re.IGNORECASE)
+_OFFICE_NAME = re.compile(r"\.(doc|xls[xmb]?|ppt|od[tsp]|rtf)$", re.IGNORECASE)
 _OFFICE_START = re.compile(
     rb"\xd0\xcf\x11\xe0|\{\\rtf1|PK\x03\x04.{26}(\[Content_Types\]\.xml|mimetype|_rels/)", re.DOTALL
 )
@@ -30,10 +31,15 @@ _PAGE = re.compile(r"(<\?xml[^>]*>\s*)?<(!doctype\s+html|html[\s>])", re.IGNOREC
 def format_of(feed: Feed, name: str, named: str | None, options: CorpusOptions) -> str:
     """`named` is the format that the name says."""
     head = feed.peek(1 << 16)
-    if head.startswith(b"%PDF-") or name.lower().endswith(".pdf"):
-        raise Unreadable("a PDF file: convert it to text first, for example with pdftotext")
+    said = options.input_format or named
+    if (named != "zip" or _OFFICE_START.match(head)) and (format := office_format(head)):
+        return format
+    if said in OFFICE_FORMATS and named not in ARCHIVES:
+        return said
+    if not said and (format := mail_format(head)) in ("eml", "mhtml"):
+        return format
     if _OFFICE_START.match(head) or _OFFICE_NAME.search(name):
-        raise Unreadable("an Office or e-book file: convert it to text, HTML or CSV first")
+        raise Unreadable("an Office file of a kind that is not read: save it as DOCX, PPTX or CSV")
     if _OTHER_START.match(head):
         raise Unreadable("not text: it holds binary data")
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) or named == "zip":
@@ -65,6 +71,8 @@ def format_of(feed: Feed, name: str, named: str | None, options: CorpusOptions) 
         return "wet" if "\nWARC-Type: conversion" in start else "warc"
     if "." in name.rpartition("/")[2] and not name.rpartition(".")[2].isdigit():
         return "text"  # Source code, or another kind of text that has a suffix of its own.
+    if mail_format(head):
+        return "mbox"
     if _RECORDS.match(start):
         return "json" if first_line == "{" or wraps_records() else "jsonl"
     if _ARRAY.match(start):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.paging import page_ranges
 from purify.pipelines.core.verdict import shown_doubt
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
@@ -19,7 +20,7 @@ from purify.pipelines.streams.page_encoding import decode_page
 NOTE_FIELD, PAGE_FIELD = "purify", "page"
 SURROGATE = re.compile("[\ud800-\udfff]")
 """Half of a character, which JSON can spell and UTF-8 cannot."""
-_NOTE_KEYS = {"deleted", "doubt", "kind", "reasons", "unread"}
+_NOTE_KEYS = {"deleted", "doubt", "kind", "reasons", "unread", "pages", "unread_pages"}
 _NO_FIELDS: Mapping[str, Any] = {}
 
 Kept = Sequence[tuple[int, Purified | None]]
@@ -104,7 +105,7 @@ class Rows(ABC):
 
     def converts(self, document: Document) -> bool:
         """Whether a reader made its lines, so that a later release might make others."""
-        return self.converts_all or document.markup is not None
+        return self.converts_all or document.is_converted
 
     @property
     def stored_pages(self) -> list[int]:
@@ -177,7 +178,17 @@ def note(purified: Purified) -> dict[str, Any]:
         fields["reasons"] = [{"first": a, "last": b, "reason": reason} for a, b, reason in runs]
     if verdict.unread:
         fields["unread"] = True
-    return fields
+    return fields | page_fields(purified.document)
+
+
+def page_fields(document: Document) -> dict[str, Any]:
+    """Which lines are on which page or slide, and which pages could not be read."""
+    if not (layout := document.layout):
+        return {}
+    ranges = enumerate(page_ranges(layout.page_starts, len(document.lines)), 1)
+    pages = [{"first": own[0], "last": own[-1], "page": page} for page, own in ranges if own]
+    fields = {"pages": pages, "unread_pages": list(layout.unread_pages)}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _is_note(value: object) -> bool:

@@ -26,7 +26,15 @@ FORMATS = {
     "html": Listed("html", ("html", "htm", "xhtml"), written_as="text"),
     "wet": Listed("wet", ("wet",)),
     "warc": Listed("warc", ("warc",), written_as="jsonl"),
+    "pdf": Listed("office", ("pdf",), written_as="text"),
+    "docx": Listed("office", ("docx", "docm", "dotx"), written_as="text"),
+    "pptx": Listed("office", ("pptx", "pptm", "ppsx"), written_as="text"),
+    "epub": Listed("office", ("epub",), written_as="text"),
+    "mhtml": Listed("office", ("mhtml", "mht"), written_as="text"),
+    "eml": Listed("office", ("eml",), written_as="text"),
+    "mbox": Listed("mbox", ("mbox", "mbx"), written_as="jsonl"),
 }
+OFFICE_FORMATS = tuple(name for name, listed in FORMATS.items() if listed.module == "office")
 ARCHIVES = ("zip", "tar")
 INPUT_FORMATS = tuple(FORMATS)
 RECORD_OUTPUTS = tuple(name for name, listed in FORMATS.items() if listed.from_any)

@@ -41,9 +41,21 @@ COUNTS = (
     Count(
         UNREAD,
         WARNING,
-        "page could not be read: its text is not in the file, as when a script writes it",
-        "pages could not be read: their text is not in the file, as when a script writes it",
+        "document could not be read in full, as with a scan or a page that a script writes",
+        "documents could not be read in full, as with scans or pages that a script writes",
         lambda outcome: outcome.unread,
+    ),
+    Count(
+        "unread_pages",
+        WARNING,
+        "page or slide has no text layer, and needs OCR",
+        "pages or slides have no text layer, and need OCR",
+    ),
+    Count(
+        "unread_attachments",
+        WARNING,
+        "attachment or embedded file was not read",
+        "attachments or embedded files were not read",
     ),
     Count(
         "undeclared_html",

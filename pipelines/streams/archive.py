@@ -22,7 +22,7 @@ from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.pipelines.streams.names import unused_name
 
 _CHUNK = 1 << 16
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 _ZIP_TIMES = (calendar.timegm((1980, 1, 1, 0, 0, 0)), calendar.timegm((2107, 1, 1, 0, 0, 0)))
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
@@ -41,14 +41,14 @@ class Member(NamedTuple):
 def zip_members(file: IO[bytes], expansion: Expansion) -> Iterator[Member]:
     try:
         archive = zipfile.ZipFile(file)
-    except (*_ZIP_ERRORS, NotImplementedError) as error:
+    except (*ZIP_ERRORS, NotImplementedError) as error:
         raise Damaged(f"truncated, damaged or not a zip file: {error}") from None
 
     def chunks(info: zipfile.ZipInfo) -> Iterator[bytes]:
         try:
             with archive.open(info) as member:
                 yield from iter(lambda: member.read(_CHUNK), b"")
-        except (*_ZIP_ERRORS, NotImplementedError) as error:
+        except (*ZIP_ERRORS, NotImplementedError) as error:
             raise Unreadable(f"it cannot be unpacked: {error}") from None
 
     with archive:

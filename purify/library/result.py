@@ -21,19 +21,23 @@ class Result:
     doubt: float = field(default=0.0, compare=False)
     """From 0 to 1: the share of the text that the judge was unsure of."""
     metadata: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
-    """What an HTML page says of itself, if `metadata=True` was given."""
+    """What a page or a file says of itself, if `metadata=True` was given."""
     kind: str | None = field(default=None, compare=False)
     """`page` or `document`, as the judge took the text. None if it did not ask."""
     reasons: Mapping[int, str] = field(default_factory=dict, compare=False, repr=False)
     """Why lines of a document went, such as `page number`, by their numbers."""
     unread: bool = field(default=False, compare=False)
     """Purify could not read the text, as with a page that a script writes."""
+    pages: list[int | None] = field(default_factory=list, compare=False, repr=False)
+    """Each line's page or slide, from 1, or None where there are none."""
 
 
 def result_of(purified: Purified) -> Result:
     lines, verdict = purified.document.lines, purified.verdict
     scores: list[Any] = [None] * len(lines) if verdict.scores is None else verdict.scores.tolist()
     deleted, doubt = sorted(purified.deleted), shown_doubt(verdict.doubt)
+    layout = purified.document.layout
+    pages = list(map(layout.page_of, range(1, len(lines) + 1))) if layout else [None] * len(lines)
     return Result(
         purified.output,
         deleted,
@@ -44,6 +48,7 @@ def result_of(purified: Purified) -> Result:
         verdict.kind,
         purified.reasons,
         verdict.unread,
+        pages,
     )
 
 

@@ -1,7 +1,10 @@
-"""Makes a document of what a caller passes: a text, its bytes, or a record."""
+"""Makes a document of what a caller passes: a text, its bytes, a file, or a record."""
 
+import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -10,18 +13,20 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, SettingsError
 from purify.pipelines.formats.fields import find_path, is_html
 from purify.pipelines.formats.rows import as_document
+from purify.pipelines.office.signatures import mail_format, office_format
 from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.options.formats import OFFICE_FORMATS
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.pipelines.streams.page_encoding import decode_page
 
-Text = str | bytes | bytearray | Mapping[str, Any]
+Text = str | bytes | bytearray | os.PathLike[str] | Mapping[str, Any]
 _WHOLE = str, bytes, bytearray
 _RECORD = dict, Mapping  # Asking about an abstract class is slow.
 
 
 def check_formats(options: CorpusOptions) -> None:
-    if options.input_format not in (None, "text", "html"):
+    if options.input_format not in (None, "text", "html", *OFFICE_FORMATS):
         unfit = f"input_format={options.input_format!r}"
     elif options.output_format not in (None, "text") or options.compression:
         unfit = "this output_format"
@@ -35,7 +40,12 @@ def size_of(source: object) -> int:
     if isinstance(source, _WHOLE):
         return len(source)
     if not isinstance(source, _RECORD):
-        raise TypeError(f"a text must be a str, bytes or a record, not {type(source).__name__}")
+        if not isinstance(source, os.PathLike):
+            given = type(source).__name__
+            raise TypeError(f"a text must be a str, bytes, a Path or a record, not {given}")
+        with suppress(OSError):
+            return os.path.getsize(source)
+        return 0
     size = 0
     for value in source.values():
         if type(value) in (str, dict):
@@ -44,6 +54,8 @@ def size_of(source: object) -> int:
 
 
 def read(source: Text, options: CorpusOptions, name: str) -> Document:
+    if not isinstance(source, str) and isinstance(source, os.PathLike):
+        return _read_path(os.fspath(source), options)
     html = options.html or options.input_format == "html"
     url = source.get("url") if isinstance(source, Mapping) else None
     try:
@@ -54,10 +66,42 @@ def read(source: Text, options: CorpusOptions, name: str) -> Document:
                 raise Unreadable(f"the field {path[-1]!r} holds {type(text).__name__}, not text")
             source, html = text or "", html or is_html(path[-1])
         elif not isinstance(source, str):
+            if format := _file_format(bytes(source), options):
+                from purify.pipelines.office.files import read_file
+
+                return replace(read_file(bytes(source), format, options, ""), name=name)
             source = (decode_page if html else _decode)(bytes(source), options.encoding)
     except Unreadable as error:
         raise InputError(f"{name}: {error}") from None
     return as_document(source, options, name=name, html=html, url=url)
+
+
+def _read_path(path: str, options: CorpusOptions) -> Document:
+    from purify.pipelines.pieces import read_documents, split
+
+    try:
+        with open(path, "rb") as file:
+            # As a record, so that a long text stays whole.
+            piece = next(split(file, path, replace(options, output_format="jsonl")))
+    except OSError as error:
+        raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from None
+    if "row" in piece.header or not piece.header["last"] or piece.header["name"] != path:
+        raise InputError(f"{path} holds many documents: use purify.clean_file")
+    for each in read_documents(piece, options):
+        if not isinstance(each, Document):
+            raise InputError(each.message)
+        return each
+    raise InputError(f"{path} holds no document")
+
+
+def _file_format(data: bytes, options: CorpusOptions) -> str | None:
+    said = options.input_format
+    format = office_format(data) or said or mail_format(data[: 1 << 16])
+    if format == "mbox":
+        raise Unreadable("a mailbox holds many documents: use purify.clean_file")
+    if not format and data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise Unreadable("an archive, or an Office file that is locked or of a kind that is not read")
+    return format if format in OFFICE_FORMATS else None
 
 
 def _decode(data: bytes, encoding: str | None) -> str:

@@ -24,7 +24,7 @@ Chosen = tuple[Options, JudgeSettings]
 def clean(
     text: Text, criteria: str | None = None, model: str | None = None, **options: Any
 ) -> Result:
-    """Delete the junk lines of a text, of its bytes, or of the text in a record.
+    """Delete the junk lines of a text, of its bytes, of a file given as a Path, or of a record.
 
     The options are the flags of `purify clean`, as in `html=True` or `keep=[r"^Source:"]`.
     """

@@ -41,7 +41,12 @@ class BuiltinJudge(Judge):
         kind, scan = kind_of(document, self._kind)
         if kind == "page":
             return judge_page(self.pages, document, scan, forced=self._kind == "page")
-        return self._of_document(document, survey_of(document, scan))
+        survey = survey_of(document, scan)
+        if document.layout:
+            from purify.pipelines.judges.builtin.layout import with_layout
+
+            survey = with_layout(document, survey)
+        return self._of_document(document, survey)
 
     def _of_document(self, document: Document, survey: Survey) -> Verdict:
         reasons = survey.reasons
@@ -50,7 +55,8 @@ class BuiltinJudge(Judge):
         scores = np.zeros(len(document.lines), np.float32)
         scores[np.array(survey.doubtful, np.intp) - 1] = _DOUBTFUL
         scores[np.fromiter(reasons, np.intp) - 1] = _PROVEN
-        apply_guards(document, scores)
+        if not (document.layout and document.layout.boxes):  # A listing's pages have headers too.
+            apply_guards(document, scores)
         junk = (np.flatnonzero(scores > self.pages.threshold) + 1).tolist()
         unsure = sum(len(document.lines[number - 1]) for number in survey.doubtful)
         return Verdict(

@@ -28,6 +28,8 @@ def kind_of(document: Document, kind: str | None = None) -> tuple[str, Scan | No
     """With the text's scan, if that was needed. `kind` is what the user said the text is."""
     if kind and kind != "auto":
         return kind, None
+    if document.layout:
+        return "document", None
     if document.markup and not may_be_book(document):
         return "page", None
     if document.section and document.section.survey:

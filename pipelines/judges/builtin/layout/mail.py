@@ -1,0 +1,98 @@
+"""Finds what servers and lists add below a mail: disclaimers and list footers."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+_ITSELF = re.compile(
+    r"th(?:is|e) (?:electronic )?(?:e-?mail|message|communication|transmission|transmittal)"
+    r"|[本此该這这]封?(?:电子|電子)?[邮郵]件|diese (?:e-?mail|nachricht)|ce (?:message|courriel|mail)"
+    r"|este (?:mensaje|correo|e-?mail)|esta mensagem"
+)
+_LEGAL = [
+    re.compile(each)
+    for each in (
+        r"confidential|privileged|proprietary|[保机機]密|vertraulich|confiden[tc]i",
+        r"intended (?:solely |only |exclusively )?(?:recipient|for the|addressee)|addressee"
+        r"|sole use|[仅僅][限供]|指定的?收件人|adressat|destinat",
+        r"in error|by mistake|[误誤错錯]收|irrtümlich|par erreur|por (?:error|engano)",
+        r"(?:notify|contact|inform|advise) (?:the sender|us\b|the system)|通知[发發寄]件人|absender"
+        r"|expéditeur|remitente",
+        r"prohibited|unauthori[sz]ed|unlawful|禁止|不得|[严嚴]禁|nicht gestattet|interdit|prohibid",
+        r"(?:delete|destroy) (?:it|this|the|all)|[删刪]除|vernichten|détruire",
+        r"(?:accepts?|assumes?) no (?:liab|respons)|not (?:accept|be) (?:any )?liab|viruses",
+        r"views (?:or opinions|expressed)|not necessarily (?:represent|reflect)",
+    )
+]
+_LEAST_LEGAL = 3
+_PERSONAL = re.compile(r"\b(?:i|i'm|i've|my)\b|我(?![们們司])|[?？]\s*$")
+_TITLE = re.compile(r"\W*(?:confidentiality|legal|important|免责|保密)? ?(?:notice|disclaimer|声明)\W*")
+_LIST = re.compile(
+    r"\W*(?:you (?:have |are )?receiv\w+ this (?:\w+ ){1,2}because|to unsubscribe\b"
+    r"|unsubscribe(?:$| from| here| at|:| ?[|<])|(?:click here|if you .{0,60}) to unsubscribe"
+    r"|for (?:more options|additional commands)\b|to (?:view this discussion|post to this group)"
+    r"|to stop receiving|this (?:e-?mail|message) was sent to \S+@|.{0,30}[请請点].{0,12}退[订訂]"
+    r"|[\w.-]+ mailing list(?: -- \S+@\S+)?$|https?://\S+/listinfo/\S+$)"
+)
+_ADDRESS = re.compile(r"<?(?:https?://\S+|\S+@\S+?)>?\.?")
+_RULE = re.compile(r"[-_=*~]{2,} ?")
+_QUOTING = re.compile(r"^[>\s]+")
+_NEXT_MAIL = re.compile(r"-+ ?(?:original|forwarded) message|from: |发件人[:：]|on .* wrote:$")
+_MOST_FOOTER_LINES, _WRAPPED = 8, range(45, 101)
+
+
+def find_mail_footers(lines: Sequence[str], first: int, last: int) -> dict[int, str]:
+    """Going up from the end of the body, and of each mail quoted in it, until its own words."""
+    texts = {n: _QUOTING.sub("", lines[n - 1]).strip().lower() for n in range(first, last + 1)}
+    paragraphs = list(_paragraphs(texts))
+    found: dict[int, str] = {}
+    is_end, below = True, None
+    for numbers in reversed(paragraphs[1:]):
+        own = [texts[number] for number in numbers]
+        text = " ".join(own)
+        if below and (_RULE.fullmatch(text) or _TITLE.fullmatch(text)):
+            reason = below
+        elif is_end and _is_disclaimer(text):
+            reason = "disclaimer"
+        elif is_end and _is_list_footer(own):
+            reason = "list footer"
+        else:
+            is_brief = is_end and not below and len(text) < 80 and numbers is paragraphs[-1]
+            is_end = is_brief or bool(_NEXT_MAIL.match(text) or (is_end and _RULE.fullmatch(text)))
+            below = None
+            continue
+        found |= dict.fromkeys(numbers, reason)
+        below = reason
+    return found
+
+
+def _paragraphs(texts: dict[int, str]) -> Iterator[list[int]]:
+    """A line of HTML mail is a paragraph, while plain text is wrapped."""
+    numbers: list[int] = []
+    for number, text in texts.items():
+        above = texts.get(number - 1, "")
+        is_footer = numbers and _LIST.match(texts[numbers[0]])
+        is_wrapped = len(above) in _WRAPPED and len(text) <= _WRAPPED[-1] and not _starts(text, above)
+        goes_on = is_wrapped or (is_footer and (_ADDRESS.fullmatch(text) or _LIST.match(text)))
+        if numbers and (not text or not goes_on or _RULE.fullmatch(text) or _RULE.fullmatch(above)):
+            yield numbers
+            numbers = []
+        numbers += [number] if text else []
+    if numbers:
+        yield numbers
+
+
+def _starts(text: str, above: str) -> bool:
+    """Whether a footer starts here, with no blank line between it and the sender's last words."""
+    is_opening = _ITSELF.match(text) or _LIST.match(text) or _NEXT_MAIL.match(text)
+    return bool(is_opening) and not _ITSELF.search(above)
+
+
+def _is_disclaimer(text: str) -> bool:
+    signs = sum(bool(pattern.search(text)) for pattern in _LEGAL)
+    return signs >= _LEAST_LEGAL and bool(_ITSELF.search(text[:300])) and not _PERSONAL.search(text)
+
+
+def _is_list_footer(lines: list[str]) -> bool:
+    text = " ".join(lines)
+    is_short = len(lines) <= _MOST_FOOTER_LINES and len(text) < 600
+    return is_short and bool(_LIST.match(lines[0])) and not _PERSONAL.search(text)

@@ -1,0 +1,229 @@
+"""Finds a PDF's headers, footers, page numbers and stamps, by where they stand and recur.
+
+A line must be set off from the body, with nothing but other such lines between it and the edge.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from purify.pipelines.core.file_layout import Box
+
+_MARGIN, _NARROW_MARGIN = 0.2, 0.085
+"""How far from the edge a line may reach, and how far if it is turned or has little against it."""
+_SAME_HEIGHT = 0.012
+_SET_OFF, _WELL_SET_OFF = 0.45, 0.9
+_LARGE = 1.2
+_ROMAN = r"(?=[ivxlc])c{0,3}(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
+_NUMBER = re.compile(rf"\d{{1,9}}|\b{_ROMAN}\b")
+_PAGE_WORD = r"(?:page|p\.|pg\.?|seite|página|pagina|strona|стр\.?|страница|第)"
+_PAGE_NUMBER = re.compile(
+    rf"[-–—·\[( ]*{_PAGE_WORD}? ?(?:(?:\d{{1,2}}|[a-z])[-–])?(?:\d{{1,4}}|{_ROMAN}) ?[页頁]?"
+    r"(?:[ ,，]*(?:/|of|von|de|sur|di|из|/? ?共) ?\d{1,5} ?[页頁]?)?[-–—·\]) ]*"
+)
+_SAYS_PAGE = re.compile(rf"{_PAGE_WORD} ?\d+ ?(?:of |von |de |/|[页頁][ ,，/]*共)")
+_BESIDE_NUMBER = re.compile(r"\d{1,4}\t[^\t]+|[^\t]+\t\d{1,4}|(?:[^\t]+\t){1,2}\d+ ?/ ?\d+")
+_STAMP = re.compile(
+    r"arxiv:\d|(?:bio|med)rxiv preprint|(?:this content )?downloaded (?:from|by|on)\b"
+    r"|digiti[sz]ed by\b|scanned (?:by|with)\b|authorized licensed use|electronic copy available"
+    r"|all use subject to http|\d+/\d+/\d+,? \d+:\d\d(?: [ap]m)?\t|case [\d:]+-\w+-\d+.* page \d"
+    r"|.{0,8}扫描全能王"
+)
+_NOTE_OR_CAPTION = re.compile(r"[*†‡]|(?:fig(?:ure|\.)|table|source|notes?|图|表)[ :：]?[\d:： ]")
+_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+    """In lower case."""
+    box: Box
+    is_top: bool
+    reach: float
+    """From the edge to its inner side."""
+
+
+def find_in_margins(
+    lines: Sequence[str], boxes: Mapping[int, Box]
+) -> tuple[dict[int, str], list[int]]:
+    """The proven lines with their reasons, and those that merely stand where a header would."""
+    outer = []
+    for number, box in boxes.items():
+        is_top = box.top + box.bottom < 1
+        reach = box.bottom if is_top else 1 - box.top
+        if reach < _MARGIN and box.angle % 90 == 0:
+            outer.append(_Line(number, lines[number - 1].strip().lower(), box, is_top, reach))
+    pages = len({box.page for box in boxes.values()})
+    proven = {line.number for line in outer if _speaks_for_itself(line, pages)}
+    proven.update(_recurring(outer, pages))
+    found = set(_from_the_edge(outer, proven))
+    found = set(_from_the_edge(outer, found | set(_in_proven_places(outer, found, pages))))
+    reasons = {line.number: _reason(line) for line in outer if line.number in found}
+    return reasons, [line.number for line in outer if _stands_apart(line) and line.reach < 0.12]
+
+
+def _reason(line: _Line) -> str:
+    if _PAGE_NUMBER.fullmatch(line.text):
+        return "page number"
+    if line.box.angle or _STAMP.match(line.text):
+        return "stamp"
+    return "running header" if line.is_top else "running footer"
+
+
+def _stands_apart(line: _Line) -> bool:
+    box = line.box
+    return not (box.depth or box.angle) and box.gap >= _WELL_SET_OFF and box.size < _LARGE
+
+
+def _speaks_for_itself(line: _Line, pages: int) -> bool:
+    """What needs no second page."""
+    text, box = line.text, line.box
+    if _STAMP.match(text) and len(text) < 400:
+        return line.reach < 0.15
+    if box.angle:
+        return box.is_artifact and line.reach < _NARROW_MARGIN
+    if box.size >= _LARGE and not (box.is_artifact and _PAGE_NUMBER.fullmatch(text)):
+        return False
+    if (box.is_artifact and line.reach < 0.12) or (_SAYS_PAGE.search(text) and len(text) < 120):
+        return True
+    if not _stands_apart(line):
+        return False
+    if _PAGE_NUMBER.fullmatch(text):
+        # A title page ends with its year, and a chapter may start with its number.
+        is_year = re.fullmatch(r"(?:19|20)\d\d", text)
+        return not is_year and (line.reach < _NARROW_MARGIN or (pages < 3 and not line.is_top))
+    is_wide = box.right - box.left > 0.35 and (line.is_top or line.reach < _NARROW_MARGIN)
+    is_plain = box.size < 1.05 and not box.is_bold and not box.is_landscape
+    return pages < 4 and is_wide and is_plain and bool(_BESIDE_NUMBER.fullmatch(text))
+
+
+def _recurring(outer: list[_Line], pages: int) -> Iterator[int]:
+    """The same words at the same height, but for a number that keeps step with the pages."""
+    alike: dict[Hashable, list[_Line]] = defaultdict(list)
+    for line in outer:
+        text, box = line.text, line.box
+        if box.angle and line.reach > _NARROW_MARGIN and not box.is_artifact:
+            alike[line.is_top, text].append(line)  # It needs upright company: see `_is_running`.
+            continue
+        numbers = list(_NUMBER.finditer(text))
+        if not _NOTE_OR_CAPTION.match(text):
+            alike[line.is_top, "".join(text.split())].append(line)
+        for found in numbers if len(numbers) <= 12 else ():
+            rest = "".join((text[: found.start()] + text[found.end() :]).split())
+            offset = _value(found[0]) - box.page
+            if not _NOTE_OR_CAPTION.match(text):
+                alike[line.is_top, rest, offset].append(line)
+            is_own_cell = found[0] in text.split("\t") and text.count("\t") < 4
+            is_at_end = line.is_top and (found.start() == 0 or found.end() == len(text))
+            if (is_own_cell or is_at_end) and not box.depth and not box.is_landscape:
+                alike[line.is_top, None, offset].append(line)
+    for key, lines in alike.items():
+        assert isinstance(key, tuple)
+        for group in _at_one_height(lines) if len(lines) > 1 else ():
+            if _is_running(group, pages, counts=len(key) > 2, has_words=key[1] is not None):
+                yield from (line.number for line in group)
+
+
+def _is_running(group: list[_Line], pages: int, *, counts: bool, has_words: bool) -> bool:
+    """`counts` is whether it holds the page's number, and `has_words` whether the rest recurs."""
+    on = sorted({line.box.page for line in group})
+    line = group[len(group) // 2]
+    box, is_number = line.box, bool(_PAGE_NUMBER.fullmatch(line.text))
+    near = sum(later - page <= 2 for page, later in pairwise(on))
+    if len(on) < 2 or all(each.box.angle and each.reach > _NARROW_MARGIN for each in group):
+        return False
+    if counts and is_number:
+        return box.size < 2 or len(on) > 3
+    is_most = len(on) >= 0.8 * pages and len(on) > 2
+    if box.is_landscape and line.is_top:
+        # Slides repeat their titles.
+        return has_words and box.size < 0.9 and len(on) >= 0.5 * pages
+    if box.size >= _LARGE:
+        return has_words and is_most and (line.reach < _NARROW_MARGIN or not line.is_top)
+    if not has_words:
+        is_heading = box.is_bold and "\t" not in line.text
+        return near > 1 and len(on) > 0.4 * pages and not is_heading
+    if is_number or sum(map(str.isalpha, line.text)) < 2:
+        return is_most
+    if line.reach < _NARROW_MARGIN:
+        return near > 0 or len(on) >= 0.3 * pages
+    # Further in, the head of a table recurs too, as may a heading, or a line of code by chance.
+    if line.text.count("\t") > 2 or (box.is_bold and counts and "\t" not in line.text):
+        return False
+    is_set_off = min(each.box.gap for each in group) >= _WELL_SET_OFF
+    return len(on) >= 0.4 * pages or (near > 0 and (counts or (is_set_off and near > 1)))
+
+
+def _in_proven_places(outer: list[_Line], found: set[int], pages: int) -> Iterator[int]:
+    """Where most pages have a header, so have the others, though its words change by chapter."""
+    for is_top in (True, False):
+        own = [line for line in outer if line.is_top == is_top and not line.box.angle]
+        rows = {(e.box.page, e.box.depth): e.box for e in own if e.number in found}
+        for line in own:
+            beside = rows.get((line.box.page, line.box.depth))
+            is_set_off = line.box.gap >= _WELL_SET_OFF and not line.box.is_landscape
+            if beside and is_set_off and line.box.size < _LARGE and line.reach < 0.15:
+                if abs(beside.bottom - line.box.bottom) < _SAME_HEIGHT / 2:
+                    yield line.number
+        for group in _at_one_height(own):
+            known = [line for line in group if line.number in found]
+            has_words = sum(not _PAGE_NUMBER.fullmatch(line.text) for line in known) > 1
+            if len(known) >= max(2, 0.3 * pages, 0.5 * len(group)):
+                for line in filter(_stands_apart, group):
+                    is_note = _NOTE_OR_CAPTION.match(line.text) or (line.box.is_landscape and is_top)
+                    if _PAGE_NUMBER.fullmatch(line.text) or (has_words and not is_note):
+                        yield line.number
+
+
+def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
+    """Of the proven lines, those in the margin itself: from the edge up to a gap."""
+
+    def margin(line: _Line) -> tuple[int, bool, int]:
+        return line.box.page, line.is_top, line.box.angle
+
+    for _, lines in groupby(sorted(outer, key=lambda e: (margin(e), e.box.depth)), margin):
+        waiting: list[int] = []
+        is_open = True
+        for _, together in groupby(lines, lambda line: line.box.depth):
+            row = list(together)
+            own = [line for line in row if line.number in proven]
+            for line in own:
+                if line.box.is_artifact or _STAMP.match(line.text) or _SAYS_PAGE.search(line.text):
+                    yield line.number
+                elif line.reach < _NARROW_MARGIN and _PAGE_NUMBER.fullmatch(line.text):
+                    yield line.number
+            # A stamp that could not be proven may lie outside a header.
+            is_open &= bool(own) or row[0].reach < _NARROW_MARGIN / 1.5
+            waiting += [line.number for line in own if is_open]
+            if own and (own[0].box.gap >= _SET_OFF or own[0].reach < _NARROW_MARGIN / 1.5):
+                yield from waiting
+                waiting = []
+
+
+def _at_one_height(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
+    """And of about one size."""
+    for _, sized in groupby(sorted(lines, key=lambda e: e.box.size), _Steps(0.12, "size")):
+        for _, group in groupby(sorted(sized, key=lambda e: e.reach), _Steps(_SAME_HEIGHT, "reach")):
+            yield list(group)
+
+
+class _Steps:
+    """A key for `groupby` on sorted lines, which changes once a measure has risen by `step`."""
+
+    def __init__(self, step: float, measure: str) -> None:
+        self._step, self._measure, self._start = step, measure, -1.0
+
+    def __call__(self, line: _Line) -> float:
+        value = line.reach if self._measure == "reach" else line.box.size
+        if value - self._start > self._step:
+            self._start = value
+        return self._start
+
+
+def _value(number: str) -> int:
+    if number.isdigit():
+        return int(number)
+    values = [_VALUES[letter] for letter in number]
+    return sum(-one if one < following else one for one, following in pairwise([*values, 0]))

@@ -1,0 +1,166 @@
+"""A mail: its subject, people and date, its body, then its attachments. MHTML is a mail too."""
+
+import re
+from collections.abc import Callable
+from email import message_from_bytes, policy
+from email.errors import CloseBoundaryNotFoundDefect
+from email.message import EmailMessage, Message
+from email.utils import getaddresses, parsedate_tz
+from typing import cast
+
+from purify.pipelines.core.structure import Line
+from purify.pipelines.office.draft import Draft, describe
+from purify.pipelines.office.ebook import add_html
+from purify.pipelines.streams.feed import Unreadable
+from purify.pipelines.streams.page_encoding import decode_page
+
+ReadAttachment = Callable[[bytes, str], Draft]
+"""From its bytes and its name. Raises `Unreadable`."""
+
+_SHOWN = ("Subject", "From", "To", "Cc", "Date")
+_SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
+_LINE_END = re.compile(r"\r\n|\n|\r")
+_SOFT_BREAK = re.compile(r"^(?!-- \r?$|>)(.*) \r?\n(?=[^\r\n>])", re.MULTILINE)
+_ADDRESS = re.compile(r"https?://\S+|\W")
+_GBK_WORD = re.compile(r"=\?(?:gb2312|gbk)\?", re.IGNORECASE)
+
+
+def parse(data: bytes) -> EmailMessage:
+    return message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+
+
+def read(data: bytes, encoding: str | None, read_attachment: ReadAttachment) -> Draft:
+    message, draft = parse(data), Draft()
+    if not message.keys():
+        raise Unreadable("no mail: it does not start with headers")
+    reader = _Reader(draft, encoding, read_attachment)
+    reader.add_message(message)
+    when = parsedate_tz(reader.header(message, "Date"))
+    draft.metadata = describe(
+        reader.header(message, "Subject"),
+        [name or address for name, address in getaddresses([reader.header(message, "From")])],
+        when and "{:04}-{:02}-{:02}".format(*when),
+    )
+    return draft
+
+
+def saved_page(data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """The HTML of an MHTML file, and the address that it was saved from."""
+    message = parse(data)
+    pages = [part for part in message.walk() if part.get_content_type() == "text/html"]
+    if not pages:
+        raise Unreadable("damaged or no MHTML file: it holds no page")
+    page = next((p for p in pages if p["Content-ID"] == message.get_param("start", "")), pages[0])
+    if _is_cut_off(message) and page is list(message.walk())[-1]:
+        raise Unreadable("truncated: the saved page stops early")
+    address = message["Snapshot-Content-Location"] or page["Content-Location"]
+    return _text_of(page, encoding), address and str(address)
+
+
+class _Reader:
+    def __init__(self, draft: Draft, encoding: str | None, read_attachment: ReadAttachment) -> None:
+        self._draft, self._encoding, self._read_attachment = draft, encoding, read_attachment
+
+    def add_message(self, message: EmailMessage) -> None:
+        shown = [f"{name}: {text}" for name in _SHOWN if (text := self.header(message, name))]
+        if shown:
+            self._add_text("\n".join(shown))
+        self._add_part(message)
+
+    def header(self, message: Message, name: str) -> str:
+        """Older mailers write raw bytes here, and call GB18030 by the name of a subset."""
+        raw = ", ".join(text for key, text in message.raw_items() if key.lower() == name.lower())
+        charset = next(filter(None, message.get_charsets()), None)
+        text = decode_page(raw.encode("utf-8", "surrogateescape"), self._encoding, charset)
+        text = _GBK_WORD.sub("=?gb18030?", " ".join(text.split()))
+        return str(policy.default.header_factory("subject", text))
+
+    def _add_part(self, part: EmailMessage) -> None:
+        kind, subtype = part.get_content_maintype(), part.get_content_subtype()
+        children = cast(list[EmailMessage], part.get_payload()) if part.is_multipart() else []
+        if subtype in ("encrypted", "pkcs7-mime", "x-pkcs7-mime") and not self._draft.messages:
+            raise Unreadable("locked: the mail is encrypted or sealed with S/MIME or PGP")
+        if kind == "multipart" and subtype == "alternative" and children:
+            self._add_best(children)
+        elif kind == "message" and children and subtype != "delivery-status":
+            for child in children:
+                self.add_message(child)
+        elif kind == "message" and children:
+            self._add_text("\n".join(f"{k}: {v}" for each in children for k, v in each.raw_items()))
+        elif children:
+            for child in children:
+                self._add_part(child)
+        elif kind in ("text", "multipart") and not part.is_attachment():
+            self._add_body(part)
+        elif subtype not in _SIGNATURES and (kind != "image" or part.is_attachment()):
+            self._add_attachment(part)
+        elif kind == "image" and not part["Content-ID"]:  # Those with one are the body's own.
+            self._add_attachment(part)
+
+    def _add_best(self, ways: list[EmailMessage]) -> None:
+        """The HTML, for its structure, unless another form says much more."""
+        best, most = Draft(), -1.0
+        for way in ways:
+            if way.get_content_type() == "text/calendar" and most > 0:
+                continue
+            draft = Draft()
+            _Reader(draft, self._encoding, self._read_attachment)._add_part(way)
+            size = sum(len(_ADDRESS.sub("", text)) for text in draft.texts)
+            if (worth := size / (1.25 if way.get_content_type() == "text/plain" else 1)) > most:
+                best, most = draft, worth
+        self._part_off()
+        self._draft.add_draft(best)
+
+    def _add_body(self, part: EmailMessage) -> None:
+        draft = self._draft
+        self._part_off()
+        first = len(draft.texts) + 1
+        self._add_content(part)
+        draft.messages.append((first, len(draft.texts)))
+
+    def _add_content(self, part: EmailMessage) -> None:
+        text = _text_of(part, self._encoding)
+        if part.get_content_subtype() == "html":
+            add_html(self._draft, text, "its HTML")
+            return
+        if str(part.get_param("format")).lower() == "flowed":
+            space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+            text = _SOFT_BREAK.sub(r"\1" + space, text)
+        self._add_text(text)
+
+    def _add_attachment(self, part: EmailMessage) -> None:
+        draft, name = self._draft, part.get_filename() or part.get_content_type()
+        self._part_off()
+        if part.get_content_maintype() == "text":
+            draft.add_heading(f"Attachment: {name}", 1)
+            self._add_content(part)
+            return
+        try:
+            attached = self._read_attachment(cast(bytes, part.get_payload(decode=True)), name)
+        except Unreadable as error:
+            draft.add(f"Attachment: {name} (not read: {error})")
+            draft.unread_attachments += 1
+        else:
+            draft.add_heading(f"Attachment: {name}", 1)
+            draft.add_draft(attached)
+
+    def _add_text(self, text: str) -> None:
+        self._part_off()
+        follows_text = False
+        for line in _LINE_END.split(text.rstrip().lstrip("\r\n")) if text.strip() else ():
+            has_text = bool(line.strip())
+            self._draft.add(line, Line(follows_break=follows_text and has_text))
+            follows_text = has_text
+
+    def _part_off(self) -> None:
+        if self._draft.texts and self._draft.texts[-1]:
+            self._draft.add("")
+
+
+def _text_of(part: Message, encoding: str | None) -> str:
+    data = cast(bytes, part.get_payload(decode=True) or b"")
+    return decode_page(data, encoding, part.get_content_charset())
+
+
+def _is_cut_off(message: Message) -> bool:
+    return any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects)

@@ -1,0 +1,1 @@
+"""PDF: characters become runs, runs rows in reading order, and rows paragraphs and tables."""

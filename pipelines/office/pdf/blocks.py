@@ -1,0 +1,174 @@
+"""Joins a page's printed lines into paragraphs, and finds its tables and listings.
+
+A line is joined to the next only if it was wrapped, that is, if the next word would not have fit.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from statistics import median_low
+from typing import Literal
+
+from purify.pipelines.office.pdf.letters import BROKEN, UNSPACED
+from purify.pipelines.office.pdf.order import Row
+from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, WATERMARK, Run
+
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤❖✓\ue000-\uf8ff] ?|[–*-] ")
+_NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]"
+_LABEL = re.compile(rf"{BULLET.pattern}|[–*o-]|{_NUMBER}")
+_ITEM = re.compile(
+    rf"{BULLET.pattern}|(?:{_NUMBER}) |\d+、|[一二三四五六七八九十]+、|[（(][一二三四五六七八九十\d]+[）)]"
+    r"|第.{1,5}[条章节] "
+)
+_LEADERS = re.compile(r"[.·…] ?[.·…] ?[.·…] ?[.·…] ?\w{0,5}$")
+_STOPS = tuple(".:!?。：！？;；")
+_LOOK = ARTIFACT | WATERMARK | BOLD | PALE
+_WIDE_GAP = 2.0
+
+
+@dataclass(slots=True)
+class Block:
+    text: str
+    """A table's row has tabs between its cells."""
+    rows: list[Row]
+    kind: Literal["paragraph", "row", "code"] = "paragraph"
+    goes_on: bool = False
+    """It belongs to the same table, listing or stack of short lines as the block before."""
+
+
+def blocks_of(flows: list[list[Row]]) -> Iterator[Block]:
+    steps = [
+        (row.baseline - above.baseline) / row.size
+        for flow in flows
+        for above, row in pairwise(flow)
+        if above.right - above.left > 15 * row.size and row.runs[0].text[0].islower()
+    ]
+    if len(steps) < 3:  # A script with no lower case.
+        steps = [(b.baseline - a.baseline) / b.size for flow in flows for a, b in pairwise(flow)]
+    leading = max(1.35, 1.12 * median_low(steps or [0]))
+    rights = sorted([row.right for flow in flows for row in flow])
+    for flow in flows:
+        for kind, group in groupby(zip(flow, _kinds(flow), strict=True), lambda each: each[1]):
+            rows = [row for row, _ in group]
+            if kind == "code":
+                yield from _listing(rows)
+            elif kind == "row":
+                yield from _table(rows)
+            else:
+                for stack in _stacks(rows, leading):
+                    yield from _paragraphs(stack, rights)
+
+
+def _cells(row: Row) -> list[Run]:
+    """An item's bullet or number is no cell of its own."""
+    return row.runs[1:] if len(row.runs) == 2 and _LABEL.fullmatch(row.runs[0].text) else row.runs
+
+
+def _kinds(flow: list[Row]) -> list[str]:
+    kinds = ["code" if row.flags & MONO else "paragraph" for row in flow]
+    for index, (above, row) in enumerate(pairwise(flow)):
+        if len(row.runs) > 1 and len(above.runs) > 1 and _share_gaps(above, row):
+            for at in (index, index + 1):
+                if not above.flags & row.flags & MONO:
+                    kinds[at] = "row"
+        elif row.flags & MONO and not above.flags & MONO and len(above.runs) == 1:
+            is_tight = row.baseline - above.baseline < 1.4 * above.size
+            if is_tight and not above.runs[0].text.endswith(_STOPS) and above.right > row.right:
+                kinds[index + 1] = "paragraph"  # A sentence that ends in an address or a name.
+    return kinds
+
+
+def _share_gaps(above: Row, row: Row) -> bool:
+    upper, lower = ([(a.right, b.left) for a, b in pairwise(_cells(r))][:50] for r in (above, row))
+    shared = sum(any(min(b, d) - max(a, c) > 0.6 * row.size for c, d in upper) for a, b in lower)
+    return shared > 0 and 2 * shared >= min(len(upper), len(lower))
+
+
+def _listing(rows: list[Row]) -> Iterator[Block]:
+    margin = min(row.left for row in rows)
+    for index, row in enumerate(rows):
+        longest = max(row.runs, key=lambda run: len(run.text))
+        width = max((longest.right - longest.left) / len(longest.text), 0.3 * row.size)
+        text, end = "", margin
+        for run in row.runs:
+            text += " " * max(bool(text), min(round((run.left - end) / width), 80)) + run.text
+            end = run.right
+        yield Block(text, [row], "code", index > 0)
+
+
+def _table(rows: list[Row]) -> Iterator[Block]:
+    """Its columns are those of its fullest row. Another row's cells go to the nearest."""
+    seams = [(a.right + b.left) / 2 for a, b in pairwise(max((r.runs for r in rows), key=len))]
+    for index, row in enumerate(rows):
+        cells: list[str] = []
+        for n, run in enumerate(row.runs):
+            column = bisect_left(seams, min(run.left + run.size, run.right))
+            column = min(column, len(seams) + 1 - (len(row.runs) - n))
+            cells += [*[""] * (column - len(cells)), run.text]
+        yield Block("\t".join(cells), [row], "row", index > 0)
+
+
+def _stacks(rows: list[Row], leading: float) -> Iterator[list[Row]]:
+    """Rows that look alike, and have no more space between them than a paragraph's."""
+    start = 0
+    for index, (above, row) in enumerate(pairwise(rows), 1):
+        is_alike = abs(row.size - above.size) < 0.12 * row.size
+        is_near = row.baseline - above.baseline <= leading * max(row.size, above.size)
+        if not (is_alike and is_near) or (row.flags ^ above.flags) & _LOOK:
+            yield rows[start:index]
+            start = index
+    yield rows[start:]
+
+
+def _text(row: Row) -> str:
+    text = row.runs[0].text
+    for one, run in pairwise(row.runs):
+        gap = (run.left - one.right) / row.size
+        is_wide = gap > _WIDE_GAP and not _LABEL.fullmatch(text)
+        text += ("\t" if is_wide else " " * (gap > 0.15)) + run.text
+    return text
+
+
+def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
+    texts = list(map(_text, rows))
+    fills = [_is_full(rows, texts, index) for index in range(len(rows) - 1)]
+    is_prose = 2 * sum(fills) >= len(fills)
+    start, parts = 0, [texts[0]]
+    for index, is_full in enumerate(fills, 1):
+        above, row, before, text = rows[index - 1], rows[index], texts[index - 1], texts[index]
+        is_broken = before.endswith(("-", "‐")) and before[-2:-1].isalnum()
+        width, ends = above.right - above.left, before.endswith(_STOPS)
+        if "\t" in before[-8:] or "\t" in text[:12] or _LEADERS.search(before[-16:]):
+            joins = False
+        elif _ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])):
+            joins = False
+        elif text[0].islower() and not ends:
+            joins = is_broken or (is_full and width > 5 * row.size)
+        elif ends and (text[0].isdigit() or row.left > above.left + 0.6 * row.size and index > start + 1):
+            joins = False  # A footnote, or an indented first line.
+        else:
+            # The edge of a column, which other lines reach too, and not the end of a long line.
+            slack = 2 * row.size
+            reach = bisect_right(rights, above.right + slack) - bisect_left(rights, above.right - slack)
+            is_title = len(rows) <= 4 and bool(row.flags & BOLD) and not ends
+            joins = is_full and width > 11 * row.size and (is_title or (is_prose and reach > 2))
+        if not joins:
+            yield Block("".join(parts), rows[start:index], goes_on=start > 0 and not is_prose)
+            start, parts = index, []
+        elif is_broken:
+            parts[-1] = parts[-1][:-1] + BROKEN
+        elif not (UNSPACED.match(before[-1]) and UNSPACED.match(text) or before[-1] == "—"):
+            parts.append(" ")
+        parts.append(text)
+    yield Block("".join(parts), rows[start:], goes_on=start > 0 and not is_prose)
+
+
+def _is_full(rows: list[Row], texts: list[str], index: int) -> bool:
+    """Whether the next row's first word would have stuck out. Text may flow around a picture."""
+    row, following, text = rows[index], rows[index + 1], texts[index + 1]
+    edge = max([each.right for each in rows[max(index - 2, 0) : index + 3]])
+    letters = 1 if UNSPACED.match(text) else len(text.partition(" ")[0])
+    word = (following.right - following.left) * (letters + 1) / len(text)
+    return row.right + word > edge - 0.6 * row.size

@@ -1,0 +1,136 @@
+"""Asks PDFium for each page's text. No two threads may be in it at once."""
+
+import ctypes
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any, NamedTuple
+
+import pypdfium2
+import pypdfium2.raw as api
+
+from purify.pipelines.core.file_layout import FileMetadata
+from purify.pipelines.office.draft import describe
+from purify.pipelines.office.pdf.runs import Run, read_runs
+from purify.pipelines.streams.feed import Unreadable
+
+_PAGES_AN_OPENING = 250
+"""PDFium keeps all that it has parsed until the file is closed."""
+_FEW_LETTERS = 300
+_LOCKED = (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY)
+_NO_COMMENTS = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
+
+_lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock._at_fork_reinit  # type: ignore[attr-defined]
+)
+
+
+class Page(NamedTuple):
+    runs: list[Run]
+    bounds: tuple[float, float, float, float]
+    """Its left, bottom, right and top, in points."""
+    remarks: list[str]
+    """What was filled into its form, and its comments."""
+    shows_more: bool
+    """It has few letters or none, and a large picture or drawing, which may hold its text."""
+
+
+class Pdf:
+    def __init__(self, data: bytes) -> None:
+        if re.search(rb"\d obj\b", data[max(data.rfind(b"startxref"), 0) :]):
+            # PDFium would mend it, and give the lost pages as blank ones.
+            raise Unreadable("truncated: the PDF file stops early")
+        self._data = data
+        with _lock, closing(self._open()) as file:
+            self._count = len(file)
+            self.attachments: int = file.count_attachments()
+            self.metadata = _metadata(file)
+
+    def pages(self) -> Iterator[Page]:
+        for first in range(0, self._count, _PAGES_AN_OPENING):
+            with _lock:
+                file = self._open()
+            try:
+                for index in range(first, min(first + _PAGES_AN_OPENING, self._count)):
+                    with _lock:
+                        page = _read_page(file, index)
+                    yield page
+            finally:
+                with _lock:
+                    file.close()
+
+    def _open(self) -> pypdfium2.PdfDocument:
+        try:
+            file = pypdfium2.PdfDocument(self._data)
+        except pypdfium2.PdfiumError as error:
+            if error.err_code in _LOCKED and b"/Encrypt" in self._data:
+                raise Unreadable("locked with a password: save a copy without one") from None
+            raise Unreadable("damaged or no PDF file: it cannot be opened") from None
+        file.init_forms()
+        return file
+
+
+def _read_page(file: pypdfium2.PdfDocument, index: int) -> Page:
+    with ExitStack() as stack:
+        try:
+            page = stack.enter_context(closing(file[index]))
+            text = stack.enter_context(closing(page.get_textpage()))
+        except pypdfium2.PdfiumError:
+            raise Unreadable(f"damaged: page {index + 1} cannot be read") from None
+        runs = read_runs(ctypes.addressof(text.raw.contents))
+        letters = sum([len(run.text) for run in runs])
+        shows_more = letters < _FEW_LETTERS and _shows_more(page, has_text=letters > 0)
+        return Page(runs, page.get_bbox(), list(_remarks(page, file.formenv)), shows_more)
+
+
+def _shows_more(page: pypdfium2.PdfPage, *, has_text: bool) -> bool:
+    width, height = page.get_size()
+    area = 0.0
+    for count, each in enumerate(page.get_objects(max_depth=4)):
+        if each.type == api.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = each.get_bounds()
+            area += (right - left) * (top - bottom)
+        # Letters may have been turned into outlines, while a blank page may have a rule or two.
+        if not has_text and (area or each.type == api.FPDF_PAGEOBJ_PATH and (count or _is_dense(each))):
+            return True
+    return bool(area > width * height / 3)
+
+
+def _is_dense(path: pypdfium2.PdfObject) -> bool:
+    return bool(api.FPDFPath_CountSegments(path) > 10)
+
+
+def _remarks(page: pypdfium2.PdfPage, form: Any) -> Iterator[str]:
+    for index in range(api.FPDFPage_GetAnnotCount(page.raw)):
+        note = api.FPDFPage_GetAnnot(page.raw, index)
+        kind, label, text = api.FPDFAnnot_GetSubtype(note), "", ""
+        if kind == api.FPDF_ANNOT_WIDGET and form:
+            text = _string(api.FPDFAnnot_GetFormFieldValue, form, note)
+            label = _string(api.FPDFAnnot_GetFormFieldAlternateName, form, note)
+            label = label or _string(api.FPDFAnnot_GetFormFieldName, form, note)
+            if "Off" in (text, _string(api.FPDFAnnot_GetStringValue, note, b"AS")):
+                text = ""
+        elif kind not in _NO_COMMENTS:
+            label, text = "Comment", _string(api.FPDFAnnot_GetStringValue, note, b"Contents")
+        api.FPDFPage_CloseAnnot(note)
+        if text.strip():
+            yield f"{label.rstrip(': ')}: {' '.join(text.split())}"
+
+
+def _metadata(file: pypdfium2.PdfDocument) -> FileMetadata:
+    title, author, when, subject = (
+        _string(api.FPDF_GetMetaText, file, key)
+        for key in (b"Title", b"Author", b"CreationDate", b"Subject")
+    )
+    authors = re.split(r";| and |, (?=\S+ \S)" if " " in author.split(",")[0] else ";", author)
+    return describe(title, [each.strip(", ") for each in authors], when, None, subject)
+
+
+def _string(get: Callable[..., int], *arguments: Any) -> str:
+    size = get(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2 + 1))()
+    get(*arguments, buffer, size)
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")

@@ -1,0 +1,17 @@
+BOLD: int
+MONO: int
+ARTIFACT: int
+PALE: int
+WATERMARK: int
+DOWNWARD: int
+
+class Run:
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    angle: int
+    flags: int
+
+def read_runs(text_page: int) -> list[Run]: ...

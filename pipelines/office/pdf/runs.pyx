@@ -1,0 +1,230 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""Gathers a page's characters into runs: text on one baseline, with no wide gap in it.
+
+It calls PDFium for each character, which through ctypes would take several times as long as
+parsing the page. The caller holds the lock.
+"""
+
+from libc.math cimport atan2, cos, fabs, hypot, lround, sin, M_PI
+from libc.string cimport strstr
+
+import ctypes
+from unicodedata import normalize
+
+import pypdfium2_raw
+
+ctypedef void *Handle
+
+cdef struct Rect:
+    float left, top, right, bottom
+
+cdef struct Matrix:
+    float a, b, c, d, e, f
+
+cdef enum:
+    _BOLD = 1
+    _MONO = 2
+    _ARTIFACT = 4
+    _PALE = 8
+    _WATERMARK = 16
+    _DOWNWARD = 32
+    _APART = _ARTIFACT | _WATERMARK
+    LINE_END_HYPHEN = 2
+
+BOLD, MONO, ARTIFACT, PALE, WATERMARK, DOWNWARD = (
+    _BOLD, _MONO, _ARTIFACT, _PALE, _WATERMARK, _DOWNWARD
+)
+
+cdef dict _ACCENTS = dict(zip(map(ord, "`´ˆ˜¯˘˙¨˚˝ˇ¸"), map(chr, (
+    0x300, 0x301, 0x302, 0x303, 0x304, 0x306, 0x307, 0x308, 0x30A, 0x30B, 0x30C, 0x327
+))))
+
+
+cdef size_t _address(name) except 0:
+    return ctypes.cast(getattr(pypdfium2_raw, name), ctypes.c_void_p).value
+
+
+ctypedef int (*Count)(Handle) noexcept
+ctypedef unsigned int (*NumberAt)(Handle, int) noexcept
+ctypedef Handle (*HandleAt)(Handle, int) noexcept
+ctypedef double (*SizeAt)(Handle, int) noexcept
+ctypedef int (*StructAt)(Handle, int, void *) noexcept
+ctypedef int (*PointAt)(Handle, int, double *, double *) noexcept
+ctypedef int (*ColourAt)(Handle, int, unsigned *, unsigned *, unsigned *, unsigned *) noexcept
+ctypedef unsigned long (*FontAt)(Handle, int, char *, unsigned long, int *) noexcept
+ctypedef Handle (*MarkAt)(Handle, unsigned long) noexcept
+ctypedef int (*MarkName)(Handle, char *, unsigned long, unsigned long *) noexcept
+ctypedef int (*MarkValue)(Handle, const char *, char *, unsigned long, unsigned long *) noexcept
+
+cdef Count count_chars = <Count>_address("FPDFText_CountChars")
+cdef NumberAt get_unicode = <NumberAt>_address("FPDFText_GetUnicode")
+cdef HandleAt get_object = <HandleAt>_address("FPDFText_GetTextObject")
+cdef SizeAt get_font_size = <SizeAt>_address("FPDFText_GetFontSize")
+cdef StructAt get_box = <StructAt>_address("FPDFText_GetLooseCharBox")
+cdef StructAt get_matrix = <StructAt>_address("FPDFText_GetMatrix")
+cdef PointAt get_origin = <PointAt>_address("FPDFText_GetCharOrigin")
+cdef ColourAt get_colour = <ColourAt>_address("FPDFText_GetFillColor")
+cdef FontAt get_font = <FontAt>_address("FPDFText_GetFontInfo")
+cdef Count count_marks = <Count>_address("FPDFPageObj_CountMarks")
+cdef MarkAt get_mark = <MarkAt>_address("FPDFPageObj_GetMark")
+cdef MarkName get_mark_name = <MarkName>_address("FPDFPageObjMark_GetName")
+cdef MarkValue get_mark_value = <MarkValue>_address("FPDFPageObjMark_GetParamStringValue")
+
+
+cdef class Run:
+    """Its lengths are in points, in a frame turned by its angle: x along it, and y downward."""
+
+    cdef public str text
+    cdef public double left, right, baseline, size
+    cdef public int angle, flags
+
+
+cdef struct Look:
+    double size, cosine, sine
+    int angle, flags
+
+
+def read_runs(size_t text_page):
+    cdef Handle page = <Handle>text_page, owner, last_owner = NULL
+    cdef int index, count = count_chars(page), letters = 0, bold = 0, mono = 0, votes = 0
+    cdef unsigned int code, last_code = 0
+    cdef bint has_space = False, is_downward
+    cdef double x, y, left, right, baseline, size, gap, last_left = 0, last_baseline = 0
+    cdef Rect box
+    cdef Look look = Look(0, 1, 0, 0, 0)
+    cdef Run run = None
+    runs, characters = [], []
+    for index in range(count):
+        code = get_unicode(page, index)
+        if code in (32, 9, 10, 13, 0xA0):
+            has_space = True
+            continue
+        owner = get_object(page, index)
+        if owner != last_owner or run is None:
+            last_owner = owner
+            _read_look(page, index, owner, &look)
+        get_origin(page, index, &x, &y)
+        get_box(page, index, &box)
+        baseline = x * look.sine - y * look.cosine
+        x = ((box.left + box.right) * look.cosine + (box.top + box.bottom) * look.sine) / 2
+        size = (box.right - box.left) if fabs(look.cosine) > 0.99 else (
+            (box.top - box.bottom) if fabs(look.sine) > 0.99 else look.size * 0.7
+        )
+        left, right = x - fabs(size) / 2, x + fabs(size) / 2
+        is_downward = False
+        if run is not None:
+            size = max(run.size, look.size)
+            gap = max(left - run.right, run.left - right)
+            is_downward = (
+                (letters == 1 or run.flags & _DOWNWARD) and code >= 0x2E80 and last_code >= 0x2E80
+                and fabs(left - last_left) < 0.6 * size
+                and 0.3 * size < baseline - last_baseline < 1.15 * size
+            )
+            if (
+                look.angle != run.angle or (look.flags ^ run.flags) & _APART
+                or ((look.flags ^ run.flags) & _PALE and size > 1.8 * min(run.size, look.size))
+                or not is_downward and (
+                    run.flags & _DOWNWARD or fabs(baseline - run.baseline) > 0.55 * size
+                    or gap > (3 if look.angle % 90 else 0.9) * size
+                )
+            ):
+                runs.append(_finished(run, characters, letters, bold, mono))
+                run, is_downward = None, False
+        if run is None:
+            run = Run.__new__(Run)
+            run.left, run.right, run.angle, run.flags = left, right, look.angle, look.flags
+            characters, letters, bold, mono, votes = [], 0, 0, 0, 0
+        elif is_downward:
+            run.flags |= _DOWNWARD
+        elif has_space or (gap > 0.17 * size and min(code, last_code) < 0x2E80):
+            # PDFium misses some spaces, and makes up others between the letters of a word.
+            if gap > 0.03 * size or max(code, last_code) < 0x2E80 or 0x590 <= code < 0x900:
+                characters.append(" ")
+        # The size and the baseline are those of most letters, and not of a note's mark.
+        if votes == 0:
+            run.size, run.baseline = look.size, baseline if not is_downward else run.baseline
+        votes += 1 if fabs(look.size - run.size) < 0.05 * run.size else -1
+        run.left, run.right = min(run.left, left), max(run.right, right)
+        run.flags &= look.flags | ~_PALE
+        character = "-" if code == LINE_END_HYPHEN else chr(min(code, 0x10FFFF))
+        if letters and left < last_left + 0.15 * look.size and characters[len(characters) - 1] != " ":
+            # TeX draws an accent and its letter one over the other.
+            if last_code in _ACCENTS and character.isalpha():
+                characters.pop()
+                character = normalize("NFC", character.replace("ı", "i") + _ACCENTS[last_code])
+        characters.append(character)
+        letters += 1
+        bold += look.flags & _BOLD != 0
+        mono += look.flags & _MONO != 0
+        has_space, last_code, last_left, last_baseline = False, code, left, baseline
+    if run is not None:
+        runs.append(_finished(run, characters, letters, bold, mono))
+    return runs
+
+
+cdef Run _finished(Run run, list characters, int letters, int bold, int mono):
+    run.text = "".join(characters)
+    run.flags &= ~(_BOLD | _MONO)
+    run.flags |= _BOLD * (bold > 0.9 * letters) | _MONO * (mono > 0.9 * letters)
+    return run
+
+
+cdef void _read_look(Handle page, int index, Handle owner, Look *look) noexcept:
+    cdef Matrix matrix = Matrix(1, 0, 0, 1, 0, 0)
+    cdef unsigned red = 0, green = 0, blue = 0, alpha = 255
+    cdef double size = get_font_size(page, index), width
+    get_matrix(page, index, &matrix)
+    width = hypot(matrix.a, matrix.b)
+    look.size = fabs(size * (matrix.a * matrix.d - matrix.b * matrix.c) / width) if width else 0
+    if not look.size > 0.1:
+        look.size = 0.1
+    look.angle = (lround(atan2(matrix.b, matrix.a) * 180 / M_PI) + (540 if size < 0 else 360)) % 360
+    if (look.angle + 5) % 90 <= 10:  # A scan lies a little askew.
+        look.angle = (look.angle + 5) // 90 * 90 % 360
+    look.cosine, look.sine = cos(look.angle * M_PI / 180), sin(look.angle * M_PI / 180)
+    get_colour(page, index, &red, &green, &blue, &alpha)
+    look.flags = _font_flags(page, index) | (_tag_flags(owner) if owner else 0)
+    if 0 < alpha < 160 or 480 < red + green + blue < 740:
+        look.flags |= _PALE
+
+
+cdef int _font_flags(Handle page, int index) noexcept:
+    cdef char[128] name
+    cdef int described = 0, at = 0, flags = 0
+    name[0] = 0
+    get_font(page, index, name, sizeof(name), &described)
+    while name[at]:
+        name[at] |= 32
+        at += 1
+    if strstr(name, "bold") or strstr(name, "black") or strstr(name, "-medi") or (
+        strstr(name, "cmbx") or strstr(name, "sfbx") or strstr(name, "heavy")
+    ):
+        flags |= _BOLD
+    if strstr(name, "courier") or strstr(name, "consol") or strstr(name, "menlo") or (
+        strstr(name, "cmtt") or strstr(name, "sftt") or strstr(name, "mon") and (
+            strstr(name, "monl") or strstr(name, "mono") and not strstr(name, "monotype")
+        )
+    ):
+        flags |= _MONO
+    return flags
+
+
+cdef int _tag_flags(Handle owner) noexcept:
+    cdef char[64] word
+    cdef unsigned long size = 0
+    cdef Handle mark
+    cdef int number
+    for number in range(count_marks(owner)):
+        mark = get_mark(owner, number)
+        if get_mark_name(mark, word, sizeof(word), &size) and _is(word, size, "Artifact"):
+            if get_mark_value(mark, "Subtype", word, sizeof(word), &size):
+                return _ARTIFACT | _WATERMARK * _is(word, size, "Watermark")
+            return _ARTIFACT
+    return 0
+
+
+cdef bint _is(char *utf16, unsigned long size, const char *wanted) noexcept:
+    cdef unsigned long at = 0
+    while wanted[at] and 2 * at < size <= 64 and utf16[2 * at] == wanted[at]:
+        at += 1
+    return not wanted[at] and size == 2 * at + 2
