@@ -67,4 +67,5 @@ class FileLayout:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "FileLayout":
         boxes = {number: Box(*box) for number, *box in fields["boxes"]}
-        return cls(**fields | {"roles": dict(fields["roles"]), "boxes": boxes})
+        fields = fields | {"roles": dict(fields["roles"]), "boxes": boxes}
+        return cls(**fields)

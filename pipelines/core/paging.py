@@ -1,4 +1,4 @@
-"""Writes a file's pages apart: with form feeds between them, or in Markdown each under a comment."""
+"""Parts a file's pages: by form feeds or, in Markdown, by comments."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise

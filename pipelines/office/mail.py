@@ -92,10 +92,10 @@ class _Reader:
                 self._add_part(child)
         elif kind in ("text", "multipart") and not part.is_attachment():
             self._add_body(part)
-        elif subtype not in _SIGNATURES and (kind != "image" or part.is_attachment()):
-            self._add_attachment(part)
-        elif kind == "image" and not part["Content-ID"]:  # Those with one are the body's own.
-            self._add_attachment(part)
+        elif subtype not in _SIGNATURES:
+            is_in_body = kind == "image" and part["Content-ID"] and not part.is_attachment()
+            if not is_in_body:
+                self._add_attachment(part)
 
     def _add_best(self, ways: list[EmailMessage]) -> None:
         """The HTML, for its structure, unless another form says much more."""

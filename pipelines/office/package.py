@@ -72,7 +72,7 @@ class Package:
         if b"<!ENTITY" in data.replace(b"\0", b""):
             raise Unreadable(f"{path} declares XML entities, which could expand without end")
         try:
-            root = fromstring(data.lstrip())  # noqa: S314
+            root = fromstring(data.lstrip())
         except (ParseError, ValueError, LookupError) as error:
             raise Unreadable(f"damaged: {path} is not well-formed XML: {error}") from None
         names = _ShortNames()

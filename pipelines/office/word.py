@@ -179,7 +179,7 @@ class _Reader:
                 yield Span(child.text or "", style, link or next((f[1] for f in fields), ""))
             elif tag == "r":
                 yield from self._spans(child, _emphasis(child.find("rPr")), link)
-            elif tag.endswith("Pr") and tag != "spPr" or tag in _GONE or tag == "rt":
+            elif (tag.endswith("Pr") and tag != "spPr") or tag in _GONE or tag == "rt":
                 continue
             elif tag in _SIGNS:
                 yield Span(_SIGNS[tag])

@@ -37,7 +37,9 @@ def result_of(purified: Purified) -> Result:
     scores: list[Any] = [None] * len(lines) if verdict.scores is None else verdict.scores.tolist()
     deleted, doubt = sorted(purified.deleted), shown_doubt(verdict.doubt)
     layout = purified.document.layout
-    pages = list(map(layout.page_of, range(1, len(lines) + 1))) if layout else [None] * len(lines)
+    pages: list[int | None] = [None] * len(lines)
+    if layout:
+        pages = list(map(layout.page_of, range(1, len(lines) + 1)))
     return Result(
         purified.output,
         deleted,

@@ -100,7 +100,9 @@ def _file_format(data: bytes, options: CorpusOptions) -> str | None:
     if format == "mbox":
         raise Unreadable("a mailbox holds many documents: use purify.clean_file")
     if not format and data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise Unreadable("an archive, or an Office file that is locked or of a kind that is not read")
+        raise Unreadable(
+            "an archive, or an Office file that is locked or of a kind that is not read"
+        )
     return format if format in OFFICE_FORMATS else None
 
 

@@ -148,10 +148,8 @@ def test_damage_never_raises_anything_but_an_input_error(format):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.pdf", b"%PDF-1.7\n", "convert it to text first"),
-        ("a.txt", b"%PDF-1.7\n", "convert it to text first"),
-        ("a.DOCX", b"PK\x03\x04", "Office .* convert it"),
-        ("a", b"\xd0\xcf\x11\xe0\xa1\xb1", "Office .* convert it"),
+        ("a.XLSX", b"PK\x03\x04", "Office .* save it as"),
+        ("a", b"\xd0\xcf\x11\xe0\xa1\xb1", "Office .* save it as"),
         ("a.txt", random.Random(0).randbytes(500), "binary"),
         ("a.jsonl", bytes(100), "binary"),
         ("a.png", b"\x89PNG\r\n", "binary"),

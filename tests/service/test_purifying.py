@@ -97,7 +97,7 @@ def test_a_broken_row_is_listed_whole_on_the_job_and_the_others_are_done(client,
     [
         ("photo.txt", bytes(range(256)) * 40, "binary"),
         ("cut.jsonl.gz", gzip.compress(jsonl(300))[:-3000], "truncated"),
-        ("paper.pdf", b"%PDF-1.7\n", "convert"),
+        ("paper.pdf", b"%PDF-1.7\n", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

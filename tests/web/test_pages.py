@@ -142,7 +142,7 @@ def test_a_folder_is_one_corpus(page, tmp_path):
     expect(page.locator(".chosen [role=status]")).to_contain_text(re.compile("3 files.*1 hidden"))
     button(page, "Purify").click()
     expect(page.locator(".heading .status")).to_have_text("Done")
-    expect(page.locator("#files")).to_contain_text("convert it to text")
+    expect(page.locator("#files")).to_contain_text("no PDF file")
     expect(page.locator(".ranking .count")).to_have_text(["2", "2"])
 
     page.get_by_role("link", name="Review").click()

@@ -19,7 +19,8 @@ BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤❖✓\ue0
 _NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]"
 _LABEL = re.compile(rf"{BULLET.pattern}|[–*o-]|{_NUMBER}")
 _ITEM = re.compile(
-    rf"{BULLET.pattern}|(?:{_NUMBER}) |\d+、|[一二三四五六七八九十]+、|[（(][一二三四五六七八九十\d]+[）)]"
+    rf"{BULLET.pattern}|(?:{_NUMBER}) |\d+、"
+    r"|[一二三四五六七八九十]+、|[（(][一二三四五六七八九十\d]+[）)]"
     r"|第.{1,5}[条章节] "
 )
 _LEADERS = re.compile(r"[.·…] ?[.·…] ?[.·…] ?[.·…] ?\w{0,5}$")
@@ -100,7 +101,8 @@ def _listing(rows: list[Row]) -> Iterator[Block]:
 
 def _table(rows: list[Row]) -> Iterator[Block]:
     """Its columns are those of its fullest row. Another row's cells go to the nearest."""
-    seams = [(a.right + b.left) / 2 for a, b in pairwise(max((r.runs for r in rows), key=len))]
+    fullest = max(rows, key=lambda row: len(row.runs))
+    seams = [(a.right + b.left) / 2 for a, b in pairwise(fullest.runs)]
     for index, row in enumerate(rows):
         cells: list[str] = []
         for n, run in enumerate(row.runs):
@@ -140,18 +142,25 @@ def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
         above, row, before, text = rows[index - 1], rows[index], texts[index - 1], texts[index]
         is_broken = before.endswith(("-", "‐")) and before[-2:-1].isalnum()
         width, ends = above.right - above.left, before.endswith(_STOPS)
-        if "\t" in before[-8:] or "\t" in text[:12] or _LEADERS.search(before[-16:]):
-            joins = False
-        elif _ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])):
+        if (
+            "\t" in before[-8:]
+            or "\t" in text[:12]
+            or _LEADERS.search(before[-16:])
+            or (_ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])))
+        ):
             joins = False
         elif text[0].islower() and not ends:
             joins = is_broken or (is_full and width > 5 * row.size)
-        elif ends and (text[0].isdigit() or row.left > above.left + 0.6 * row.size and index > start + 1):
+        elif ends and (
+            text[0].isdigit() or (row.left > above.left + 0.6 * row.size and index > start + 1)
+        ):
             joins = False  # A footnote, or an indented first line.
         else:
             # The edge of a column, which other lines reach too, and not the end of a long line.
             slack = 2 * row.size
-            reach = bisect_right(rights, above.right + slack) - bisect_left(rights, above.right - slack)
+            reach = bisect_right(rights, above.right + slack) - bisect_left(
+                rights, above.right - slack
+            )
             is_title = len(rows) <= 4 and bool(row.flags & BOLD) and not ends
             joins = is_full and width > 11 * row.size and (is_title or (is_prose and reach > 2))
         if not joins:
@@ -159,7 +168,7 @@ def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
             start, parts = index, []
         elif is_broken:
             parts[-1] = parts[-1][:-1] + BROKEN
-        elif not (UNSPACED.match(before[-1]) and UNSPACED.match(text) or before[-1] == "—"):
+        elif not ((UNSPACED.match(before[-1]) and UNSPACED.match(text)) or before[-1] == "—"):
             parts.append(" ")
         parts.append(text)
     yield Block("".join(parts), rows[start:], goes_on=start > 0 and not is_prose)

@@ -24,7 +24,9 @@ _NO_COMMENTS = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
 
 _lock = threading.RLock()
 os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock._at_fork_reinit  # type: ignore[attr-defined]
+    before=_lock.acquire,
+    after_in_parent=_lock.release,
+    after_in_child=_lock._at_fork_reinit,  # type: ignore[attr-defined]
 )
 
 
@@ -94,7 +96,9 @@ def _shows_more(page: pypdfium2.PdfPage, *, has_text: bool) -> bool:
             left, bottom, right, top = each.get_bounds()
             area += (right - left) * (top - bottom)
         # Letters may have been turned into outlines, while a blank page may have a rule or two.
-        if not has_text and (area or each.type == api.FPDF_PAGEOBJ_PATH and (count or _is_dense(each))):
+        if not has_text and (
+            area or (each.type == api.FPDF_PAGEOBJ_PATH and (count or _is_dense(each)))
+        ):
             return True
     return bool(area > width * height / 3)
 

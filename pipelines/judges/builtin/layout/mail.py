@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 _ITSELF = re.compile(
     r"th(?:is|e) (?:electronic )?(?:e-?mail|message|communication|transmission|transmittal)"
-    r"|[本此该這这]封?(?:电子|電子)?[邮郵]件|diese (?:e-?mail|nachricht)|ce (?:message|courriel|mail)"
+    r"|[本此该這这]封?(?:电子|電子)?[邮郵]件"
+    r"|diese (?:e-?mail|nachricht)|ce (?:message|courriel|mail)"
     r"|este (?:mensaje|correo|e-?mail)|esta mensagem"
 )
 _LEGAL = [
@@ -25,7 +26,9 @@ _LEGAL = [
 ]
 _LEAST_LEGAL = 3
 _PERSONAL = re.compile(r"\b(?:i|i'm|i've|my)\b|我(?![们們司])|[?？]\s*$")
-_TITLE = re.compile(r"\W*(?:confidentiality|legal|important|免责|保密)? ?(?:notice|disclaimer|声明)\W*")
+_TITLE = re.compile(
+    r"\W*(?:confidentiality|legal|important|免责|保密)? ?(?:notice|disclaimer|声明)\W*"
+)
 _LIST = re.compile(
     r"\W*(?:you (?:have |are )?receiv\w+ this (?:\w+ ){1,2}because|to unsubscribe\b"
     r"|unsubscribe(?:$| from| here| at|:| ?[|<])|(?:click here|if you .{0,60}) to unsubscribe"
@@ -71,7 +74,9 @@ def _paragraphs(texts: dict[int, str]) -> Iterator[list[int]]:
     for number, text in texts.items():
         above = texts.get(number - 1, "")
         is_footer = numbers and _LIST.match(texts[numbers[0]])
-        is_wrapped = len(above) in _WRAPPED and len(text) <= _WRAPPED[-1] and not _starts(text, above)
+        is_wrapped = (
+            len(above) in _WRAPPED and len(text) <= _WRAPPED[-1] and not _starts(text, above)
+        )
         goes_on = is_wrapped or (is_footer and (_ADDRESS.fullmatch(text) or _LIST.match(text)))
         if numbers and (not text or not goes_on or _RULE.fullmatch(text) or _RULE.fullmatch(above)):
             yield numbers

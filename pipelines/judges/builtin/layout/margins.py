@@ -164,15 +164,17 @@ def _in_proven_places(outer: list[_Line], found: set[int], pages: int) -> Iterat
         for line in own:
             beside = rows.get((line.box.page, line.box.depth))
             is_set_off = line.box.gap >= _WELL_SET_OFF and not line.box.is_landscape
-            if beside and is_set_off and line.box.size < _LARGE and line.reach < 0.15:
-                if abs(beside.bottom - line.box.bottom) < _SAME_HEIGHT / 2:
-                    yield line.number
+            is_level = beside and abs(beside.bottom - line.box.bottom) < _SAME_HEIGHT / 2
+            if is_level and is_set_off and line.box.size < _LARGE and line.reach < 0.15:
+                yield line.number
         for group in _at_one_height(own):
             known = [line for line in group if line.number in found]
             has_words = sum(not _PAGE_NUMBER.fullmatch(line.text) for line in known) > 1
             if len(known) >= max(2, 0.3 * pages, 0.5 * len(group)):
                 for line in filter(_stands_apart, group):
-                    is_note = _NOTE_OR_CAPTION.match(line.text) or (line.box.is_landscape and is_top)
+                    is_note = _NOTE_OR_CAPTION.match(line.text) or (
+                        line.box.is_landscape and is_top
+                    )
                     if _PAGE_NUMBER.fullmatch(line.text) or (has_words and not is_note):
                         yield line.number
 
@@ -190,9 +192,12 @@ def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
             row = list(together)
             own = [line for line in row if line.number in proven]
             for line in own:
-                if line.box.is_artifact or _STAMP.match(line.text) or _SAYS_PAGE.search(line.text):
-                    yield line.number
-                elif line.reach < _NARROW_MARGIN and _PAGE_NUMBER.fullmatch(line.text):
+                if (
+                    line.box.is_artifact
+                    or _STAMP.match(line.text)
+                    or _SAYS_PAGE.search(line.text)
+                    or (line.reach < _NARROW_MARGIN and _PAGE_NUMBER.fullmatch(line.text))
+                ):
                     yield line.number
             # A stamp that could not be proven may lie outside a header.
             is_open &= bool(own) or row[0].reach < _NARROW_MARGIN / 1.5
@@ -205,7 +210,9 @@ def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
 def _at_one_height(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
     """And of about one size."""
     for _, sized in groupby(sorted(lines, key=lambda e: e.box.size), _Steps(0.12, "size")):
-        for _, group in groupby(sorted(sized, key=lambda e: e.reach), _Steps(_SAME_HEIGHT, "reach")):
+        for _, group in groupby(
+            sorted(sized, key=lambda e: e.reach), _Steps(_SAME_HEIGHT, "reach")
+        ):
             yield list(group)
 
 

@@ -9,8 +9,10 @@ _LARGE, _HUGE = 1.6, 2.5
 
 
 def find_watermarks(lines: Sequence[str], boxes: Mapping[int, Box]) -> dict[int, str]:
-    """A chart's labels are slanted too, but small. A title may be pale, but is not on every page."""
-    marked = {n: box for n, box in boxes.items() if box.angle % 90 or box.is_pale or box.is_artifact}
+    """A chart's labels are slanted too, but small. A title may be pale, but does not recur."""
+    marked = {
+        n: box for n, box in boxes.items() if box.angle % 90 or box.is_pale or box.is_artifact
+    }
     placed = {(lines[n - 1], box.page) for n, box in marked.items()}
     pages = Counter(text for text, _ in placed)
     copies = Counter((lines[n - 1], box.page) for n, box in marked.items() if box.is_pale)
@@ -24,6 +26,11 @@ def find_watermarks(lines: Sequence[str], boxes: Mapping[int, Box]) -> dict[int,
             is_large = box.size >= (_LARGE if is_faint or pages[text] > 1 else _HUGE)
             return len(text) > 2 and (is_large or is_tiled or (recurs and (is_faint or most > 2)))
         is_central = box.top < 0.7 and box.bottom > 0.3
-        return is_central and box.size >= _HUGE and box.is_pale and (recurs or box.size > 2 * _HUGE and box.gap < 0)
+        return (
+            is_central
+            and box.size >= _HUGE
+            and box.is_pale
+            and (recurs or (box.size > 2 * _HUGE and box.gap < 0))
+        )
 
     return {n: "watermark" for n, box in marked.items() if is_watermark(lines[n - 1], box)}
