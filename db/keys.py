@@ -51,6 +51,10 @@ def find_caller(session: Session, secret: str) -> Caller | None:
     return Caller(key.id, key.owner, frozenset(key.scopes)) if key else None
 
 
+def is_revoked(session: Session, key_id: UUID) -> bool:
+    return session.scalar(select(ApiKey.revoked_at).where(ApiKey.id == key_id)) is not None
+
+
 def revoke_key(session: Session, key_id: UUID) -> bool:
     revoked = func.coalesce(ApiKey.revoked_at, func.now())
     change = update(ApiKey).where(ApiKey.id == key_id).values(revoked_at=revoked)

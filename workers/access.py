@@ -7,7 +7,7 @@ from uuid import UUID
 from redis import RedisError
 from sqlalchemy.orm import Session
 
-from purify.db.keys import Caller, Scope, find_caller
+from purify.db.keys import Caller, Scope, find_caller, is_revoked
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
 from purify.workers.errors.refusals import Forbidden, NotFound, TooBusy, Unauthorized
@@ -26,6 +26,13 @@ def authenticate(service: Service, secret: str | None) -> Caller:
         raise Unauthorized("the API key is unknown or revoked")
     count_request(service, caller)
     return caller
+
+
+def check_key(service: Service, caller: Caller) -> None:
+    """For work that outlasts the moment in which its caller was authenticated."""
+    with service.transaction() as session:
+        if is_revoked(session, caller.key_id):
+            raise Unauthorized("the API key has been revoked")
 
 
 def require(caller: Caller, scope: Scope) -> None:

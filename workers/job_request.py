@@ -3,16 +3,28 @@
 import dataclasses
 import math
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    WithJsonSchema,
+    WrapValidator,
+    create_model,
+)
 
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.options.corpus import CorpusOptions, Limits
 from purify.pipelines.options.fields import Option, values_of
 from purify.pipelines.options.judge import JUDGES, JudgeSettings
+from purify.pipelines.options.llm import NO_CAP
 from purify.pipelines.options.model import OPTIONS, Options
 from purify.workers.settings import ServiceSettings
 
@@ -25,8 +37,19 @@ def _without_nul(text: str) -> str:
     return text
 
 
+def _read_budget(given: Any, as_dollars: Callable[[Any], float]) -> float:
+    return NO_CAP if given == "none" else as_dollars(given)
+
+
 Text = Annotated[str, AfterValidator(_without_nul)]
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Dollars = Annotated[
+    float,
+    Field(ge=0, allow_inf_nan=False),
+    WrapValidator(_read_budget),
+    PlainSerializer(lambda dollars: "none" if dollars == NO_CAP else dollars),
+    WithJsonSchema({"anyOf": [{"type": "number", "minimum": 0}, {"const": "none"}]}),
+]
+"""A budget. JSON has no infinity, so there it is `none`."""
 
 
 def _field(option: Option) -> Any:
@@ -64,7 +87,9 @@ class JobRequest(_Options):
     student: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     """An id from `POST /api/students`."""
     budget: Dollars | None = None
-    """In US dollars. The job pauses there. Jobs of one batch share one budget."""
+    """In US dollars, or `none`. The job pauses there. Jobs of one batch share one budget."""
+    budget_group: Text | None = Field(default=None, min_length=1, max_length=100)
+    """Your uploads that give the same word here share one budget, in whatever batch they are."""
     index: bool = True
     """Whether search can find the purified text."""
     webhook_url: Text | None = Field(default=None, max_length=2000)
@@ -98,8 +123,8 @@ class JobRequest(_Options):
         return self.model_copy(update={"judge": judging.chosen_judge()})
 
     def with_criteria(self, criteria: str | None) -> Self:
-        """For a rerun. All else stays, but for the webhook and a judge that cannot follow them."""
-        left_out = {"criteria", "webhook_url", "webhook_secret"}
+        """For a rerun. All stays but the webhook, the budget group and a judge unfit for them."""
+        left_out = {"criteria", "budget_group", "webhook_url", "webhook_secret"}
         if criteria and criteria != self.criteria and not self.calls_model:
             left_out |= {"judge", *JUDGES[self.judge or "local"].takes}
         return type(self)(**self.model_dump(exclude=left_out), criteria=criteria)

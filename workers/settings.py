@@ -1,6 +1,7 @@
 """The operator's settings. Each field is read from the variable PURIFY_<FIELD>."""
 
 import os
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ByteSize, Field
@@ -74,6 +75,12 @@ class ServiceSettings(FromEnvironment):
             depth=self.max_depth,
             expansion=self.max_expansion,
         )
+
+    def cap(self, budget: float | None = None) -> float | None:
+        """Where a job pauses that asks for this budget, or for none in particular. None: never."""
+        from purify.pipelines.judges.llm.provider import prices
+
+        return prices.cap(self.llm if budget is None else replace(self.llm, budget=budget))
 
     @classmethod
     def from_env(cls, llm: LlmSettings | None = None) -> Self:

@@ -17,6 +17,8 @@ class Conversation(Base):
 
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     owner: Mapped[str]
+    key_id: Mapped[UUID | None]
+    """The one key that has used it, which needs no write scope to go on. None if several have."""
     version: Mapped[int] = mapped_column(default=1)
     """Of the JSON in `messages`, in `pending` and in its entries."""
     title: Mapped[str] = mapped_column(default="")

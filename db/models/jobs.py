@@ -45,7 +45,7 @@ class Job(Base):
     batch_id: Mapped[UUID | None] = mapped_column(ForeignKey("batches.id"), index=True)
     """None for a job that ran one file of a batch again: the file's `batch_id` says where it is."""
     rerun_id: Mapped[UUID | None] = mapped_column(index=True)
-    """Shared by the jobs that ran a whole batch again."""
+    """Shared by the jobs that ran a whole batch again, or that named one `budget_group`."""
     owner: Mapped[str]
     status: Mapped[Status] = mapped_column(Text, default="queued")
     request: Mapped[dict[str, Any]]

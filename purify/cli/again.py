@@ -11,6 +11,7 @@ from purify.cli.options.flags import flags_of
 from purify.cli.terminal import following
 from purify.client import Client
 from purify.client.replies import Batch, Job
+from purify.pipelines.options.llm import read_budget
 from purify.pipelines.options.model import Options
 
 
@@ -26,7 +27,9 @@ def _options(command: Any) -> Any:
 @click.option("--wait", is_flag=True, help="Follow the work to its end.")
 @click.option("--fresh", is_flag=True, help="Start from the default settings, not the last ones.")
 @_options
-@click.option("--budget", type=float, metavar="USD", help="For the new run; it pauses there.")
+@click.option(
+    "--budget", type=read_budget, metavar="USD|none", help="For the new run; it pauses there."
+)
 @click.option("--index/--no-index", default=None, help="Whether search can find the text.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object.")
 @with_client

@@ -13,6 +13,7 @@ from purify.cli.options.client import with_client
 from purify.cli.terminal import following
 from purify.client import Client
 from purify.client.replies import Batch, Job
+from purify.pipelines.options.llm import read_budget
 
 _STATUSES = ("queued", "running", "paused", "done", "failed", "cancelled")
 
@@ -25,7 +26,7 @@ _STATUSES = ("queued", "running", "paused", "done", "failed", "cancelled")
 @click.option("--cancel", is_flag=True, help="Stop it.")
 @click.option("--retry", is_flag=True, help="Run again only what failed.")
 @click.option("--resume", is_flag=True, help="Go on after a pause.")
-@click.option("--budget", type=float, metavar="USD", help="Go on under this new budget.")
+@click.option("--budget", type=read_budget, metavar="USD|none", help="Go on under this new budget.")
 @click.option("--failures", is_flag=True, help="Print its failed documents, whole, as JSONL.")
 @click.option("--labels", is_flag=True, help="Print its corrected and checked documents, as JSONL.")
 @click.option("--delete", is_flag=True, help="Delete the file or batch, and all that came from it.")

@@ -11,6 +11,7 @@ from purify.cli.terminal import following, teachings
 from purify.client import Client
 from purify.client.replies import Teaching
 from purify.pipelines.core.errors import ServiceError
+from purify.pipelines.options.llm import read_budget
 
 
 @click.command("teach")
@@ -23,7 +24,9 @@ from purify.pipelines.core.errors import ServiceError
     help="Documents for the LLM to judge.  [default: 500 with criteria]",
 )
 @click.option("--corrections/--no-corrections", default=None, help="Whether to use them too.")
-@click.option("--budget", type=float, metavar="USD", help="For the LLM; it pauses there.")
+@click.option(
+    "--budget", type=read_budget, metavar="USD|none", help="For the LLM; it pauses there."
+)
 @click.option("--name", metavar="NAME", help="Of the student.  [default: the file's or batch's]")
 @click.option("--again", is_flag=True, help="Then run the file or batch again with the student.")
 @click.option("--cancel", is_flag=True, help="Stop the teaching with this ID.")

@@ -17,6 +17,8 @@ from purify.cli.flower import USER
 from purify.cli.options.llm import LLM_OPTIONS, take_llm_settings
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.core.home import home
+from purify.pipelines.core.money import in_dollars
+from purify.pipelines.judges.llm.provider import prices
 from purify.pipelines.judges.llm.provider.client import shown_url, sync_client
 from purify.pipelines.options.fields import variable_of
 from purify.pipelines.options.llm import LlmSettings
@@ -57,7 +59,7 @@ def command(folder: Path | None, host: str, port: int, workers: int | None, **fl
     usual_home = home()
     if folder:
         os.environ["PURIFY_HOME"] = str(folder.expanduser().absolute())
-    _export(take_llm_settings(flags))
+    _export(llm := take_llm_settings(flags))
 
     from purify.workers.stack.local import LocalStack, StackPlan
     from purify.workers.stack.supervisor import Supervisor
@@ -67,7 +69,7 @@ def command(folder: Path | None, host: str, port: int, workers: int | None, **fl
     _stop_on_signals(supervisor)
     try:
         with LocalStack(plan, supervisor, _say).running() as addresses:
-            click.echo(_banner(addresses, other_home=home() != usual_home))
+            click.echo(_banner(addresses, llm, other_home=home() != usual_home))
             supervisor.watch()
     except KeyboardInterrupt:
         _say("Stopped.")
@@ -134,9 +136,22 @@ def _transports(addresses: "Addresses") -> dict[str, str]:
     return rows
 
 
-def _banner(addresses: "Addresses", *, other_home: bool) -> str:
+def _judge(llm: LlmSettings) -> str:
+    if not llm.model:
+        return "the built-in one, which is free"
+    if (cap := prices.cap(llm)) is not None:
+        spending = f"each pauses at {in_dollars(cap)} (--budget)"
+    elif llm.budget is None:
+        spending = "no cap on spending, as its price is unknown (--price)"
+    else:
+        spending = "no cap on spending"
+    return f"uploads go to the model {llm.model}; {spending}"
+
+
+def _banner(addresses: "Addresses", llm: LlmSettings, *, other_home: bool) -> str:
     rows = {
         "Sign in": f"{addresses.url}/signin#key={quote(addresses.api_key, safe='')}",
+        "Judge": _judge(llm),
         "API": addresses.url,
         "Flower": f"{addresses.flower_url}  (user {USER}, password {addresses.flower_password})",
         **_transports(addresses),

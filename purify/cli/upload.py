@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import click
 
@@ -13,6 +14,7 @@ from purify.cli.terminal import following, teachings
 from purify.client import Client
 from purify.client.replies import Batch, Job
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.options.llm import read_budget
 from purify.pipelines.options.model import OPTIONS, Options
 
 
@@ -25,7 +27,12 @@ from purify.pipelines.options.model import OPTIONS, Options
     help="Have the LLM judge only a sample by --criteria, and a student clean it all. It waits.",
 )
 @run_options
-@click.option("--budget", type=float, metavar="USD", help="For each INPUT; it pauses there.")
+@click.option(
+    "--budget",
+    type=read_budget,
+    metavar="USD|none",
+    help="For all INPUTs together; they pause there.",
+)
 @click.option("--index/--no-index", default=None, help="Whether search can find the text.")
 @click.option("--batch-id", metavar="ID", help="Send what an interrupted folder upload lacks.")
 @click.option(
@@ -59,6 +66,8 @@ def command(
     for name in inputs:
         if "://" not in name and not Path(name).exists():
             raise InputError(f"{name}: no such file or folder")
+    if len(inputs) > 1:
+        settings["budget_group"] = uuid4().hex
     sent: list[Job | Batch] = []
     for name in inputs:
         work: Job | Batch
@@ -74,6 +83,6 @@ def command(
         elif not wait:
             click.echo(json.dumps(asdict(work)))
     if teach:
-        sent = [teachings.teach_and_run_again(client, work, **teaching) for work in sent]
+        sent = list(teachings.teach_and_run_again(client, sent, **teaching))
     if wait:
         following.wait_and_exit(client, sent, as_json=as_json)

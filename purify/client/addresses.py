@@ -1,10 +1,10 @@
 """Where the service's NPLT and RDT are reached from this machine."""
 
-import ipaddress
 from dataclasses import dataclass
 
 from purify.client.connection import Connection
 from purify.pipelines.core.errors import ServiceError
+from purify.pipelines.core.hosts import is_loopback
 
 
 class Unavailable(ServiceError):
@@ -25,22 +25,14 @@ def find(connection: Connection, transport: str) -> Address:
         raise Unavailable(f"{name} is turned off at {connection.url}")
     host = told["host"] or url.host
     # Else the key or token would go to whatever has that port on this machine.
-    if _is_loopback(host) and not _is_loopback(url.host):
+    if is_loopback(host) and not is_loopback(url.host):
         raise Unavailable(
             f"{name} at {connection.url} listens only on that machine's loopback: "
             f"its operator can open it with --{transport}-host"
         )
-    if transport == "nplt" and url.scheme == "https" and not (told["tls"] or _is_loopback(host)):
+    if transport == "nplt" and url.scheme == "https" and not (told["tls"] or is_loopback(host)):
         raise Unavailable(
             f"NPLT at {connection.url} has no TLS, and would show the API key that HTTPS hides: "
             "its operator can set PURIFY_NPLT_CERTIFICATE"
         )
     return Address(host, told["port"], told["tls"])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified

@@ -16,6 +16,7 @@ from purify.client.fetching import Offer, Progress, fetch
 from purify.client.replies import Batch, Hit, Hits, Job, Student, Teaching, Token, Upload
 from purify.client.sending import as_text, send_file
 from purify.pipelines.core.errors import InputError, ServiceError, SettingsError
+from purify.pipelines.options.llm import NO_CAP
 
 StrPath = str | os.PathLike[str]
 Followed = TypeVar("Followed", Job, Batch, Teaching)
@@ -123,8 +124,10 @@ class Client:
     def retry(self, job_id: str) -> Job:
         return Job.from_json(self._post(f"/api/jobs/{_id(job_id)}/retry", {}))
 
-    def resume(self, job_id: str, budget: float | None = None) -> Job:
-        return Job.from_json(self._post(f"/api/jobs/{_id(job_id)}/resume", {"budget": budget}))
+    def resume(self, job_id: str, budget: float | str | None = None) -> Job:
+        return Job.from_json(
+            self._post(f"/api/jobs/{_id(job_id)}/resume", _given({"budget": budget}))
+        )
 
     def cancel_batch(self, batch_id: str) -> Batch:
         return Batch.from_json(self._post(f"{_batch(batch_id)}/cancel", {}))
@@ -132,8 +135,8 @@ class Client:
     def retry_batch(self, batch_id: str) -> Batch:
         return Batch.from_json(self._post(f"{_batch(batch_id)}/retry", {}))
 
-    def resume_batch(self, batch_id: str, budget: float | None = None) -> Batch:
-        return Batch.from_json(self._post(f"{_batch(batch_id)}/resume", {"budget": budget}))
+    def resume_batch(self, batch_id: str, budget: float | str | None = None) -> Batch:
+        return Batch.from_json(self._post(f"{_batch(batch_id)}/resume", _given({"budget": budget})))
 
     def purify_again(
         self, file_id: str, criteria: str | None = None, *, inherit: bool = True, **settings: Any
@@ -168,9 +171,9 @@ class Client:
     def cancel_teaching(self, teaching_id: str) -> Teaching:
         return Teaching.from_json(self._post(f"{_teaching(teaching_id)}/cancel", {}))
 
-    def resume_teaching(self, teaching_id: str, budget: float | None = None) -> Teaching:
+    def resume_teaching(self, teaching_id: str, budget: float | str | None = None) -> Teaching:
         path = f"{_teaching(teaching_id)}/resume"
-        return Teaching.from_json(self._post(path, {"budget": budget}))
+        return Teaching.from_json(self._post(path, _given({"budget": budget})))
 
     def students(self) -> list[Student]:
         """Newest first."""
@@ -341,6 +344,8 @@ def _check(transport: str, known: Any, what: str) -> None:
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
+    if values.get("budget") == NO_CAP:
+        values = values | {"budget": "none"}
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -1,5 +1,7 @@
 """Every route of the OpenAPI document, with keys that must get nothing from it."""
 
+import importlib
+import pkgutil
 import re
 import subprocess
 import sys
@@ -8,6 +10,7 @@ from uuid import uuid4
 
 import pytest
 
+from purify.workers.web import routes, sessions
 from tests.support.command import run_purify
 from tests.support.corpora import jsonl
 
@@ -117,14 +120,43 @@ def test_another_owner_sees_and_changes_nothing_even_as_admin(cluster, operation
         assert response.status_code == 200, (method, path, response.text)
 
 
-def test_scopes(cluster):
-    reader, writer = (cluster.http(cluster.new_key("scoped", scope)) for scope in ("read", "write"))
-    files = {"file": ("a.txt", b"a\n")}
-    assert reader.post("/api/files/upload", files=files).status_code == 403
-    file = f"/api/files/{writer.post('/api/files/upload', files=files).json()['file_id']}"
-    assert writer.post(f"{file}/token", json={"variant": "original"}).status_code == 403
-    assert reader.post(f"{file}/token", json={"variant": "original"}).status_code == 200
-    assert (reader.delete(file).status_code, writer.delete(file).status_code) == (403, 204)
+def test_every_route_against_every_scope(cluster, operations, victim):
+    """A new route that changes anything fails here until it asks for `write`."""
+    key, ids = victim
+    owner = cluster.caller(key).owner
+    only_reading = {"/api/files/{file_id}/token", "/api/conversations", "/api/tools/{name}"}
+    for method, path, response in walk(cluster, cluster.new_key(owner, "read"), operations, ids):
+        is_allowed = method == "GET" or path in only_reading
+        assert (response.status_code != 403) == is_allowed, (method, path, response.text)
+    for method, path, response in walk(cluster, cluster.new_key(owner, "write"), operations, ids):
+        shows = method == "GET" or "/token" in path or re.match("/api/(conversations|tools)", path)
+        is_refused = bool(shows) and path != "/api/transports"
+        assert (response.status_code == 403) == is_refused, (method, path, response.text)
+    for scopes in (["read", "write"], ["admin"]):
+        for method, path, response in walk(
+            cluster, cluster.new_key(owner, *scopes), operations, ids
+        ):
+            assert response.status_code != 403, (method, path)
+
+
+def test_no_page_lets_a_read_key_change_anything(cluster, victim):
+    key, ids = victim
+    reader = cluster.caller(cluster.new_key(cluster.caller(key).owner, "read"))
+    http = cluster.http("")
+    http.headers["Purify-Session"] = sessions.begin(cluster.service, reader)
+    bodies = {"model": {}, "messages": {"message": "Hi"}, "{approval_id}": {"approved": True}}
+    changing = [
+        route.path
+        for module in pkgutil.iter_modules(routes.__path__)
+        for route in importlib.import_module(f"{routes.__name__}.{module.name}").router.routes
+        if route.methods - {"GET", "HEAD"}
+        and not re.search("/(sign.*|session|chat|download|zip|labels|file)$", route.path)
+    ]
+    assert len(changing) > 20
+    for path in changing:
+        url = re.sub(r"\{(\w+).*?\}", lambda name: ids.get(name[1], str(uuid4())), path)
+        response = http.post(f"/ui{url}", json=bodies.get(path.rpartition("/")[2], {}))
+        assert response.status_code == 403, (path, response.text)
 
 
 def test_schemathesis_finds_no_server_error(cluster, victim, tmp_path):

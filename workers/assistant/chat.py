@@ -19,13 +19,14 @@ from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.llm.chat.model import ChatModel
+from purify.workers.access import check_key
 from purify.workers.assistant import events, history
 from purify.workers.assistant.context import Context, fixed_tokens
 from purify.workers.assistant.events import EntryPoint, Event
 from purify.workers.assistant.lease import Busy, ConversationLease
 from purify.workers.assistant.prompt import HOW_TO_UPLOAD
 from purify.workers.assistant.turn import Turn
-from purify.workers.errors.refusals import Refusal, TooLarge
+from purify.workers.errors.refusals import Refusal, TooLarge, Unauthorized
 from purify.workers.judging.rate_limits import SharedRateLimits
 from purify.workers.service import Service
 
@@ -116,7 +117,7 @@ async def _turn(
     async def book(limit: str, seconds: float) -> float:
         return await to_thread.run_sync(limits.turn, limit, seconds)
 
-    renewing = asyncio.create_task(_renew(lease, service.settings.lease_seconds / 3, stop))
+    renewing = asyncio.create_task(_renew(service, caller, lease, stop))
     try:
         # The first client of a process imports much, which must not hold up the loop.
         async with contextlib.aclosing(
@@ -127,6 +128,7 @@ async def _turn(
                 with stop:
                     await play(Turn(service, caller, entry_point, lease, context, send))
                 if stop.cancelled_caught:
+                    await to_thread.run_sync(check_key, service, caller)
                     lease.record(events.INTERRUPTED)
             finally:
                 lease.tokens = context.tokens
@@ -146,12 +148,19 @@ async def _turn(
         send(events.End())
 
 
-async def _renew(lease: ConversationLease, seconds: float, stop: CancelScope) -> None:
+async def _renew(
+    service: Service, caller: Caller, lease: ConversationLease, stop: CancelScope
+) -> None:
     while not stop.cancel_called:
-        await asyncio.sleep(seconds)
-        with contextlib.suppress(SQLAlchemyError):
+        await asyncio.sleep(min(service.settings.lease_seconds / 3, 2))
+        try:
+            await to_thread.run_sync(check_key, service, caller)
             if not await to_thread.run_sync(lease.renew):
                 stop.cancel()
+        except Unauthorized:
+            stop.cancel()
+        except SQLAlchemyError:
+            pass
 
 
 def _failure(error: Exception) -> events.Error:

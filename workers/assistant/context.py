@@ -130,14 +130,14 @@ class Context:
     def _cap(self, prompt: list[dict[str, Any]], tokens: int) -> int | None:
         """The longest reply that the budget allows, or None if it allows any."""
         llm = self._lease.llm
-        if llm.budget is None:
+        if (budget := prices.cap(llm)) is None:
             return None
         # No vocabulary makes more than a token of a byte.
         most = len(json.dumps(prompt, ensure_ascii=False).encode()) + _TEMPLATE_TOKENS
-        affordable = prices.affordable_reply(llm, most, llm.budget - (self._lease.dollars or 0))
+        affordable = prices.affordable_reply(llm, most, budget - (self._lease.dollars or 0))
         if affordable < _SHORTEST_CAP:
             raise Paused(
-                f"stopped at this conversation's budget of {in_dollars(llm.budget)} (--budget): "
+                f"stopped at this conversation's budget of {in_dollars(budget)} (--budget): "
                 "the next request could cost more than is left"
             )
         if affordable >= _LONGEST_REPLY:

@@ -15,7 +15,7 @@ from purify.pipelines.options.llm import LlmSettings
 from purify.workers.access import require
 from purify.workers.assistant import events
 from purify.workers.assistant.settings import AssistantSettings, context_tokens
-from purify.workers.errors.refusals import NotFound, Refusal
+from purify.workers.errors.refusals import Forbidden, NotFound, Refusal
 from purify.workers.jobs.views import View
 from purify.workers.service import Service
 
@@ -66,7 +66,7 @@ def create(service: Service, caller: Caller, model: str | None = None) -> Conver
     require(caller, "read")
     if model is not None:
         _check_model(service, model)
-    conversation = Conversation(owner=caller.owner, model=model)
+    conversation = Conversation(owner=caller.owner, key_id=caller.key_id, model=model)
     with service.transaction() as session:
         session.add(conversation)
     return get(service, caller, conversation.id)
@@ -99,7 +99,7 @@ def is_answering(service: Service, caller: Caller, conversation_id: UUID) -> boo
 def clear(service: Service, caller: Caller, conversation_id: UUID) -> None:
     """Forget the messages, and stop a turn that is running. What was spent still counts."""
     with service.transaction() as session:
-        conversation = locked(session, caller, conversation_id)
+        conversation = to_change(session, caller, conversation_id)
         conversation.messages, conversation.title, conversation.tokens = [], "", 0
         conversation.pending = conversation.turn = conversation.turn_until = None
         conversation.updated_at = func.now()
@@ -112,14 +112,14 @@ def clear(service: Service, caller: Caller, conversation_id: UUID) -> None:
 
 def delete(service: Service, caller: Caller, conversation_id: UUID) -> None:
     with service.transaction() as session:
-        session.delete(locked(session, caller, conversation_id))
+        session.delete(to_change(session, caller, conversation_id))
 
 
 def switch_model(
     service: Service, caller: Caller, conversation_id: UUID, model: str
 ) -> ConversationView:
     with service.transaction() as session:
-        conversation = locked(session, caller, conversation_id)
+        conversation = to_change(session, caller, conversation_id)
         _check_model(service, model)
         conversation.model = model
     return _view(service, conversation)
@@ -131,6 +131,16 @@ def locked(session: Session, caller: Caller, conversation_id: UUID) -> Conversat
     conversation = session.scalar(select(Conversation).where(*mine).with_for_update())
     if conversation is None:
         raise NotFound(f"no such conversation: {conversation_id}")
+    return conversation
+
+
+def to_change(session: Session, caller: Caller, conversation_id: UUID) -> Conversation:
+    """A key that can only read may chat, but in conversations that are its alone."""
+    conversation = locked(session, caller, conversation_id)
+    if conversation.key_id != caller.key_id:
+        if not caller.may("write"):
+            raise Forbidden("to change another key's conversation needs the write scope: start one")
+        conversation.key_id = None
     return conversation
 
 

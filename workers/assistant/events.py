@@ -22,6 +22,10 @@ class EntryPoint:
     client: ClientKind = "web"
     transports: Mapping[str, int] = field(default_factory=dict)
     """The ports of those that are running, beside HTTP."""
+    channel: Transport = "http"
+    """What the conversation itself travels by."""
+    is_local: bool = True
+    """It does so in the clear within this machine, so RDT would give nothing away."""
 
 
 class Start(View):
@@ -95,6 +99,8 @@ class Download(View):
     size: int
     sha256: str
     transport_mode: Transport
+    is_auto: bool = False
+    """The user named no transport."""
     token: str | None = Field(repr=False)
     """Null in the history, as is `url`: tokens are never stored."""
     url: str | None = Field(repr=False)

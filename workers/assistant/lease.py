@@ -45,7 +45,7 @@ class ConversationLease:
         self._uncounted: list[Usage] = []
         self._saving = threading.Lock()
         with service.transaction() as session:
-            row = conversations.locked(session, caller, conversation_id)
+            row = conversations.to_change(session, caller, conversation_id)
             self.id = row.id
             self.llm = conversations.llm_of(service, row)
             if not self.llm.model:

@@ -150,7 +150,8 @@ class Turn:
                 "steps": self._steps,
             }
             return False
-        lease.spend(setting.dollars or None)
+        finally:
+            lease.spend(setting.dollars or None)
         self._finish(call, result)
         if setting.offer:
             self.tell(setting.offer)

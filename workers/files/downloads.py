@@ -155,8 +155,10 @@ def revoke(service: Service, caller: Caller, file_id: UUID, token_id: UUID) -> N
     with service.transaction() as session:
         owned(session, File, caller, file_id)
         gone = delete(Token).where(Token.id == token_id, Token.file_id == file_id)
-        if not session.scalar(gone.returning(Token.id)):
+        if not (key_id := session.scalar(gone.returning(Token.key_id))):
             raise NotFound(f"no such token: {token_id}")
+        if key_id != caller.key_id:
+            require(caller, "write")
 
 
 def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None) -> Job:

@@ -62,7 +62,7 @@ def from_sample(
         raise Refusal("a student cannot be tried on a sample")
     request, llm = request.resolved(service.settings), service.settings.llm
     options = request.corpus_options(service.settings.limits)
-    sample = Sample(budget=llm.budget if request.budget is None else request.budget)
+    sample = Sample(budget=service.settings.cap(request.budget))
     read = [read_sample(start, options, _READ_BYTES // len(starts)) for start in starts]
     sample.problems = [problem for each in read for problem in each.problems]
     texts = [found for each in read if (found := [d for d in each.documents if d.text.strip()])]
@@ -82,7 +82,7 @@ def from_sample(
     chosen = [_opening(document) for each in picked for document in spread(each, each_gives)]
     asked = _filled(chosen, picked[0])
     # A provider's batch would answer in hours.
-    now = replace(settings, llm=replace(settings.llm, budget=sample.budget, batch=False))
+    now = replace(settings, llm=replace(settings.llm, batch=False))
     judge = make_judge(now, job_ledger(service, unsaved))
     expected = judge.estimate(asked)
     _judge(judge, asked, sample)

@@ -1,7 +1,7 @@
 """A job's life: how it starts, pauses, ends and is taken up again."""
 
 from collections import Counter
-from uuid import UUID
+from uuid import NAMESPACE_OID, UUID, uuid5
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
@@ -14,6 +14,7 @@ from purify.db.models.jobs import UNFINISHED, Ending, Job, Status, Step, StepKin
 from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.judge import JUDGES
+from purify.pipelines.options.llm import NO_CAP
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal, TooBusy
 from purify.workers.job_request import JobRequest
@@ -31,9 +32,15 @@ def check_backlog(service: Service, session: Session, owner: str, more: int = 1)
         raise TooBusy(f"more than {limit:,} unfinished jobs (PURIFY_MAX_QUEUED_JOBS)", 30)
 
 
-def check_budget(service: Service, caller: Caller, budget: float | None) -> None:
+def most_budget(service: Service, caller: Caller) -> float | None:
+    """Only a budget that the operator has named is a ceiling. The default one is not."""
     most = service.settings.llm.budget
-    if budget is not None and most is not None and budget > most and not caller.may("admin"):
+    return None if most == NO_CAP or caller.may("admin") else most
+
+
+def check_budget(service: Service, caller: Caller, budget: float | None) -> None:
+    most = most_budget(service, caller)
+    if budget is not None and most is not None and budget > most:
         raise Forbidden(
             f"a budget over the operator's {in_dollars(most)} needs a key with the admin scope"
         )
@@ -50,6 +57,8 @@ def start(
     request = request.resolved(service.settings)
     if request.student and not students.hold(session, file.owner, request.student):
         raise NotFound(f"no such student: {request.student}")
+    if request.budget_group and not rerun_id:
+        rerun_id = uuid5(NAMESPACE_OID, repr((file.owner, request.budget_group)))
     job = Job(
         file=file,
         batch_id=batch_id,
@@ -57,7 +66,7 @@ def start(
         owner=file.owner,
         request=request.model_dump(exclude_defaults=True),
         model=service.settings.llm.model if request.calls_model else None,
-        budget=service.settings.llm.budget if request.budget is None else request.budget,
+        budget=service.settings.cap(request.budget),
     )
     session.add(job)
     session.flush()
@@ -145,7 +154,7 @@ def cancel_locked(session: Session, job: Job) -> None:
 
 
 def resume(service: Service, caller: Caller, job_id: UUID, budget: float | None) -> None:
-    """Go on with a paused job. A new budget holds for its whole batch, which goes on too."""
+    """Go on with a paused job. A new budget holds for all that share it, which go on too."""
     check_budget(service, caller, budget)
     with service.transaction() as session:
         asked = owned(session, Job, caller, job_id)
@@ -164,7 +173,7 @@ def resume_locked(
     service: Service, session: Session, job: Job, budget: float | None, held: StepKind
 ) -> None:
     job.run += 1
-    job.budget = _budget_now(service, job) if budget is None else budget
+    job.budget = _budget_now(service, job) if budget is None else service.settings.cap(budget)
     if job.status == "paused":
         job.status, job.error = "running", None
         steps.release(service, session, job, held)
@@ -175,7 +184,7 @@ def _budget_now(service: Service, job: Job) -> float | None:
     operators = service.settings.llm.budget
     if "budget" in job.request or job.budget is None:
         return job.budget
-    return job.budget if operators is None else max(job.budget, operators)
+    return job.budget if operators is None else service.settings.cap(max(job.budget, operators))
 
 
 def retry(service: Service, caller: Caller, job_id: UUID) -> None:

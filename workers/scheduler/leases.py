@@ -36,7 +36,8 @@ class Lease:
 
     @cached_property
     def request(self) -> JobRequest:
-        return JobRequest.model_validate(self.job.request | {"budget": self.job.budget})
+        budget = "none" if self.job.budget is None else self.job.budget
+        return JobRequest.model_validate(self.job.request | {"budget": budget})
 
     @property
     def options(self) -> CorpusOptions:

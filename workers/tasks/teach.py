@@ -14,6 +14,7 @@ from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.builtin.student.file import to_bytes
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.llm.judge import LlmJudge
+from purify.pipelines.options.llm import NO_CAP
 from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.student import train_student
 from purify.pipelines.teaching.students.teaching import Course, teach_from
@@ -102,7 +103,8 @@ def _judged(
         _say(lease, message)
 
     async def ask() -> None:
-        llm = replace(service.settings.llm, model=job.model, budget=job.budget)
+        budget = NO_CAP if job.budget is None else job.budget
+        llm = replace(service.settings.llm, model=job.model, budget=budget)
         teacher = LlmJudge(llm, criteria=request.criteria, ledger=job_ledger(service, job))
         draw = partial(lessons.sample, service, jobs, size)
         left = None if job.budget is None else max(job.budget - paid, 0)

@@ -147,7 +147,7 @@ def start(
             owner=caller.owner,
             request=request.model_dump(exclude_defaults=True),
             model=llm.model if request.calls_model else None,
-            budget=llm.budget if request.budget is None else request.budget,
+            budget=service.settings.cap(request.budget),
         )
         session.add(job)
         session.flush()

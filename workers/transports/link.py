@@ -33,6 +33,7 @@ class Link:
     ) -> None:
         self.timing = timing
         self.own_host: str = writer.get_extra_info("sockname")[0]
+        self.is_encrypted = writer.get_extra_info("ssl_object") is not None
         self._reader, self._writer = reader, writer
         self._decoder = frames.Decoder(frames.TO_SERVER)
         self._seq = 0

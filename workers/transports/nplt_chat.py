@@ -8,6 +8,7 @@ from uuid import UUID
 
 from purify.db.keys import Caller
 from purify.pipelines.core.errors import ServiceError
+from purify.pipelines.core.hosts import is_loopback
 from purify.workers.access import require
 from purify.workers.assistant import chat, conversations
 from purify.workers.assistant.events import ClientKind, EntryPoint, Event
@@ -47,7 +48,8 @@ class Chat:
         self._service = service
         self._link = link
         self._transports = transports
-        self._entry_point = EntryPoint(client=client, transports=transports.ports)
+        is_local = is_loopback(link.own_host) and not link.is_encrypted
+        self._entry_point = EntryPoint(client, transports.ports, "nplt", is_local)
         self._current: UUID | None = None
 
     async def answer(self, caller: Caller, frame: Frame) -> None:

@@ -10,14 +10,19 @@ from purify.cli.terminal.following import plain
 from purify.cli.terminal.transfer_bar import transfer_bar
 from purify.client.connection import Connection
 from purify.client.fetching import Offer, fetch
+from purify.pipelines.core.hosts import is_loopback
 
 
 def save(connection: Connection, event: dict[str, Any], folder: Path) -> str:
     """Returns a line that tells of it."""
     target = free_path(folder, event["filename"])
     offer = Offer(event["token"], event["size"], event["sha256"])
+    mode, url = event["transport_mode"], connection.http.base_url
+    # Behind a proxy that does not say so, the service takes every client for a local one.
+    is_local = url.scheme == "http" and is_loopback(url.host)
+    if mode == "rdt" and event.get("is_auto", True) and not is_local:
+        mode = "http"
     with transfer_bar(target.name) as progress:
-        mode = event["transport_mode"]
         used = fetch(connection, offer, target, mode, progress, or_http=True, overwrite=False)
     return f"Saved {target} ({offer.size:,} bytes, by {used.upper()})"
 

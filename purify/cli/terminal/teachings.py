@@ -1,6 +1,7 @@
 """Follows a teaching in a terminal, and runs its file or batch again."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -56,13 +57,21 @@ def report(teaching: Teaching) -> None:
         warn(teaching.caution)
 
 
-def teach_and_run_again(client: Client, work: Job | Batch, **settings: Any) -> Job | Batch:
-    """Waits for `work` first. If that gives nothing to teach from, it is returned as it is."""
-    work = client.wait(work.job_id) if isinstance(work, Job) else client.wait_batch(work.batch_id)
-    if work.status not in ("done", "incomplete"):
-        return work
-    report(teaching := wait(client, start(client, work, **settings)))
-    return run_again(client, teaching)
+def teach_and_run_again(
+    client: Client, works: Iterable[Job | Batch], criteria: str, budget: float | None
+) -> Iterator[Job | Batch]:
+    """Each in turn, under one budget. One that gives nothing to teach from comes back as it is."""
+    for sent in works:
+        work = (
+            client.wait(sent.job_id) if isinstance(sent, Job) else client.wait_batch(sent.batch_id)
+        )
+        if work.status not in ("done", "incomplete"):
+            yield work
+            continue
+        report(teaching := wait(client, start(client, work, criteria=criteria, budget=budget)))
+        if teaching.budget is not None:
+            budget = max(teaching.budget - (teaching.cost["dollars"] or 0), 0)
+        yield run_again(client, teaching)
 
 
 def run_again(client: Client, teaching: Teaching) -> Job | Batch:

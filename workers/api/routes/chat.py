@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, StrictBool
 
+from purify.pipelines.core.hosts import is_loopback
 from purify.workers.api.callers import Reader, TheService
 from purify.workers.api.events import Turn, server_sent, started
 from purify.workers.api.paging import Limit
@@ -130,4 +131,7 @@ async def answer(turn: Annotated[Turn, Depends(_answered)]) -> AsyncIterator[Ser
 
 
 def _entry_point(request: Request, client: ClientKind) -> EntryPoint:
-    return EntryPoint(client, getattr(request.app.state, "transports", {}))
+    hosts = (request.client.host if request.client else "", request.url.hostname or "")
+    is_proxied = any("forwarded" in name for name in request.headers)
+    is_local = request.url.scheme == "http" and all(map(is_loopback, hosts)) and not is_proxied
+    return EntryPoint(client, getattr(request.app.state, "transports", {}), "http", is_local)

@@ -4,9 +4,11 @@ import logging
 from functools import cache
 from typing import Any
 
+from anyio import to_thread
 from pydantic import ValidationError
 
 from purify.pipelines.core.errors import PurifyError
+from purify.workers.access import check_key
 from purify.workers.assistant.tools.base import Call, NeedsApproval, Tool, ToolResult
 from purify.workers.assistant.tools.cleaning import Purify
 from purify.workers.assistant.tools.command import CommandExecutor
@@ -33,7 +35,14 @@ def definitions() -> list[dict[str, Any]]:
 
 
 async def run(name: str, arguments: dict[str, Any], call: Call) -> ToolResult:
-    """Raises NeedsApproval alone."""
+    """Raises NeedsApproval, or Unauthorized if the key is revoked before the result is there."""
+    await to_thread.run_sync(check_key, call.service, call.caller)
+    result = await _run(name, arguments, call)
+    await to_thread.run_sync(check_key, call.service, call.caller)
+    return result
+
+
+async def _run(name: str, arguments: dict[str, Any], call: Call) -> ToolResult:
     if name not in TOOLS:
         return ToolResult.failure(f"there is no tool {name[:100]!r}: there are {', '.join(TOOLS)}")
     try:

@@ -39,6 +39,7 @@ class FileDownload(BlockingTool):
             size=file.size,
             sha256=file.sha256,
             transport_mode=mode,
+            is_auto=self.transport_mode == "auto",
             token=issued.token,
             url=(call.service.settings.public_url or "").rstrip("/") + issued.path,
             expires_at=issued.expires_at,
@@ -51,9 +52,11 @@ class FileDownload(BlockingTool):
 
 
 def transport(asked: Mode, entry_point: events.EntryPoint) -> events.Transport:
-    """A browser has HTTP alone."""
+    """A browser has HTTP alone. Unasked, a file travels no less safely than the conversation."""
     if entry_point.client == "web" or asked == "http":
         return "http"
+    if asked == "auto" and not entry_point.is_local:
+        return entry_point.channel
     if "rdt" in entry_point.transports and asked != "nplt":
         return "rdt"
     return "nplt" if "nplt" in entry_point.transports else "http"
