@@ -1,6 +1,6 @@
 """A run in this process that shows nothing, for callers that are programs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from purify.pipelines.formats.options import corpus_options
@@ -13,10 +13,19 @@ from purify.pipelines.runner.work import Work
 
 
 def run_quietly(
-    source: str, output: str, options: Options, settings: JudgeSettings, *, sync: bool = False
+    source: str,
+    output: str,
+    options: Options,
+    settings: JudgeSettings,
+    *,
+    sync: bool = False,
+    on_progress: Callable[[float], None] = lambda _share: None,
 ) -> tuple[Run, list[str]]:
-    """The finished run, and the messages of its first failures."""
-    plan, failures = make_plan([source], output, corpus_options(options)), _Failures()
+    """The finished run, and the messages of its first failures.
+
+    `on_progress` is called often, also while a model is waited for. It may raise to stop the run.
+    """
+    plan, failures = make_plan([source], output, corpus_options(options)), _Watcher(on_progress)
     run = Run(
         plan=plan,
         work=Work(settings=settings, options=plan.options),
@@ -30,17 +39,22 @@ def run_quietly(
     return run, failures.first
 
 
-class _Failures:
-    """Watches a run for its first failures alone."""
+class _Watcher:
+    """Watches a run for its first failures and its progress."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_progress: Callable[[float], None]) -> None:
+        self._on_progress, self._done, self._total = on_progress, 0, 0
         self.first: list[str] = []
 
     def failure(self, message: str) -> None:
         self.first = [*self.first, message][:3]
 
-    def stage(self, name: str, total: int | None) -> None: ...
+    def stage(self, name: str, total: int | None) -> None:
+        self._done, self._total = 0, total or 0
+        self._on_progress(0)
 
-    def advance(self, size: int, documents: int = 0, *, earlier: bool = False) -> None: ...
+    def advance(self, size: int, documents: int = 0, *, earlier: bool = False) -> None:
+        self._done += size
+        self._on_progress(min(self._done / self._total, 1) if self._total else 0)
 
     def diff(self, place: str, lines: Sequence[Any]) -> None: ...

@@ -1,7 +1,8 @@
 """The folders of this machine that the server was given, and purifying in them with no service."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from purify.pipelines.core.errors import InputError
@@ -29,16 +30,41 @@ def unused(folder: Path, name: str) -> Path:
     return folder / unused_name(name, set(os.listdir(folder)))
 
 
-def purify(source: Path, criteria: str | None, llm: LlmSettings) -> ToolResult:
-    """As `purify clean`, into a new file beside the source."""
+def copy_of(folder: Path, name: str, sha256: str) -> Path | None:
+    """The first file with these bytes among `name` and its numbered forms."""
+    taken: set[str] = set()
+    while os.path.lexists(path := folder / unused_name(name, taken)):
+        if path.is_file() and not path.is_symlink() and _digest(path) == sha256:
+            return path
+        taken.add(path.name)
+    return None
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def purify(
+    source: Path, criteria: str | None, llm: LlmSettings, on_progress: Callable[[float], None]
+) -> ToolResult:
+    """As `purify clean`, into a new file beside the source, unless that would be a second copy."""
     options = Options(criteria=(criteria or "").strip() or None)
-    name = output_name(source.name, corpus_options(options))
-    target = unused(source.parent, labelled(name, "purified"))
-    run, failures = run_quietly(str(source), str(target), options, options.judge_settings(llm=llm))
+    name = labelled(output_name(source.name, corpus_options(options)), "purified")
+    target, settings = unused(source.parent, name), options.judge_settings(llm=llm)
+    run, failures = run_quietly(
+        str(source), str(target), options, settings, on_progress=on_progress
+    )
     totals = run.stats.totals
     if failures and not totals["documents_out"]:
         raise InputError(failures[0])
     counts = Counts(**run.stats.job_counts())
-    notes = [f"The failures are listed in {run.plan.failed_list}"] if failures else []
+    listed = Path(run.plan.failed_list or "") if failures else None
+    if (first := copy_of(source.parent, name, _digest(target))) and first != target:
+        target.unlink()
+        if listed:
+            listed = listed.replace(listed.with_name(listed.name.replace(target.name, first.name)))
+        target = first
+    notes = [f"The failures are listed in {listed}"] if listed else []
     with target.open("rb") as output:
         return purified(source.name, str(target), counts, notes + failures, output)

@@ -3,12 +3,12 @@
 import json
 import threading
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mcp_types as types
-from anyio import to_thread
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -19,7 +19,8 @@ from pydantic import ValidationError
 from purify.client import fetching, saving
 from purify.client.connection import Connection
 from purify.mcp import local
-from purify.pipelines.core.errors import PurifyError, ServiceError
+from purify.mcp.calls import Calls, Task
+from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.options.llm import LlmSettings
 from purify.workers.assistant import tools
 from purify.workers.assistant.events import Download
@@ -39,8 +40,11 @@ _CANNOT_ASK = (
 
 
 class Tools:
-    def __init__(self, url: str | None, folders: Sequence[Path], llm: LlmSettings) -> None:
+    def __init__(
+        self, url: str | None, folders: Sequence[Path], llm: LlmSettings, wait: float
+    ) -> None:
         self._url, self._folders, self._llm = url, folders, llm
+        self._calls = Calls(wait)
         self._writing = threading.Lock()  # So that two calls never choose one free name.
 
     async def serve(self) -> None:
@@ -83,8 +87,9 @@ class Tools:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {params.name!r}")
         if params.request_state:
             answer = (params.input_responses or {}).get("approval")
-            return await self._answered(params.name, json.loads(params.request_state), answer)
-        reply = await self._run(params.name, params.arguments or {})
+            arguments = json.loads(params.request_state)
+            return await self._answered(context, params.name, arguments, answer)
+        reply = await self._run(context, params.name, params.arguments or {})
         if reply.approval:
             return await self._ask(context, params.name, reply.approval)
         return _result(reply)
@@ -100,7 +105,7 @@ class Tools:
             answer = await context.session.elicit_form(
                 asked.question, _YES_OR_NO, context.request_id
             )
-            return await self._answered(name, asked.arguments, answer)
+            return await self._answered(context, name, asked.arguments, answer)
         form = types.ElicitRequestFormParams(message=asked.question, requested_schema=_YES_OR_NO)
         return types.InputRequiredResult(
             input_requests={"approval": types.ElicitRequest(params=form)},
@@ -108,40 +113,60 @@ class Tools:
         )
 
     async def _answered(
-        self, name: str, arguments: dict[str, Any], answer: object
+        self,
+        context: ServerRequestContext[Any],
+        name: str,
+        arguments: dict[str, Any],
+        answer: object,
     ) -> types.CallToolResult:
         accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept"
         if accepted and getattr(answer, "content", None) == {"approved": True}:
-            return _result(await self._run(name, arguments, approved=True))
+            return _result(await self._run(context, name, arguments, approved=True))
         return _result(ToolReply.failure("the user declined, and nothing changed"))
 
-    async def _run(self, name: str, arguments: dict[str, Any], approved: bool = False) -> ToolReply:
-        work = self._purify if name == Purify.name else self._remote
-        try:
-            return await to_thread.run_sync(work, name, arguments, approved, abandon_on_cancel=True)
-        except (PurifyError, OSError) as error:
-            return ToolReply.failure(str(error))
+    async def _run(
+        self,
+        context: ServerRequestContext[Any],
+        name: str,
+        arguments: dict[str, Any],
+        approved: bool = False,
+    ) -> ToolReply:
+        body = {"arguments": arguments, "approved": approved}
+        work = partial(self._purify if name == Purify.name else self._remote, name, body)
+        # A result that waits to be fetched is not that of a file which has changed since.
+        source = local.find(self._folders, str(arguments.get("file_path", "")))
+        key = json.dumps([name, body, source and source.stat().st_mtime_ns], sort_keys=True)
+        return await self._calls.answer(key, work, context.session.report_progress)
 
-    def _purify(self, name: str, arguments: dict[str, Any], approved: bool) -> ToolReply:
+    def _purify(self, name: str, body: dict[str, Any], task: Task) -> ToolReply:
         try:
-            asked = Purify.model_validate(arguments)
+            asked = Purify.model_validate(body["arguments"])
         except ValidationError as error:
             return ToolReply(**dict(tools.invalid(error)))
         if source := local.find(self._folders, asked.file_path):
             with self._writing:
-                return ToolReply(**dict(local.purify(source, asked.criteria, self._llm)))
+                result = local.purify(source, asked.criteria, self._llm, task.advance)
+            return ToolReply(**dict(result))
         try:
-            return self._remote(name, arguments, approved)
+            return self._remote(name, body, task)
         except ServiceError as error:
             where = self._places or "any folder, as `purify mcp` was given none"
             return ToolReply.failure(f"{asked.file_path} is not a file in {where}; and {error}")
 
-    def _remote(self, name: str, arguments: dict[str, Any], approved: bool) -> ToolReply:
+    def _remote(self, name: str, body: dict[str, Any], task: Task) -> ToolReply:
         # Found anew each time, since `purify up` may start after this server.
         connection = Connection(self._url, None)
+
+        def ask(**more: object) -> ToolReply:
+            return ToolReply(**connection.json("POST", f"/api/tools/{name}", json=body | more))
+
         with connection.http:
-            body = {"arguments": arguments, "approved": approved}
-            reply = ToolReply(**connection.json("POST", f"/api/tools/{name}", json=body))
+            first = reply = ask(wait=1)
+            while reply.progress is not None:
+                if first.started and task.cancelled.is_set():
+                    connection.json("POST", f"/api/jobs/{reply.job_id}/cancel")
+                task.advance(reply.progress)
+                reply = ask(wait=1, job_id=str(reply.job_id))
             if offer := reply.download:
                 if offer.url and offer.url.startswith("/"):
                     offer.url = connection.url + offer.url
@@ -160,8 +185,10 @@ class Tools:
             fetching.Offer(offer.token or "", offer.size, offer.sha256),
         )
         with self._writing:
-            target = local.unused(folder, Path(saving.inside(folder, offer.filename)).name)
-            fetching.fetch(connection, wanted, target, "http", overwrite=False)
+            name = Path(saving.inside(folder, offer.filename)).name
+            if not (target := local.copy_of(folder, name, offer.sha256)):
+                target = local.unused(folder, name)
+                fetching.fetch(connection, wanted, target, "http", overwrite=False)
         return f"Saved {target} ({offer.size:,} bytes)"
 
     @property

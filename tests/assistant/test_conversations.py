@@ -137,7 +137,7 @@ def test_each_call_of_one_reply_needs_its_own_approval(user):
     ids = [user.upload(name, name) for name in "ab"]
     both = [call("file_manager", action="delete", file_path=name) for name in "ab"]
     second = user.answer(user.say(script([*both, LIST], "Over.")), True)
-    assert "uploads/b " in second.one("approval")["question"]
+    assert "Delete b " in second.one("approval")["question"]
     assert user.answer(second, False).text == "Over."
     assert list(map(user.has, ids)) == [False, True]
 

@@ -10,7 +10,6 @@ import pytest
 
 from purify.workers.assistant import tools
 from purify.workers.assistant.events import EntryPoint
-from purify.workers.assistant.tools import cleaning
 from purify.workers.assistant.tools.base import Call
 from purify.workers.assistant.tools.download import transport
 from tests.support.scripted_model import call, script, teach
@@ -103,7 +102,6 @@ def test_a_long_output_is_previewed_and_failures_are_told(user):
 
 
 def test_a_slow_job_is_left_running(user, monkeypatch):
-    monkeypatch.setattr(cleaning, "WAIT_SECONDS", 0)
     file_id, released = user.upload("slow.txt", "Slow.\n"), threading.Event()
 
     async def slowly(request):
@@ -113,7 +111,9 @@ def test_a_slow_job_is_left_running(user, monkeypatch):
     monkeypatch.setattr(user.cluster.model, "rule", slowly)
     arguments = {"file_path": file_id, "criteria": "take your time"}
     result = asyncio.run(
-        tools.run("purify", arguments, Call(user.cluster.service, user.caller, EntryPoint()))
+        tools.run(
+            "purify", arguments, Call(user.cluster.service, user.caller, EntryPoint(), wait=0)
+        )
     )
     released.set()
     assert result.remark.startswith("slow.txt is still")

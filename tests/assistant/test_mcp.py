@@ -2,16 +2,18 @@ import asyncio
 import gzip
 import json
 import os
+import threading
 
 import pytest
 
 from tests.support.command import PURIFY
+from tests.support.service import until
 
 
-def connected(folder, env, **options):
+def connected(folder, env, *flags, **options):
     from mcp import Client, StdioServerParameters
 
-    command = {"command": PURIFY[0], "args": [*PURIFY[1:], "mcp"], "cwd": folder}
+    command = {"command": PURIFY[0], "args": [*PURIFY[1:], "mcp", *flags], "cwd": folder}
     return Client(StdioServerParameters(**command, env=os.environ | env), **options)
 
 
@@ -50,13 +52,14 @@ def test_the_official_client_lists_and_calls_the_tools(user, tmp_path, mode):
                 assert "dl_" not in f"{result.content}{result.structured_content}"
                 if name == "file_download":
                     assert user.http.get(result.meta["purify/download_url"]).text == "INFO up\n"
+            await client.call_tool("file_download", calls["file_download"][0])
             for deleted in (False, False, True):
                 arguments = {"action": "delete", "file_path": "app.log"}
                 assert (await client.call_tool("file_manager", arguments)).is_error != deleted
                 assert user.has(file_id) != deleted
 
     asyncio.run(use())
-    assert questions[0].startswith("Delete uploads/app.log")
+    assert questions[0].startswith("Delete app.log")
     assert sorted(path.read_text() for path in tmp_path.iterdir()) == ["INFO up\n", "mine"]
 
 
@@ -94,3 +97,59 @@ def test_local_files_are_purified_with_no_service(model_server, tmp_path):
     assert json.loads(cleaned) == {"id": 7, "text": "Kept.\n"}
     assert (folder / "page_purified.txt").read_text() == "Words.\n"
     assert "secret" not in str([request.body for request in model_server.requests])
+
+
+def test_slow_work_is_followed_cancelled_and_written_once(user, tmp_path, monkeypatch):
+    model, released, told = user.cluster.model, threading.Event(), []
+    user.upload("far.txt", "Far from here.\nJUNK\n")
+    (tmp_path / "near.jsonl").write_text('{"text": "Near to here.\\nJUNK\\n"}\n{broken\n')
+
+    async def slowly(_request):
+        while not released.is_set():
+            await asyncio.sleep(0.05)
+        return [2]
+
+    async def note(*progress):
+        told.append(progress)
+
+    def statuses():
+        return [job["status"] for job in user.http.get("/api/jobs").json()["jobs"]]
+
+    async def use():
+        env = model.env | {"PURIFY_URL": user.cluster.url, "PURIFY_API_KEY": user.key}
+        async with connected(tmp_path, env, "--wait=1.2") as client:
+
+            async def purify(path):
+                asked = {"file_path": path, "criteria": f"slowly {tmp_path.name}"}
+                result = await client.call_tool("purify", asked, progress_callback=note)
+                return result.content[0].text
+
+            async def ended(path):
+                while (text := await purify(path)).startswith("Still working"):
+                    pass
+                return text
+
+            for path, is_stopped in (
+                ("near.jsonl", lambda: not model.in_flight),
+                ("far.txt", lambda: statuses() == ["cancelled", "done"]),
+            ):
+                assert (await purify(path)).startswith("Still working (0%)")
+                await asyncio.to_thread(until, lambda: model.in_flight)
+                told.clear()
+                again = asyncio.create_task(purify(path))
+                while not told:
+                    await asyncio.sleep(0.01)
+                again.cancel()
+                await asyncio.to_thread(until, is_stopped)
+            released.set()
+            assert "deleted 1 of 2 lines" in await ended("far.txt")
+            assert await ended("near.jsonl") == await ended("near.jsonl")
+
+    monkeypatch.setattr(model, "rule", slowly)
+    try:
+        asyncio.run(use())
+    finally:
+        released.set()
+    assert told[0] == (1, None, "0% done")
+    written = sorted(path.name for path in tmp_path.glob("*_purified*"))
+    assert written == ["near_purified.jsonl", "near_purified.jsonl.failed.jsonl"]

@@ -150,7 +150,9 @@ def test_another_model_is_refused_until_reindex(bench, endpoint, monkeypatch):
     assert bench.sql("SELECT name, dimensions FROM embedding_model") == [("narrow", 32)]
     assert bench.count("vectors") == bench.count("passages")
     found = bench.search("猫", 1)
-    assert (found.results[0].filename, found.notice) == ("a.txt", None)
+    assert (found.results[0].filename, found.results[0].found_by) == ("a.txt", "meaning")
+    assert found.notice.startswith("No text has these words")
+    assert bench.search("windowsill", 1).notice is None
 
 
 def test_an_older_jobs_late_steps_do_not_undo_a_newer_job_without_an_index(bench):

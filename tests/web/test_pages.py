@@ -103,7 +103,7 @@ def test_search_shows_and_finds_a_records_id(page, account):
     texts = ["Terns fish here.\n", "Unlike d1, gulls follow the boats.\n"]
     job = account.clean("birds.jsonl", jsonl(texts), index="true")
     until(lambda: account.wait(job)["index"] == "done")
-    for query, ids in (("gulls", ["d2"]), ("d1", ["d1", "d2"])):
+    for query, ids in (("gulls", ["d2"]), ("d1", ["d1", "d2"]), ("birds.jsonl", ["birds.jsonl"])):
         page.goto(f"/search?q={query}")
         expect(page.locator(".hits a")).to_have_text(ids)
     assert [hit.id for hit in account.cluster.client(account.key).search("d2")] == ["d2"]

@@ -72,6 +72,7 @@ class ToolOutcome(View):
     remark: str
     detail: str
     """Markdown, which may quote the user's files."""
+    job_id: UUID | None = None
 
 
 class Approval(View):

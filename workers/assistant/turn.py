@@ -7,7 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 import orjson
-from anyio import to_thread
+from anyio import get_cancelled_exc_class, to_thread
 
 from purify.db.keys import Caller
 from purify.pipelines.core.errors import ModelError, Paused
@@ -150,6 +150,10 @@ class Turn:
                 "steps": self._steps,
             }
             return False
+        except get_cancelled_exc_class():
+            if setting.meanwhile:
+                self._finish(call, setting.meanwhile)
+            raise
         finally:
             lease.spend(setting.dollars or None)
         self._finish(call, result)
@@ -166,7 +170,7 @@ class Turn:
         self._lease.messages.append(
             {"role": "tool", "tool_call_id": call["id"], "content": content}
         )
-        shown = result.model_dump(include={"success", "remark", "detail"})
+        shown = result.model_dump(include={"success", "remark", "detail", "job_id"})
         self.tell(events.ToolOutcome(id=call["id"], name=call["function"]["name"], **shown))
 
     async def _save(self) -> None:

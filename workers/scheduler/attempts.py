@@ -112,7 +112,7 @@ def _handle(lease: Lease, error: Exception) -> str:
     with lease.put_back(min(errors, 30) if passing else 1, errors=errors) as (_, job):
         if job.status in ("queued", "running"):
             job.error = f"{reason}; trying again"
-    return f"{reason}; trying again"
+    return steps.Failed(f"{reason}; trying again")
 
 
 def _has_had_a_model(lease: Lease) -> bool:
@@ -132,4 +132,4 @@ def _give_up(lease: Lease, reason: str) -> str:
         elif kind != "notify":
             lifecycle.end(session, job, "failed", storable(reason))
     # The reason may quote the file, so it is told to the file's owner alone.
-    return "failed: the job has the reason"
+    return steps.Failed("failed: the job has the reason")

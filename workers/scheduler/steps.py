@@ -97,3 +97,7 @@ def _row(job: Job, kind: StepKind, number: int) -> dict[str, Any]:
         "lane": _lane(job, kind).name,
         "priority": _priority(job, kind),
     }
+
+
+class Failed(str):
+    """What is said of a try at a step that went wrong. Flower shows it as a failure."""

@@ -20,10 +20,15 @@ from purify.workers.scheduler.attempts import attempt, decline
 from purify.workers.scheduler.lanes import LANES, THREADS
 from purify.workers.scheduler.leases import Lease
 from purify.workers.scheduler.slots import Slots
+from purify.workers.scheduler.steps import Failed
 from purify.workers.scheduler.sweeper import keep_sweeping
 from purify.workers.service import Service
 
 log = logging.getLogger(__name__)
+
+
+class StepFailed(Exception):
+    """Tells Celery, and so Flower. What follows from the failure has been stored already."""
 
 
 class Worker:
@@ -42,10 +47,12 @@ class Worker:
         app = self.service.celery
 
         def run_step(step_id: int) -> str:
-            return self.run_step(step_id)
+            if isinstance(remark := self.run_step(step_id), Failed):
+                raise StepFailed(str(remark))
+            return remark
 
         for name in wakeups.TASK_NAMES.values():
-            app.task(name=name, shared=False)(run_step)
+            app.task(name=name, shared=False, throws=(StepFailed,))(run_step)
         signals.setup_logging.connect(_keep_our_logging)
         self.start_renewing()
         sweeping = (self.service, self._stop)

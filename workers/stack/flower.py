@@ -19,7 +19,7 @@ def serve(redis_url: str, *, host: str, port: int, login: str) -> None:
     options.read_only = True
     options.purge_offline_workers = 600
     options.max_tasks = 20_000
-    options.tasks_columns = "name,state,args,result,received,runtime,worker"
+    options.tasks_columns = "name,state,args,kwargs,result,exception,received,runtime,worker"
     # Kubernetes sets this to tcp://... in every pod if a Service is named flower.
     os.environ.pop("FLOWER_PORT", None)
     apply_env_options()

@@ -111,4 +111,5 @@ def _end(lease: Lease, counts: Counter[str], made: dict[str, Stored], error: str
                 Job.file_id == job.file_id, Job.created_at < job.created_at
             )
             session.execute(delete(PassageSource).where(PassageSource.job_id.in_(older)))
-    return f"{job.status}: {counts['documents']} documents, {counts['failed']} failed"
+    remark = f"{job.status}: {counts['documents']} documents, {counts['failed']} failed"
+    return steps.Failed(remark) if error else remark

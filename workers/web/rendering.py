@@ -1,28 +1,27 @@
 """Turns templates into responses."""
 
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
+from purify.pipelines.core.times import ago, span
 from purify.pipelines.options.corpus import FormatOptions
 from purify.pipelines.options.fields import Option, options_of
 from purify.pipelines.options.judge import JUDGES
 from purify.pipelines.options.model import OPTIONS
 from purify.pipelines.stats.counts import describe_counts
-from purify.pipelines.stats.report.templating import counted, make_environment, to_text
+from purify.pipelines.stats.report.templating import make_environment, to_text
+from purify.workers.assistant.tools import TOOLS
 from purify.workers.web.markdown import markdown
 from purify.workers.web.wording import in_page_terms
-
-_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 @cache
 def environment() -> Environment:
     made = make_environment("purify.workers.web.templates")
-    made.filters.update(ago=_ago, span=_span, markdown=markdown, sentence=_sentence)
+    made.filters.update(ago=ago, span=span, doing=_doing, markdown=markdown, sentence=_sentence)
     made.filters.update(in_page_terms=in_page_terms, further_counts=_further_counts)
     made.globals["options"] = {each.name: each for each in OPTIONS}
     made.globals["option_groups"] = _option_groups()
@@ -54,16 +53,8 @@ def _option_groups() -> dict[str, list[Option]]:
     }
 
 
-def _span(seconds: float) -> str:
-    for unit, length in _UNITS:
-        if seconds >= 1.5 * length:
-            return counted(round(seconds / length), unit)
-    return counted(max(round(seconds), 1), "second")
-
-
-def _ago(time: datetime) -> str:
-    seconds = (datetime.now(UTC) - time).total_seconds()
-    return "just now" if seconds < 90 else f"{_span(seconds)} ago"
+def _doing(tool: str) -> str:
+    return TOOLS[tool].doing if tool in TOOLS else "Working"
 
 
 def _further_counts(counts: Any) -> dict[str, str]:

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Self
+from uuid import UUID
 
 from anyio import to_thread
 from pydantic import AfterValidator, BaseModel, ConfigDict
@@ -17,6 +18,7 @@ from purify.workers.assistant.history import Message
 from purify.workers.jobs.views import View
 from purify.workers.service import Service
 
+WAIT_SECONDS = 120
 _REMARK_LENGTH = 200
 Storable = Annotated[str, AfterValidator(storable)]
 
@@ -39,6 +41,8 @@ class ToolResult(View):
     """Markdown, for the user who wants to see more."""
     remark: Annotated[str, AfterValidator(_one_line)]
     """One line, for the user."""
+    job_id: UUID | None = None
+    """The job that it tells of."""
 
     @classmethod
     def failure(cls, error: str) -> Self:
@@ -54,6 +58,10 @@ class ToolReply(ToolResult):
     """The result of a call from outside a conversation."""
 
     download: events.Download | None = None
+    progress: float | None = None
+    """From 0 to 1, if the job is still going. Send its `job_id` with the next call."""
+    started: bool = False
+    """Whether this call started the job."""
     approval: Question | None = None
     """Nothing was done. Ask the user, and on a yes send these arguments with `approved`."""
 
@@ -76,6 +84,16 @@ class Call:
     approved: bool = False
     messages: list[Message] = field(default_factory=list)
     send: Callable[[events.Event], None] = lambda _event: None
+    wait: float = WAIT_SECONDS
+    """For how many seconds a tool waits for a job."""
+    job_id: UUID | None = None
+    """The job that an earlier call left going. A tool tells of it, and starts none."""
+    started: bool = False
+    """Set by a tool, once it has started a job."""
+    progress: float | None = None
+    """Set by a tool that leaves its job going."""
+    meanwhile: ToolResult | None = None
+    """Set by a tool: what is true if the turn is stopped before the tool ends."""
     offer: events.Download | None = None
     """Set by a tool. It goes to the user, and never to the model."""
     dollars: float = 0
@@ -87,6 +105,8 @@ class Tool(BaseModel):
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, str_max_length=8000)
     name: ClassVar[str]
+    doing: ClassVar[str] = "Working"
+    """What the user is told while it runs."""
 
     @abstractmethod
     async def run(self, call: Call) -> ToolResult: ...

@@ -19,7 +19,6 @@ from purify.workers.job_request import JobRequest, Text
 from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import Counts, JobView, job_views
 
-WAIT_SECONDS = 120
 _PREVIEW_CHARACTERS = 2000
 
 
@@ -29,33 +28,36 @@ class Purify(Tool):
     and the result is a new file that can be downloaded."""
 
     name = "purify"
+    doing = "Cleaning"
 
     file_path: str
     criteria: Text | None = None
     """What to delete or keep, in the user's words. Leave it out for ordinary cleaning."""
 
     async def run(self, call: Call) -> ToolResult:
-        job_id, is_new = await to_thread.run_sync(self._start, call)
+        job_id = call.job_id or await to_thread.run_sync(self._start, call)
+        call.meanwhile = _left_going("Started to clean the file, which goes on by itself", job_id)
         started, shown = time.monotonic(), ""
         while True:
             job = await to_thread.run_sync(_view, call, job_id)
             waited = time.monotonic() - started
-            if job.status not in ("queued", "running") or waited > WAIT_SECONDS:
+            if job.status not in ("queued", "running") or waited > call.wait:
                 break
-            if (state := f"{job.filename}: {job.status}, {job.progress:.0%}") != shown:
+            if (state := f"Cleaning {job.filename}: {job.progress:.0%}") != shown:
                 call.send(events.Progress(text=(shown := state)))
             await asyncio.sleep(min(0.05 + waited / 10, 1))
-        call.dollars = (job.cost.dollars or 0) if is_new else 0
+        call.dollars = (job.cost.dollars or 0) if call.started else 0
         if job.status in ("queued", "running"):
-            remark = f"{job.filename} is still {job.status} ({job.progress:.0%}), as job {job_id}"
-            advice = "It goes on by itself. Tell the user; the same call later gives the result."
-            return ToolResult(content=f"{remark}. {advice}", remark=remark)
-        if job.status != "done":
+            call.progress, name = job.progress, job.filename
+            return _left_going(f"{name} is still being cleaned ({job.progress:.0%})", job_id)
+        if job.status == "done":
+            result = await to_thread.run_sync(_result, call, job)
+        else:
             reason = f": {job.error}" if job.error else ""
-            return ToolResult.failure(f"{job.filename}: its job {job_id} is {job.status}{reason}")
-        return await to_thread.run_sync(_result, call, job)
+            result = ToolResult.failure(f"{job.filename}: its job is {job.status}{reason}")
+        return result.model_copy(update={"job_id": job_id})
 
-    def _start(self, call: Call) -> tuple[UUID, bool]:
+    def _start(self, call: Call) -> UUID:
         """The newest job serves if it was asked the same, and went well or is still going."""
         require(call.caller, "write")
         upload, criteria = as_upload(call, self.file_path), (self.criteria or "").strip() or None
@@ -68,9 +70,10 @@ class Purify(Tool):
             criteria = "\n".join(dict.fromkeys(wishes))
         well = last and last.status not in ("failed", "cancelled") and not last.counts.get("failed")
         if last and well and was.criteria == criteria:
-            return last.id, False
+            return last.id
         request = was.with_criteria(criteria)
-        return lifecycle.purify_again(call.service, call.caller, upload.file_id, request), True
+        call.started = True
+        return lifecycle.purify_again(call.service, call.caller, upload.file_id, request)
 
 
 def purified(
@@ -97,6 +100,11 @@ def purified(
         detail="\n\n".join([*map(plain, notes), *([heading, fenced(text)] if text else [])]),
         remark=remark,
     )
+
+
+def _left_going(remark: str, job_id: UUID) -> ToolResult:
+    advice = "Tell the user; the same call later gives the result."
+    return ToolResult(content=f"{remark}, as job {job_id}. {advice}", remark=remark, job_id=job_id)
 
 
 def _view(call: Call, job_id: UUID) -> JobView:

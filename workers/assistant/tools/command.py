@@ -19,6 +19,7 @@ class CommandExecutor(Tool):
     system's in documents/."""
 
     name = "command_executor"
+    doing = "Reading"
 
     command: Literal["ls", "cat", "grep", "head", "tail", "ps", "pwd", "whoami", "df", "free"]
     args: list[Text] = Field(default_factory=list, max_length=100)

@@ -20,6 +20,7 @@ class FileDownload(BlockingTool):
     exact name or path."""
 
     name = "file_download"
+    doing = "Getting the file"
 
     file_path: str
     transport_mode: Mode = "auto"
@@ -44,7 +45,9 @@ class FileDownload(BlockingTool):
             url=(call.service.settings.public_url or "").rstrip("/") + issued.path,
             expires_at=issued.expires_at,
         )
-        remark = f"{file.name} ({amount(file.size)}) is ready to download by {mode.upper()}"
+        remark = f"{file.name} ({amount(file.size)}) is ready to download"
+        if call.entry_point.client != "web":
+            remark += f" by {mode.upper()}"
         if self.transport_mode not in ("auto", mode):
             remark += f", as {self.transport_mode.upper()} is not available here"
         detail = f"- {plain(file.name)}, {file.size:,} bytes\n- SHA-256 `{file.sha256}`"

@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import func, select
 
 from purify.db.models.files import File
+from purify.pipelines.core.times import ago
 from purify.workers.access import owned, require
 from purify.workers.assistant.prompt import HOW_TO_UPLOAD
 from purify.workers.assistant.tools.base import (
@@ -17,7 +18,7 @@ from purify.workers.assistant.tools.base import (
     plain,
 )
 from purify.workers.assistant.workspace.host import amount
-from purify.workers.assistant.workspace.listing import Upload
+from purify.workers.assistant.workspace.listing import UPLOADS, Upload
 from purify.workers.assistant.workspace.paths import Files, Item, is_secret
 from purify.workers.errors.refusals import Forbidden, Refusal
 from purify.workers.files import retention
@@ -25,6 +26,7 @@ from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import job_views
 
 _LISTED = 20
+_FOR_PEOPLE = ("job", "error", "criteria", "documents", "lines")
 
 
 class FileManager(BlockingTool):
@@ -32,6 +34,7 @@ class FileManager(BlockingTool):
     one. The user is asked before anything is deleted."""
 
     name = "file_manager"
+    doing = "Looking at your files"
 
     action: Literal["list", "info", "delete"]
     file_path: str | None = None
@@ -47,7 +50,12 @@ class FileManager(BlockingTool):
 
 
 def when(time: datetime) -> str:
+    """For the model. People are told how long ago it was."""
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _name(item: Item) -> str:
+    return item.path.removeprefix(f"{UPLOADS}/")
 
 
 def _list(call: Call) -> ToolResult:
@@ -63,14 +71,15 @@ def _list(call: Call) -> ToolResult:
     rows = [f"{remark}, newest first. It is now {when(datetime.now(UTC))}."]
     table = ["| File | Size | Uploaded | Job |", "|---|--:|---|---|"]
     for file, status in zip(files, statuses, strict=True):
-        facts = (amount(file.size), when(file.created_at), status)
-        rows.append(f"{file.id}/{file.path}: {', '.join(facts)}")
-        table.append(f"| {plain(file.path)} | {' | '.join(facts)} |")
+        size = amount(file.size)
+        rows.append(f"{file.id}/{file.path}: {size}, {when(file.created_at)}, {status}")
+        table.append(f"| {plain(file.path)} | {size} | {ago(file.created_at)} | {status} |")
     return ToolResult(content="\n".join(rows), detail="\n".join(table), remark=remark)
 
 
 def _info(call: Call, item: Item) -> ToolResult:
     facts: dict[str, object] = {"path": item.path, "bytes": item.size, "made": when(item.modified)}
+    job = None
     if isinstance(item, Upload):
         with call.service.transaction() as session:
             facts["file id"] = owned(session, File, call.caller, item.file_id).id
@@ -79,7 +88,8 @@ def _info(call: Call, item: Item) -> ToolResult:
         for view in views:
             counts = view.counts
             facts |= {
-                "job": f"{view.job_id}, {view.status} ({view.progress:.0%})",
+                "job id": view.job_id,
+                "job": f"{view.status} ({view.progress:.0%})",
                 "error": view.error,
                 "judge": view.judge,
                 "criteria": view.criteria,
@@ -89,11 +99,12 @@ def _info(call: Call, item: Item) -> ToolResult:
             }
         if job and job.status == "done":
             facts["purified file"] = f"{item.file_id}/{job.outputs['purified']['name']}"
-    rows = [f"{name}: {value}" for name, value in facts.items() if value is not None]
+    rows = {name: f"{name}: {value}" for name, value in facts.items() if value is not None}
     return ToolResult(
-        content="\n".join(rows),
-        detail="\n".join(f"- {plain(row)}" for row in rows),
-        remark=f"{item.path}, {amount(item.size)}",
+        content="\n".join(rows.values()),
+        detail="\n".join(f"- {plain(rows[name])}" for name in _FOR_PEOPLE if name in rows),
+        remark=f"{_name(item)}, {amount(item.size)}, from {ago(item.modified)}",
+        job_id=job.id if job else None,
     )
 
 
@@ -105,9 +116,9 @@ def _delete(call: Call, item: Item) -> ToolResult:
         raise Refusal(f"{item.path} can only be deleted with its original, which is {item.file_id}")
     if not call.approved:
         raise NeedsApproval(
-            f"Delete {item.path} ({amount(item.size)}, uploaded {when(item.modified)}) "
+            f"Delete {_name(item)} ({amount(item.size)}, uploaded {ago(item.modified)}) "
             "and all that was made from it? This cannot be undone.",
             {"action": "delete", "file_path": str(item.file_id)},
         )
     retention.delete_file(call.service, call.caller, item.file_id)
-    return ToolResult(content=f"Deleted {item.path}", remark=f"Deleted {item.path}")
+    return ToolResult(content=f"Deleted {item.path}", remark=f"Deleted {_name(item)}")

@@ -18,6 +18,7 @@ class SysMonitor(BlockingTool):
     questions about load, health, free space or backlog."""
 
     name = "sys_monitor"
+    doing = "Looking at the service"
 
     metric: Literal["cpu", "memory", "disk", "all"] = "all"
 
@@ -35,5 +36,6 @@ class SysMonitor(BlockingTool):
             rows.append(f"Queue {queue}: {counted(depth.get(queue, 0), 'step')} to do, {workers}")
         if not call.caller.may("admin"):
             rows.append("CPU, memory and disk are shown only to a key with the admin scope")
+        remark = f"The service has {counted(sum(depth.values()), 'task')} to do"
         detail = "\n".join(f"- {plain(row)}" for row in rows)
-        return ToolResult(content="\n".join(rows), detail=detail, remark=rows[0])
+        return ToolResult(content="\n".join(rows), detail=detail, remark=remark)

@@ -32,10 +32,13 @@ class Search(BlockingTool):
         content, detail = [], []
         for path, hit in hits:
             facts = "".join(f", {fact}" for fact in _facts(hit))
-            content.append(f"path: {path}{facts}\n{hit.text}".strip())
+            time = f", uploaded {when(hit.uploaded_at)}" if hit.file_id and hit.uploaded_at else ""
+            content.append(f"path: {path}{facts}{time}\n{hit.text}".strip())
             detail.append(f"**{plain(hit.filename)}**{facts}\n\n{fenced(hit.text)}".strip())
         names = ", ".join(dict.fromkeys(hit.filename for _, hit in hits))
         remark = f"Found {names}" if hits else "Found nothing"
+        if hits and found.only_near:
+            remark = f"Found none of those words. Nearest in meaning: {names}"
         notice = [found.notice] if found.notice else []
         return ToolResult(
             content="\n\n".join([*(content or [remark]), *notice]),
@@ -50,6 +53,7 @@ class FileSearch(Search):
     say."""
 
     name = "file_semantic_search"
+    doing = "Searching your files"
 
     def find(self, call: Call) -> Found:
         from purify.workers.search.query.uploads import search_uploads
@@ -69,6 +73,7 @@ class DocumentSearch(Search):
     works, its options and set-up, or the operator's policies. It does not see uploads."""
 
     name = "rag_search"
+    doing = "Searching the manual"
 
     def find(self, call: Call) -> Found:
         from purify.workers.search.query.system import search_documents
@@ -86,5 +91,3 @@ def _facts(hit: Hit) -> Iterator[str]:
         yield f"row {hit.row}"
     if hit.lines:
         yield f"lines {hit.lines[0]}-{hit.lines[1]}"
-    if hit.file_id and hit.uploaded_at:
-        yield f"uploaded {when(hit.uploaded_at)}"

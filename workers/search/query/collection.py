@@ -18,6 +18,7 @@ from purify.workers.search.query.ranking import Ranked, passages_in
 from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 
+NO_MATCH = "No text has these words. The results are the nearest in meaning, and may be unrelated."
 _LOAD_SECONDS = 4
 _BY_ID = 1.05
 """The score of a record that the query names: above any text, and below any file."""
@@ -72,7 +73,10 @@ class Collection(ABC):
             behind = exists().where(PassageSource.collection == self.key, ~PassageSource.embedded)
             if not notice and session.scalar(select(behind)):
                 notice = "Some text has no vectors yet, and was searched by keyword only."
-        return Found(results=results, notice=notice)
+        found = Found(results=results, notice=notice)
+        if found.only_near:
+            found.notice = f"{NO_MATCH} {notice or ''}".strip()
+        return found
 
     def _embed(self, query: str) -> Vectors:
         with self.service.transaction() as session:
@@ -93,12 +97,14 @@ class Collection(ABC):
         for record_id in dict.fromkeys((query, names.bare(query))):
             for passage in ranking.with_id(session, self.key, record_id, count):
                 if found := self.file_of(session, passage):
-                    yield found.model_copy(update={"score": _BY_ID}), passage
+                    yield found.model_copy(update={"score": _BY_ID, "found_by": "id"}), passage
         for each in ranked:
             if not (found := self.file_of(session, each.passage)):
                 continue
-            found = found.model_copy(update={"score": round(each.score, 4)})
-            if each.passage.first_line is not None:
+            is_text = each.passage.first_line is not None
+            how = "meaning" if not each.has_words else "words" if is_text else "name"
+            found = found.model_copy(update={"score": round(each.score, 4), "found_by": how})
+            if is_text:
                 yield found, each.passage
             elif not any(_same_file(found, file) for file in named):
                 yield found, self._best_of(session, found, ranked)

@@ -1,6 +1,7 @@
 """What a search gives back."""
 
 from datetime import datetime
+from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
@@ -13,6 +14,8 @@ class Hit(BaseModel):
     filename: str
     score: float
     """Above 1 if a file's name or age, or a record's id, answers the query; else up to 1."""
+    found_by: Literal["name", "id", "words", "meaning"] = "name"
+    """`name` stands for a file's age too. `meaning` is a passage with none of the query's words."""
     text: str = ""
     """Empty for a file that has no passages, or none yet."""
     lines: tuple[int, int] | None = None
@@ -35,3 +38,8 @@ class Found(BaseModel):
     results: list[Hit]
     notice: str | None = None
     """What the search had to do without, and why."""
+
+    @property
+    def only_near(self) -> bool:
+        """Nothing matched. No cosine tells such results from those that are truly related."""
+        return bool(self.results) and all(hit.found_by == "meaning" for hit in self.results)

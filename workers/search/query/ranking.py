@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import Any
 
@@ -27,6 +27,7 @@ _REPEAT = 0.7
 class Ranked:
     score: float
     passage: Row[Any]
+    has_words: bool
 
 
 def passages_in(collection: str) -> Select[Any]:
@@ -60,6 +61,7 @@ def rank(
     ids = {*keywords.candidates(count), *near}
     passages = session.execute(passages_in(collection).where(Passage.id.in_(ids))).all()
     scores = keywords.scores([passage.text for passage in passages])
+    has_words = [score > 0 for score in scores]
     if vector is not None and near:
         cosines = vectors.similarities(session, list(ids), vector)
         # A passage that awaits its vector is taken to be as near as the others are on average.
@@ -68,7 +70,8 @@ def rank(
             (1 - _MEANING) * score + _MEANING * max(cosines.get(passage.id, usual), 0.001)
             for score, passage in zip(scores, passages, strict=True)
         ]
-    return _spread([Ranked(*each) for each in zip(scores, passages, strict=True) if each[0] > 0])
+    ranked = map(Ranked, scores, passages, has_words)
+    return _spread([each for each in ranked if each.score > 0])
 
 
 def document_of(passage: Row[Any]) -> tuple[object, ...]:
@@ -80,7 +83,7 @@ def _spread(ranked: Sequence[Ranked]) -> list[Ranked]:
     spread = []
     for each in sorted(ranked, key=_order):
         document = document_of(each.passage)
-        spread.append(Ranked(each.score * _REPEAT ** seen[document], each.passage))
+        spread.append(replace(each, score=each.score * _REPEAT ** seen[document]))
         seen[document] += 1
     return sorted(spread, key=_order)
 

@@ -8,7 +8,7 @@ from purify.workers.api.callers import TheService
 from purify.workers.errors.refusals import Conflict
 from purify.workers.web import sessions
 from purify.workers.web.rendering import page
-from purify.workers.web.sessions import Secret
+from purify.workers.web.sessions import Reader, Secret
 
 router = APIRouter()
 
@@ -36,6 +36,12 @@ def sign_in(service: TheService, body: SignIn, secret: Secret = "") -> dict[str,
         )
     sessions.end(service, secret)
     return {"secret": sessions.begin(service, caller), "owner": caller.owner}
+
+
+@router.get("/session")
+def who(caller: Reader) -> dict[str, str]:
+    access = "admin" if caller.may("admin") else "can write" if caller.may("write") else "read only"
+    return {"access": access}
 
 
 @router.delete("/session")

@@ -1,6 +1,6 @@
 import { complain } from "./pages.js";
-import { element, morph, parse } from "./screen.js";
-import { events, post, request } from "./server.js";
+import { confirmed, element, morph, parse } from "./screen.js";
+import { events, post, request, session } from "./server.js";
 
 export function chat(page, left) {
   const [thread, form] = [".thread", ".composer"].map((selector) => page.querySelector(selector));
@@ -9,6 +9,22 @@ export function chat(page, left) {
   let { id } = page.dataset;
   let turn = null;
   let looking = new AbortController();
+
+  // A draft outlasts the page, and a session that ends.
+  const { owner } = session;
+  const draft = () => `purify.draft/${owner}/${id}`;
+  const keepDraft = () => (message.value ? sessionStorage.setItem(draft(), message.value) : sessionStorage.removeItem(draft()));
+  message.value = sessionStorage.getItem(draft()) ?? "";
+  message.oninput = keepDraft;
+
+  async function begin() {
+    const made = await post("/chat", { model: model?.value });
+    left.throwIfAborted();
+    sessionStorage.removeItem(draft());
+    ({ id } = made);
+    keepDraft();
+    history.replaceState(null, "", `/chat/${id}`);
+  }
 
   // On a narrow screen the conversations are listed below, so this is not the end of the page.
   const toGo = () => thread.parentNode.getBoundingClientRect().bottom - innerHeight;
@@ -34,8 +50,7 @@ export function chat(page, left) {
     let previous;
     [send.hidden, stop.hidden, thread.ariaBusy] = [true, false, "true"];
     try {
-      id ||= (await post("/chat", { model: model?.value })).id;
-      history.replaceState(null, "", `/chat/${id}`);
+      if (!id) await begin();
       const signal = AbortSignal.any([turn.signal, left]);
       const response = await request(`/chat/${id}/${path}`, { body, signal });
       clear(".empty, .working, .approval .actions");
@@ -89,6 +104,7 @@ export function chat(page, left) {
     run("messages", { message: text }, () => {
       thread.append(Object.assign(element("div", "said", text), { dir: "auto" }));
       if (message.value.trim() === text) message.value = "";
+      keepDraft();
     });
   };
   message.onkeydown = (event) => {
@@ -106,6 +122,15 @@ export function chat(page, left) {
       run(`approvals/${target.closest(".approval").dataset.id}`, { approved }, () => message.focus());
     }
   };
+  // Deleting another conversation leaves this page, and its turn, as they are.
+  page.addEventListener("submit", async (event) => {
+    const item = event.target.closest("aside li:not(:has([aria-current]))");
+    if (!item) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const { post: address, confirm } = event.target.dataset;
+    if (await confirmed(confirm)) post(address).then(() => item.remove(), complain);
+  });
   stop.onclick = () => {
     turn?.abort();
     message.focus();

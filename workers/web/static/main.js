@@ -70,6 +70,10 @@ async function act(form) {
   else await (next.go ? go(next.go) : refresh());
 }
 
+document.addEventListener("pointerover", ({ target }) => {
+  if (target.matches("time")) target.title = new Date(target.dateTime).toLocaleString();
+});
+
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem("purify.theme") ?? "";
 document.getElementById("theme").onclick = () => {
@@ -86,6 +90,7 @@ document.getElementById("signout").onclick = async () => {
     return toast(`You are still signed in. ${error.message}`);
   }
   session.forget();
+  sessionStorage.clear();
   go("/signin");
 };
 addEventListener("storage", ({ key }) => (key ?? "purify.secret") === "purify.secret" && followOtherTabs());

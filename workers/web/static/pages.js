@@ -1,11 +1,12 @@
 // Moves between pages: fetches each from the service, and starts its script.
 
-import { request, session, stored } from "./server.js";
+import { get, request, session, stored } from "./server.js";
 import { morph, parse, speak, toast } from "./screen.js";
 
 export const scripts = {};
 const main = document.getElementById("main");
 const SECTIONS = { batches: "jobs", files: "jobs", teachings: "students" };
+let described = ""; // The session whose access the header shows.
 let visit = new AbortController();
 
 export function go(address, { replace = new URL(address, location).href === location.href, state = null } = {}) {
@@ -56,6 +57,7 @@ export function followOtherTabs() {
   const isSame = secret && owner === session.owner;
   if (isSame) session.secret = secret;
   else if (secret !== session.secret) session.forget();
+  if (isSame) showAccount();
   if (location.pathname === "/signin") show();
   else if (!isSame) signIn(secret ? `Another tab has signed in as ${owner}.` : "Another tab has signed out.", was);
 }
@@ -83,10 +85,18 @@ function showAccount() {
   const section = location.pathname.split("/")[1];
   const nav = document.querySelector(".top nav");
   nav.hidden = document.getElementById("signout").hidden = !session.secret;
-  document.getElementById("owner").textContent = session.owner === "default" ? "" : session.owner;
+  document.getElementById("owner").textContent = session.owner;
+  document.querySelector(".whose").hidden = !session.secret;
+  if (session.secret && session.secret !== described) showAccess();
   for (const link of nav.children) {
     link.ariaCurrent = link.pathname === `/${SECTIONS[section] ?? section}` ? "page" : null;
   }
+}
+
+async function showAccess() {
+  const tag = document.getElementById("access");
+  [described, tag.textContent] = [session.secret, ""];
+  await get("/session").then(({ access }) => (tag.textContent = access), () => (described = ""));
 }
 
 // A button can start a job again, so this goes on for as long as the page is shown.
