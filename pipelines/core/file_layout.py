@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from purify.pipelines.core.markup import Metadata
 
-Role = Literal["header", "footer", "page number", "watermark"]
+Role = Literal["header", "footer", "page number", "line numbers", "watermark"]
 
 
 class FileMetadata(Metadata):
@@ -37,6 +37,8 @@ class Box(NamedTuple):
     is_pale: bool = False
     is_bold: bool = False
     is_landscape: bool = False
+    is_scanned: bool = False
+    """OCR read it, so its words and its size are rough."""
 
 
 @dataclass(frozen=True)

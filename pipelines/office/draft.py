@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import count, groupby
+from itertools import count, groupby, pairwise
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.file_layout import Box, FileLayout, FileMetadata, Role
 from purify.pipelines.core.structure import ITEM_NUMBER, Container, Line, Span, Structure
 
 PARAGRAPH = Line()
+RAISED = Span("\ufdd1")
+"""Goes before raised digits, and is written as `^` if a digit comes before it."""
 _NO_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
 _BREAKS = re.compile("[\n\x0b\x0c\r\x85\u2028\u2029]")
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)")
@@ -165,9 +167,13 @@ def one_line(text: str) -> str:
 
 def _trimmed(spans: Iterable[Span], *, keep_indent: bool = False) -> list[Span]:
     """Neighbours of one style are joined, and the white space at both ends goes."""
+    spans = [
+        span if span.text != RAISED.text else Span("^" * before.text[-1:].isdigit())
+        for before, span in pairwise([Span(""), *spans])
+    ]
     joined = [
         Span(one_line("".join([span.text for span in group])), *style)
-        for style, group in groupby(spans, lambda span: span[1:3])
+        for style, group in groupby((span for span in spans if span.text), lambda span: span[1:3])
     ]
     with_text = [n for n, span in enumerate(joined) if span.text.strip()]
     if not with_text:
@@ -176,4 +182,9 @@ def _trimmed(spans: Iterable[Span], *, keep_indent: bool = False) -> list[Span]:
     if not keep_indent:
         joined[0] = joined[0]._replace(text=joined[0].text.lstrip())
     joined[-1] = joined[-1]._replace(text=joined[-1].text.rstrip())
+    for n, span in enumerate(joined[:-1]):
+        # A tab at a span's end would be taken for that of a table's cell.
+        if tabs := joined[n].text[len(joined[n].text.rstrip("\t")) :]:
+            joined[n] = span._replace(text=joined[n].text.removesuffix(tabs))
+            joined[n + 1] = joined[n + 1]._replace(text=tabs + joined[n + 1].text)
     return joined

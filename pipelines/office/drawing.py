@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from purify.pipelines.core.structure import Span
-from purify.pipelines.office.draft import Draft, Lists
+from purify.pipelines.office.draft import RAISED, Draft, Lists
 from purify.pipelines.office.package import Package, Relation, whole_number
 
 _MATH_PARTS = {"sub": "_{%s}", "sup": "^{%s}", "num": "{%s}", "den": "{%s}", "lim": "_{%s}"}
@@ -13,6 +13,11 @@ _MATH_PARTS = {"sub": "_{%s}", "sup": "^{%s}", "num": "{%s}", "den": "{%s}", "li
 def one_alternative(element: Element) -> Iterable[Element]:
     """The children of an `AlternateContent`, which says the same thing in several ways."""
     return max(element, key=lambda way: any(t.text for t in way.iter("t")), default=())
+
+
+def exponent_sign(raised: str) -> list[Span]:
+    """Ten to the third is not 103."""
+    return [RAISED] if raised.lstrip("-−")[:1].isdigit() else []
 
 
 def formula(element: Element) -> str:

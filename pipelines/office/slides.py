@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from purify.pipelines.core.file_layout import Role
 from purify.pipelines.core.structure import BOLD, FORMULA, ITALIC, Line, Span
 from purify.pipelines.office.draft import Draft, Lists
-from purify.pipelines.office.drawing import add_graphic, formula, one_alternative
+from purify.pipelines.office.drawing import add_graphic, exponent_sign, formula, one_alternative
 from purify.pipelines.office.package import Package, Relation, targets, whole_number
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
@@ -105,6 +105,8 @@ class _Slide:
                 style = BOLD * (look.get("b") == "1") | ITALIC * (look.get("i") == "1")
                 links = (self._relations.get(e.get("r:id", "")) for e in look.iter("hlinkClick"))
                 link = next((e.target for e in links if e and e.kind == "hyperlink"), "")
+                if whole_number(look.get("baseline")) > 0:
+                    yield from exponent_sign(child.findtext("t", ""))
                 yield Span(child.findtext("t", ""), style, link)
             elif child.tag == "br":
                 yield Span("\n")

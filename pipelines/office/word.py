@@ -19,7 +19,7 @@ from purify.pipelines.core.structure import (
     Span,
 )
 from purify.pipelines.office.draft import Draft, Lists
-from purify.pipelines.office.drawing import add_graphic, formula, one_alternative
+from purify.pipelines.office.drawing import add_graphic, exponent_sign, formula, one_alternative
 from purify.pipelines.office.numbering import Numbering, value
 from purify.pipelines.office.package import Package, targets, whole_number
 from purify.pipelines.options.corpus import CorpusOptions
@@ -168,7 +168,8 @@ class _Reader:
             label = self._numbering.next(style.list_id, style.level) if style.list_id else None
             if label and label.text:
                 yield Span(label.text + " ")
-            if spans := list(self._spans(paragraph)):
+            spans = list(self._spans(paragraph))
+            if any(span.text for span in spans):
                 yield from (*spans, Span(" "))
 
     def _spans(self, parent: Iterable[Element], style: int = 0, link: str = "") -> Iterator[Span]:
@@ -178,7 +179,10 @@ class _Reader:
                 fields = filter(None, map(_LINK_FIELD.match, self._fields))
                 yield Span(child.text or "", style, link or next((f[1] for f in fields), ""))
             elif tag == "r":
-                yield from self._spans(child, _emphasis(child.find("rPr")), link)
+                look = child.find("rPr")
+                if value(look, "vertAlign") == "superscript":
+                    yield from exponent_sign(child.findtext("t", ""))
+                yield from self._spans(child, _emphasis(look), link)
             elif (tag.endswith("Pr") and tag != "spPr") or tag in _GONE or tag == "rt":
                 continue
             elif tag in _SIGNS:

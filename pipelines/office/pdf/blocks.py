@@ -4,7 +4,7 @@ A line is joined to the next only if it was wrapped, that is, if the next word w
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -13,7 +13,7 @@ from typing import Literal
 
 from purify.pipelines.office.pdf.letters import BROKEN, UNSPACED
 from purify.pipelines.office.pdf.order import Row
-from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, WATERMARK, Run
+from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, SCANNED, WATERMARK, Run
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤❖✓\ue000-\uf8ff] ?|[–*-] ")
 _NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]"
@@ -69,16 +69,27 @@ def _cells(row: Row) -> list[Run]:
 
 def _kinds(flow: list[Row]) -> list[str]:
     kinds = ["code" if row.flags & MONO else "paragraph" for row in flow]
+    last = 0  # The last row that is not just more of a cell.
     for index, (above, row) in enumerate(pairwise(flow)):
-        if len(row.runs) > 1 and len(above.runs) > 1 and _share_gaps(above, row):
-            for at in (index, index + 1):
-                if not above.flags & row.flags & MONO:
-                    kinds[at] = "row"
+        upper = flow[last]
+        if len(_cells(upper)) > 1 and _is_more_of_cell(upper, row):
+            if kinds[last] == "row":
+                kinds[index + 1] = "row"
+            continue
+        first, last = last, index + 1
+        if len(row.runs) > 1 and len(upper.runs) > 1 and _share_gaps(upper, row):
+            if not upper.flags & row.flags & MONO:
+                kinds[first : last + 1] = ["row"] * (last + 1 - first)
         elif row.flags & MONO and not above.flags & MONO and len(above.runs) == 1:
             is_tight = row.baseline - above.baseline < 1.4 * above.size
             if is_tight and not above.runs[0].text.endswith(_STOPS) and above.right > row.right:
                 kinds[index + 1] = "paragraph"  # A sentence that ends in an address or a name.
     return kinds
+
+
+def _is_more_of_cell(upper: Row, row: Row) -> bool:
+    """Whether the row is a further line of the other's last cell."""
+    return len(row.runs) == 1 and abs(row.left - upper.runs[-1].left) < 0.5 * row.size
 
 
 def _share_gaps(above: Row, row: Row) -> bool:
@@ -99,24 +110,42 @@ def _listing(rows: list[Row]) -> Iterator[Block]:
         yield Block(text, [row], "code", index > 0)
 
 
-def _table(rows: list[Row]) -> Iterator[Block]:
+def _table(rows: list[Row]) -> list[Block]:
     """Its columns are those of its fullest row. Another row's cells go to the nearest."""
     fullest = max(rows, key=lambda row: len(row.runs))
     seams = [(a.right + b.left) / 2 for a, b in pairwise(fullest.runs)]
-    for index, row in enumerate(rows):
+    blocks: list[Block] = []
+    for row in rows:
+        if blocks and _is_more_of_cell(blocks[-1].rows[0], row):
+            blocks[-1].text = "".join(_wrapped(blocks[-1].text, row.runs[0].text))
+            blocks[-1].rows.append(row)
+            continue
         cells: list[str] = []
         for n, run in enumerate(row.runs):
             column = bisect_left(seams, min(run.left + run.size, run.right))
             column = min(column, len(seams) + 1 - (len(row.runs) - n))
             cells += [*[""] * (column - len(cells)), run.text]
-        yield Block("\t".join(cells), [row], "row", index > 0)
+        blocks.append(Block("\t".join(cells), [row], "row", bool(blocks)))
+    return blocks
+
+
+def _wrapped(before: str, text: str) -> list[str]:
+    """The parts that two printed lines are joined from."""
+    if _is_broken(before):
+        return [before[:-1], BROKEN, text]
+    is_tight = (UNSPACED.match(before[-1]) and UNSPACED.match(text)) or before[-1] == "—"
+    return [before, "" if is_tight else " ", text]
+
+
+def _is_broken(text: str) -> bool:
+    return text.endswith(("-", "‐")) and text[-2:-1].isalnum()
 
 
 def _stacks(rows: list[Row], leading: float) -> Iterator[list[Row]]:
     """Rows that look alike, and have no more space between them than a paragraph's."""
     start = 0
     for index, (above, row) in enumerate(pairwise(rows), 1):
-        is_alike = abs(row.size - above.size) < 0.12 * row.size
+        is_alike = abs(row.size - above.size) < (0.4 if row.flags & SCANNED else 0.12) * row.size
         is_near = row.baseline - above.baseline <= leading * max(row.size, above.size)
         if not (is_alike and is_near) or (row.flags ^ above.flags) & _LOOK:
             yield rows[start:index]
@@ -134,43 +163,36 @@ def _text(row: Row) -> str:
 
 
 def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
+    """`rights` are the right ends of all the page's rows, sorted."""
     texts = list(map(_text, rows))
     fills = [_is_full(rows, texts, index) for index in range(len(rows) - 1)]
     is_prose = 2 * sum(fills) >= len(fills)
     start, parts = 0, [texts[0]]
-    for index, is_full in enumerate(fills, 1):
+
+    def joins(index: int) -> bool:
         above, row, before, text = rows[index - 1], rows[index], texts[index - 1], texts[index]
-        is_broken = before.endswith(("-", "‐")) and before[-2:-1].isalnum()
-        width, ends = above.right - above.left, before.endswith(_STOPS)
-        if (
-            "\t" in before[-8:]
-            or "\t" in text[:12]
-            or _LEADERS.search(before[-16:])
-            or (_ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])))
-        ):
-            joins = False
-        elif text[0].islower() and not ends:
-            joins = is_broken or (is_full and width > 5 * row.size)
-        elif ends and (
-            text[0].isdigit() or (row.left > above.left + 0.6 * row.size and index > start + 1)
-        ):
-            joins = False  # A footnote, or an indented first line.
+        ems, ends = (above.right - above.left) / row.size, before.endswith(_STOPS)
+        if "\t" in before[-8:] or "\t" in text[:12] or _LEADERS.search(before[-16:]):
+            return False
+        if _ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])):
+            return False
+        if text[0].islower() and not ends:
+            return _is_broken(before) or (fills[index - 1] and ems > 5)
+        is_indented = index > start + 1 and row.left > above.left + 0.6 * row.size
+        if not fills[index - 1] or ems < 11 or (ends and (is_indented or text[0].isdigit())):
+            return False
+        if len(rows) <= 4 and row.flags & BOLD and not ends:
+            return True  # A long title.
+        # The edge of a column, which other rows reach too, and not just the end of a long line.
+        first, end = (bisect_left(rights, above.right + n * row.size) for n in (-2, 2))
+        return is_prose and end - first > 2
+
+    for index in range(1, len(rows)):
+        if joins(index):
+            parts[-1:] = _wrapped(parts[-1], texts[index])
         else:
-            # The edge of a column, which other lines reach too, and not the end of a long line.
-            slack = 2 * row.size
-            reach = bisect_right(rights, above.right + slack) - bisect_left(
-                rights, above.right - slack
-            )
-            is_title = len(rows) <= 4 and bool(row.flags & BOLD) and not ends
-            joins = is_full and width > 11 * row.size and (is_title or (is_prose and reach > 2))
-        if not joins:
             yield Block("".join(parts), rows[start:index], goes_on=start > 0 and not is_prose)
-            start, parts = index, []
-        elif is_broken:
-            parts[-1] = parts[-1][:-1] + BROKEN
-        elif not ((UNSPACED.match(before[-1]) and UNSPACED.match(text)) or before[-1] == "—"):
-            parts.append(" ")
-        parts.append(text)
+            start, parts = index, [texts[index]]
     yield Block("".join(parts), rows[start:], goes_on=start > 0 and not is_prose)
 
 

@@ -15,6 +15,7 @@ from purify.pipelines.office.pdf.runs import ARTIFACT, DOWNWARD, WATERMARK, Run
 
 _APART = ARTIFACT | WATERMARK | DOWNWARD
 _COLUMN_EMS, _COLUMN_ROWS, _MOST_COLUMNS = 9, 4, 8
+_NUMBERED_LINES = 12
 _MOST_FLOWS = 80
 """A page with more is a drawing or a form, which has no better order than its own."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
@@ -55,14 +56,33 @@ def flows_of(runs: list[Run]) -> list[list[Row]]:
         for run in column:
             if not (rows and rows[-1].take(run)):
                 rows.append(Row(run))
-        for above, row in pairwise([None, *rows]):
-            assert row
-            if above and _is_below(row, above):
+        for index, row in enumerate(rows):
+            if index and _is_below(row, rows[index - 1]):
                 flows[-1].append(row)
             else:
                 flows.append([row])
     is_plain = not any(run.flags & DOWNWARD or _RIGHT_TO_LEFT.match(run.text) for run in runs)
     return _ordered(flows) if is_plain and 1 < len(flows) <= _MOST_FLOWS else flows
+
+
+def line_numbers(runs: list[Run]) -> dict[Run, None]:
+    """Those beside the prose of a manuscript or a court filing. They would break every sentence."""
+    numbers = [run for run in runs if len(run.text) < 5 and run.text.isdecimal()]
+    if len(numbers) < _NUMBERED_LINES:
+        return {}
+    edge = min(run.right for run in numbers) + 1.5 * numbers[0].size
+    own = sorted((run for run in numbers if run.right < edge), key=lambda run: run.baseline)
+    steps = [int(b.text) - int(a.text) for a, b in pairwise(own)]
+    if len(own) < _NUMBERED_LINES or set(steps) != {1}:
+        return {}
+    found = dict.fromkeys(own)
+    top, bottom = own[0].baseline - own[0].size, own[-1].baseline + own[0].size
+    beside = [run for run in runs if top < run.baseline < bottom and run not in found]
+    wide = [run for run in beside if run.right - run.left > 22 * run.size]
+    is_outside = all(run.left > own[-1].right for run in beside)
+    # A table's rows are numbered too.
+    is_prose = len(wide) > 0.4 * max(len(beside), len(own)) and _is_prose(wide)
+    return found if is_outside and is_prose and any(run.text[0].islower() for run in wide) else {}
 
 
 def _is_below(row: Row, above: Row) -> bool:

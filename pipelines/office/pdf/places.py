@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from purify.pipelines.core.file_layout import Box
 from purify.pipelines.office.pdf.blocks import Block, blocks_of
-from purify.pipelines.office.pdf.order import Row, flows_of
+from purify.pipelines.office.pdf.order import Row, flows_of, line_numbers
 from purify.pipelines.office.pdf.pdfium import Page
-from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, PALE, WATERMARK, Run
+from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, PALE, SCANNED, WATERMARK, Run
 
 _MARGIN, _MARGIN_ROWS = 0.25, 6
 
@@ -40,13 +40,23 @@ def place(page: Page, number: int) -> Iterator[Placed]:
     angles = sorted(turned, key=weight, reverse=True)
     upright = 0 if not angles or angles[0] % 90 else angles[0]
     for angle in angles:
-        flows = flows_of(turned[angle])
+        runs = turned[angle]
+        if numbers := line_numbers(runs):
+            runs = [run for run in runs if run not in numbers]
+            text = " ".join([run.text for run in numbers])
+            yield Placed(text, "line numbers", False, 0, 0, 1, None)
+        flows = flows_of(runs)
         frame = _Frame(page, number, angle, upright, [row for flow in flows for row in flow])
         for block in blocks_of(flows):
             first = block.rows[0]
             box = frame.box(block) if len(block.rows) <= _MARGIN_ROWS else None
             size, rows = round(first.size, 1), len(block.rows)
             yield Placed(block.text, block.kind, block.goes_on, size, first.flags, rows, box)
+
+
+def _is_speck(row: Row) -> bool:
+    """OCR takes dirt for punctuation."""
+    return bool(row.flags & SCANNED) and not any(map(str.isalnum, row.runs[0].text))
 
 
 class _Frame:
@@ -61,7 +71,9 @@ class _Frame:
         self._levels: list[float] = []
         """The baselines of the page, with those of one row as one."""
         self._sizes: list[float] = []
-        for baseline, size in sorted([(row.baseline, row.size) for row in rows]):
+        for baseline, size in sorted(
+            [(row.baseline, row.size) for row in rows if not _is_speck(row)]
+        ):
             is_shown = 0 <= baseline - self._top <= self._height
             if is_shown and (not self._levels or baseline - self._levels[-1] > 0.5 * size):
                 self._levels.append(baseline)
@@ -95,5 +107,6 @@ class _Frame:
             is_artifact=bool(flags & ARTIFACT),
             is_pale=bool(flags & PALE),
             is_bold=bool(flags & BOLD),
+            is_scanned=bool(flags & SCANNED),
             is_landscape=self._width > self._height,
         )

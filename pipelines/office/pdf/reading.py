@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from itertools import groupby
 
+from purify.pipelines.core.file_layout import Role
 from purify.pipelines.core.structure import ITEM_NUMBER, Container, Line, Span
 from purify.pipelines.office.draft import Draft, one_line
 from purify.pipelines.office.pdf.blocks import BULLET
 from purify.pipelines.office.pdf.letters import Words, is_garbled, mend
 from purify.pipelines.office.pdf.pdfium import Pdf
 from purify.pipelines.office.pdf.places import Placed, place
-from purify.pipelines.office.pdf.runs import BOLD, WATERMARK
+from purify.pipelines.office.pdf.runs import BOLD, SCANNED, WATERMARK
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 
-_LARGE = 1.15
+_LARGE, _LARGE_IN_SCAN = 1.15, 1.5
 _HEADING_LETTERS = 150
 _NUMBERED = re.compile(r"(\d{1,3})\. ")
 _SECTION = re.compile(r"(?:\d+|[A-Z])((?:\.\d+)+)\.?\s")
@@ -51,6 +52,12 @@ def _may_be_stamp(block: Placed) -> bool:
     return bool(box and (box.angle or box.bottom < _STAMP_MARGIN or box.top > 1 - _STAMP_MARGIN))
 
 
+def _role(block: Placed) -> Role | None:
+    if block.kind == "line numbers":
+        return "line numbers"
+    return "watermark" if block.flags & WATERMARK else None
+
+
 class _Writer:
     def __init__(self, draft: Draft, blocks: list[Placed]) -> None:
         self._draft, self._words = draft, Words(block.text for block in blocks)
@@ -71,8 +78,7 @@ class _Writer:
                 text = one_line(self._words.rejoin(block.text))
                 if not text.strip():
                     continue
-                role = "watermark" if block.flags & WATERMARK else None
-                draft.add(text, self._line(block, text, above), role)  # type: ignore[arg-type]
+                draft.add(text, self._line(block, text, above), _role(block))
                 above = block
                 if box := block.box:
                     size = round(box.size / self._body, 2)
@@ -80,7 +86,7 @@ class _Writer:
 
     def title(self, first_page: list[Placed]) -> str | None:
         largest = max(filter(self._is_heading, first_page), key=lambda b: b.size, default=None)
-        is_title = largest and largest.size > 1.3 * self._body
+        is_title = largest and largest.size > 1.3 * self._body and not largest.text[0].isdigit()
         return one_line(self._words.rejoin(largest.text)) if largest and is_title else None
 
     def _is_heading(self, block: Placed) -> bool:
@@ -88,7 +94,8 @@ class _Writer:
         if block.kind != "paragraph" or len(text) > _HEADING_LETTERS or block.rows > 3:
             return False
         is_bold = block.flags & BOLD and block.size > 0.95 * self._body and block.rows < 3
-        if not (block.size > _LARGE * self._body or (is_bold and not text.endswith((".", ",")))):
+        large = _LARGE_IN_SCAN if block.flags & SCANNED else _LARGE
+        if not (block.size > large * self._body or (is_bold and not text.endswith((".", ",")))):
             return False
         is_turned = block.box and block.box.angle
         is_listed = BULLET.match(text) or ("\t" in text and text[-1].isdigit()) or ". . ." in text

@@ -4,6 +4,7 @@ ARTIFACT: int
 PALE: int
 WATERMARK: int
 DOWNWARD: int
+SCANNED: int
 
 class Run:
     text: str

@@ -28,16 +28,20 @@ cdef enum:
     _PALE = 8
     _WATERMARK = 16
     _DOWNWARD = 32
+    _SCANNED = 64
+    INVISIBLE = 3
     _APART = _ARTIFACT | _WATERMARK
     LINE_END_HYPHEN = 2
 
-BOLD, MONO, ARTIFACT, PALE, WATERMARK, DOWNWARD = (
-    _BOLD, _MONO, _ARTIFACT, _PALE, _WATERMARK, _DOWNWARD
+BOLD, MONO, ARTIFACT, PALE, WATERMARK, DOWNWARD, SCANNED = (
+    _BOLD, _MONO, _ARTIFACT, _PALE, _WATERMARK, _DOWNWARD, _SCANNED
 )
 
-cdef dict _ACCENTS = dict(zip(map(ord, "`´ˆ˜¯˘˙¨˚˝ˇ¸"), map(chr, (
-    0x300, 0x301, 0x302, 0x303, 0x304, 0x306, 0x307, 0x308, 0x30A, 0x30B, 0x30C, 0x327
-))))
+cdef dict _ACCENTS = {
+    0x60: "\u0300", 0xB4: "\u0301", 0x2C6: "\u0302", 0x2DC: "\u0303", 0xAF: "\u0304",
+    0x2D8: "\u0306", 0x2D9: "\u0307", 0xA8: "\u0308", 0x2DA: "\u030a", 0x2C7: "\u030c",
+}
+"""Each with its combining form."""
 
 
 cdef size_t _address(name) except 0:
@@ -65,6 +69,7 @@ cdef StructAt get_matrix = <StructAt>_address("FPDFText_GetMatrix")
 cdef PointAt get_origin = <PointAt>_address("FPDFText_GetCharOrigin")
 cdef ColourAt get_colour = <ColourAt>_address("FPDFText_GetFillColor")
 cdef FontAt get_font = <FontAt>_address("FPDFText_GetFontInfo")
+cdef Count get_render_mode = <Count>_address("FPDFTextObj_GetTextRenderMode")
 cdef Count count_marks = <Count>_address("FPDFPageObj_CountMarks")
 cdef MarkAt get_mark = <MarkAt>_address("FPDFPageObj_GetMark")
 cdef MarkName get_mark_name = <MarkName>_address("FPDFPageObjMark_GetName")
@@ -88,7 +93,7 @@ def read_runs(size_t text_page):
     cdef Handle page = <Handle>text_page, owner, last_owner = NULL
     cdef int index, count = count_chars(page), letters = 0, bold = 0, mono = 0, votes = 0
     cdef unsigned int code, last_code = 0
-    cdef bint has_space = False, is_downward
+    cdef bint has_space = False, is_downward, is_unspaced, is_raised
     cdef double x, y, left, right, baseline, size, gap, last_left = 0, last_baseline = 0
     cdef Rect box
     cdef Look look = Look(0, 1, 0, 0, 0)
@@ -97,7 +102,8 @@ def read_runs(size_t text_page):
     for index in range(count):
         code = get_unicode(page, index)
         if code in (32, 9, 10, 13, 0xA0):
-            has_space = True
+            # PDFium breaks the line around a raised letter too.
+            has_space |= code not in (10, 13)
             continue
         owner = get_object(page, index)
         if owner != last_owner or run is None:
@@ -111,12 +117,12 @@ def read_runs(size_t text_page):
             (box.top - box.bottom) if fabs(look.sine) > 0.99 else look.size * 0.7
         )
         left, right = x - fabs(size) / 2, x + fabs(size) / 2
-        is_downward = False
+        is_downward, is_unspaced = False, _is_unspaced(code) and _is_unspaced(last_code)
         if run is not None:
             size = max(run.size, look.size)
             gap = max(left - run.right, run.left - right)
             is_downward = (
-                (letters == 1 or run.flags & _DOWNWARD) and code >= 0x2E80 and last_code >= 0x2E80
+                (letters == 1 or run.flags & _DOWNWARD) and is_unspaced
                 and fabs(left - last_left) < 0.6 * size
                 and 0.3 * size < baseline - last_baseline < 1.15 * size
             )
@@ -125,7 +131,7 @@ def read_runs(size_t text_page):
                 or ((look.flags ^ run.flags) & _PALE and size > 1.8 * min(run.size, look.size))
                 or not is_downward and (
                     run.flags & _DOWNWARD or fabs(baseline - run.baseline) > 0.55 * size
-                    or gap > (3 if look.angle % 90 else 0.9) * size
+                    or gap > (3 if look.angle % 90 else 1.5 if look.flags & _SCANNED else 0.9) * size
                 )
             ):
                 runs.append(_finished(run, characters, letters, bold, mono))
@@ -136,10 +142,12 @@ def read_runs(size_t text_page):
             characters, letters, bold, mono, votes = [], 0, 0, 0, 0
         elif is_downward:
             run.flags |= _DOWNWARD
-        elif has_space or (gap > 0.17 * size and min(code, last_code) < 0x2E80):
-            # PDFium misses some spaces, and makes up others between the letters of a word.
-            if gap > 0.03 * size or max(code, last_code) < 0x2E80 or 0x590 <= code < 0x900:
-                characters.append(" ")
+        elif (has_space and gap > 0.03 * size) if is_unspaced else (has_space or gap > 0.17 * size):
+            characters.append(" ")  # PDFium misses some spaces.
+        elif 48 <= last_code <= 57 and (48 <= code <= 57 or code in (45, 0x2212)):
+            is_raised = last_baseline - baseline > 0.25 * size and look.size < 0.85 * size
+            if is_raised:
+                characters.append("^")  # Ten to the third is not 103.
         # The size and the baseline are those of most letters, and not of a note's mark.
         if votes == 0:
             run.size, run.baseline = look.size, baseline if not is_downward else run.baseline
@@ -147,9 +155,9 @@ def read_runs(size_t text_page):
         run.left, run.right = min(run.left, left), max(run.right, right)
         run.flags &= look.flags | ~_PALE
         character = "-" if code == LINE_END_HYPHEN else chr(min(code, 0x10FFFF))
-        if letters and left < last_left + 0.15 * look.size and characters[len(characters) - 1] != " ":
+        if letters and not has_space and fabs(left - last_left) < 0.2 * look.size:
             # TeX draws an accent and its letter one over the other.
-            if last_code in _ACCENTS and character.isalpha():
+            if last_code in _ACCENTS and character.isalpha() and gap < 0:
                 characters.pop()
                 character = normalize("NFC", character.replace("ı", "i") + _ACCENTS[last_code])
         characters.append(character)
@@ -160,6 +168,13 @@ def read_runs(size_t text_page):
     if run is not None:
         runs.append(_finished(run, characters, letters, bold, mono))
     return runs
+
+
+cdef inline bint _is_unspaced(unsigned int code) noexcept:
+    """Chinese and Japanese."""
+    return code >= 0x2E80 and not (0xA4D0 <= code < 0xF900 or 0xFB00 <= code < 0xFE30) and (
+        not 0xFE70 <= code < 0xFF00 and not 0x10000 <= code < 0x20000
+    )
 
 
 cdef Run _finished(Run run, list characters, int letters, int bold, int mono):
@@ -182,6 +197,9 @@ cdef void _read_look(Handle page, int index, Handle owner, Look *look) noexcept:
     if (look.angle + 5) % 90 <= 10:  # A scan lies a little askew.
         look.angle = (look.angle + 5) // 90 * 90 % 360
     look.cosine, look.sine = cos(look.angle * M_PI / 180), sin(look.angle * M_PI / 180)
+    if owner and get_render_mode(owner) == INVISIBLE:  # OCR's text, whose font means nothing.
+        look.flags = _SCANNED
+        return
     get_colour(page, index, &red, &green, &blue, &alpha)
     look.flags = _font_flags(page, index) | (_tag_flags(owner) if owner else 0)
     if 0 < alpha < 160 or 480 < red + green + blue < 740:

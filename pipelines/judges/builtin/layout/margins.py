@@ -5,7 +5,7 @@ A line must be set off from the body, with nothing but other such lines between 
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _PAGE_NUMBER = re.compile(
     rf"[-–—·\[( ]*{_PAGE_WORD}? ?(?:(?:\d{{1,2}}|[a-z])[-–])?(?:\d{{1,4}}|{_ROMAN}) ?[页頁]?"
     r"(?:[ ,，]*(?:/|of|von|de|sur|di|из|/? ?共) ?\d{1,5} ?[页頁]?)?[-–—·\]) ]*"
 )
-_SAYS_PAGE = re.compile(rf"{_PAGE_WORD} ?\d+ ?(?:of |von |de |/|[页頁][ ,，/]*共)")
+_SAYS_PAGE = re.compile(rf"{_PAGE_WORD} ?\d+ ?(?:of|von|de|/|[页頁][ ,，/]*共) ?\d")
 _BESIDE_NUMBER = re.compile(r"\d{1,4}\t[^\t]+|[^\t]+\t\d{1,4}|(?:[^\t]+\t){1,2}\d+ ?/ ?\d+")
 _STAMP = re.compile(
     r"arxiv:\d|(?:bio|med)rxiv preprint|(?:this content )?downloaded (?:from|by|on)\b"
@@ -39,6 +39,7 @@ class _Line(NamedTuple):
     number: int
     text: str
     """In lower case."""
+    is_capitals: bool
     box: Box
     is_top: bool
     reach: float
@@ -54,12 +55,16 @@ def find_in_margins(
         is_top = box.top + box.bottom < 1
         reach = box.bottom if is_top else 1 - box.top
         if reach < _MARGIN and box.angle % 90 == 0:
-            outer.append(_Line(number, lines[number - 1].strip().lower(), box, is_top, reach))
+            text = lines[number - 1].strip()
+            is_capitals = max(text.split("\t"), key=len).isupper()
+            outer.append(_Line(number, text.lower(), is_capitals, box, is_top, reach))
     pages = len({box.page for box in boxes.values()})
-    proven = {line.number for line in outer if _speaks_for_itself(line, pages)}
+    found = {line.number for line in outer if _is_plainly_marginal(line)}
+    proven = found | {line.number for line in outer if _speaks_for_itself(line, pages)}
     proven.update(_recurring(outer, pages))
-    found = set(_from_the_edge(outer, proven))
-    found = set(_from_the_edge(outer, found | set(_in_proven_places(outer, found, pages))))
+    found.update(_from_the_edge(outer, proven))
+    proven = found | set(_in_proven_places(outer, found, pages))
+    found.update(_from_the_edge(outer, proven))
     reasons = {line.number: _reason(line) for line in outer if line.number in found}
     return reasons, [line.number for line in outer if _stands_apart(line) and line.reach < 0.12]
 
@@ -67,7 +72,7 @@ def find_in_margins(
 def _reason(line: _Line) -> str:
     if _PAGE_NUMBER.fullmatch(line.text):
         return "page number"
-    if line.box.angle or _STAMP.match(line.text):
+    if _is_stamp(line) or (line.box.angle and not line.box.is_artifact):
         return "stamp"
     return "running header" if line.is_top else "running footer"
 
@@ -77,17 +82,35 @@ def _stands_apart(line: _Line) -> bool:
     return not (box.depth or box.angle) and box.gap >= _WELL_SET_OFF and box.size < _LARGE
 
 
+def _is_stamp(line: _Line) -> bool:
+    """By its wording, though a sentence of the body may start alike."""
+    box = line.box
+    is_apart = box.angle or box.size < 0.95 or box.size > _LARGE or box.gap >= _WELL_SET_OFF
+    is_short = len(line.text) < 400
+    return bool(is_apart and is_short and line.reach < 0.13 and _STAMP.match(line.text))
+
+
+def _is_plainly_marginal(line: _Line) -> bool:
+    """What needs neither a second page nor a gap."""
+    text, box = line.text, line.box
+    if _is_stamp(line) or (box.is_artifact and line.reach < _NARROW_MARGIN and box.size < _LARGE):
+        return True
+    if box.angle or box.depth or box.size >= 1.5:
+        return False
+    if _SAYS_PAGE.search(text) and len(text) < 120 and not text.endswith("."):
+        return line.reach < 0.13
+    # Old books set a header close above the text, and OCR misreads it otherwise on each page.
+    cells = text.split("\t")
+    is_numbered = len(cells) in (2, 3) and (cells[0].isdigit() or cells[-1].isdigit())
+    is_wide = box.right - box.left > 0.35
+    return box.is_scanned and line.is_top and is_wide and is_numbered and line.is_capitals
+
+
 def _speaks_for_itself(line: _Line, pages: int) -> bool:
     """What needs no second page."""
     text, box = line.text, line.box
-    if _STAMP.match(text) and len(text) < 400:
-        return line.reach < 0.15
-    if box.angle:
-        return box.is_artifact and line.reach < _NARROW_MARGIN
-    if box.size >= _LARGE and not (box.is_artifact and _PAGE_NUMBER.fullmatch(text)):
-        return False
-    if (box.is_artifact and line.reach < 0.12) or (_SAYS_PAGE.search(text) and len(text) < 120):
-        return True
+    if box.is_artifact and line.reach < 0.12 and not box.angle:
+        return box.size < _LARGE or bool(_PAGE_NUMBER.fullmatch(text))
     if not _stands_apart(line):
         return False
     if _PAGE_NUMBER.fullmatch(text):
@@ -99,61 +122,70 @@ def _speaks_for_itself(line: _Line, pages: int) -> bool:
     return pages < 4 and is_wide and is_plain and bool(_BESIDE_NUMBER.fullmatch(text))
 
 
+class _Likeness(NamedTuple):
+    is_top: bool
+    words: str | None
+    """Without the page's number. None if they may differ, as the number stands by itself."""
+    offset: int | None = None
+    """From the page's place in the file to its printed number, if the line holds that."""
+
+
 def _recurring(outer: list[_Line], pages: int) -> Iterator[int]:
     """The same words at the same height, but for a number that keeps step with the pages."""
-    alike: dict[Hashable, list[_Line]] = defaultdict(list)
+    alike = defaultdict(list)
     for line in outer:
-        text, box = line.text, line.box
-        if box.angle and line.reach > _NARROW_MARGIN and not box.is_artifact:
-            alike[line.is_top, text].append(line)  # It needs upright company: see `_is_running`.
-            continue
-        numbers = list(_NUMBER.finditer(text))
-        if not _NOTE_OR_CAPTION.match(text):
-            alike[line.is_top, "".join(text.split())].append(line)
-        for found in numbers if len(numbers) <= 12 else ():
-            rest = "".join((text[: found.start()] + text[found.end() :]).split())
-            offset = _value(found[0]) - box.page
-            if not _NOTE_OR_CAPTION.match(text):
-                alike[line.is_top, rest, offset].append(line)
-            is_own_cell = found[0] in text.split("\t") and text.count("\t") < 4
-            is_at_end = line.is_top and (found.start() == 0 or found.end() == len(text))
-            if (is_own_cell or is_at_end) and not box.depth and not box.is_landscape:
-                alike[line.is_top, None, offset].append(line)
-    for key, lines in alike.items():
-        assert isinstance(key, tuple)
+        for likeness in () if _NOTE_OR_CAPTION.match(line.text) else _likenesses(line):
+            alike[likeness].append(line)
+    for likeness, lines in alike.items():
         for group in _at_one_height(lines) if len(lines) > 1 else ():
-            if _is_running(group, pages, counts=len(key) > 2, has_words=key[1] is not None):
+            if _is_running(group, likeness, pages):
                 yield from (line.number for line in group)
 
 
-def _is_running(group: list[_Line], pages: int, *, counts: bool, has_words: bool) -> bool:
-    """`counts` is whether it holds the page's number, and `has_words` whether the rest recurs."""
+def _likenesses(line: _Line) -> Iterator[_Likeness]:
+    text, box = line.text, line.box
+    yield _Likeness(line.is_top, "".join(text.split()))
+    numbers = list(_NUMBER.finditer(text))
+    for found in numbers if len(numbers) <= 12 else ():
+        offset = _value(found[0]) - box.page
+        rest = text[: found.start()] + text[found.end() :]
+        yield _Likeness(line.is_top, "".join(rest.split()), offset)
+        is_own_cell = found[0] in text.split("\t") and text.count("\t") < 4
+        is_at_end = line.is_top and (found.start() == 0 or found.end() == len(text))
+        if (is_own_cell or is_at_end) and not (box.depth or box.is_landscape):
+            yield _Likeness(line.is_top, None, offset)
+
+
+def _is_running(group: list[_Line], likeness: _Likeness, pages: int) -> bool:
     on = sorted({line.box.page for line in group})
-    line = group[len(group) // 2]
-    box, is_number = line.box, bool(_PAGE_NUMBER.fullmatch(line.text))
-    near = sum(later - page <= 2 for page, later in pairwise(on))
     if len(on) < 2 or all(each.box.angle and each.reach > _NARROW_MARGIN for each in group):
-        return False
+        return False  # A chart's axis is turned too.
+    line = group[len(group) // 2]
+    text, box, share = line.text, line.box, len(on) / pages
+    near = sum(later - page <= 2 for page, later in pairwise(on))
+    counts, is_number = likeness.offset is not None, bool(_PAGE_NUMBER.fullmatch(text))
+    is_everywhere = share >= 0.8 and len(on) > 2
+    is_heading = box.is_bold and counts and "\t" not in text
     if counts and is_number:
         return box.size < 2 or len(on) > 3
-    is_most = len(on) >= 0.8 * pages and len(on) > 2
-    if box.is_landscape and line.is_top:
-        # Slides repeat their titles.
-        return has_words and box.size < 0.9 and len(on) >= 0.5 * pages
+    if likeness.words is None:
+        return near > 1 and share > 0.4 and box.size < _LARGE and not is_heading
+    gap = min(each.box.gap for each in group)
+    if not counts and "\t" in text and (text.count("\t") > 2 or gap < 1.3):
+        return False  # The head of a table that goes on for pages.
+    if box.is_landscape:  # Slides repeat their titles and sources.
+        if line.is_top and box.size > 0.9:
+            return is_everywhere and len(on) > 3 and box.size < _LARGE
+        return counts or share >= 0.5
     if box.size >= _LARGE:
-        return has_words and is_most and (line.reach < _NARROW_MARGIN or not line.is_top)
-    if not has_words:
-        is_heading = box.is_bold and "\t" not in line.text
-        return near > 1 and len(on) > 0.4 * pages and not is_heading
-    if is_number or sum(map(str.isalpha, line.text)) < 2:
-        return is_most
+        return is_everywhere and (line.reach < _NARROW_MARGIN or not line.is_top)
+    if is_number or sum(map(str.isalpha, text)) < 2:
+        return is_everywhere
     if line.reach < _NARROW_MARGIN:
-        return near > 0 or len(on) >= 0.3 * pages
-    # Further in, the head of a table recurs too, as may a heading, or a line of code by chance.
-    if line.text.count("\t") > 2 or (box.is_bold and counts and "\t" not in line.text):
-        return False
-    is_set_off = min(each.box.gap for each in group) >= _WELL_SET_OFF
-    return len(on) >= 0.4 * pages or (near > 0 and (counts or (is_set_off and near > 1)))
+        return near > 0 or share >= 0.3
+    # Further in, a heading or a line of code may recur by chance.
+    is_local = counts or (gap >= _WELL_SET_OFF and near > 1 and not box.depth)
+    return not is_heading and (share >= 0.4 or (near > 0 and is_local))
 
 
 def _in_proven_places(outer: list[_Line], found: set[int], pages: int) -> Iterator[int]:
@@ -191,14 +223,8 @@ def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
         for _, together in groupby(lines, lambda line: line.box.depth):
             row = list(together)
             own = [line for line in row if line.number in proven]
-            for line in own:
-                if (
-                    line.box.is_artifact
-                    or _STAMP.match(line.text)
-                    or _SAYS_PAGE.search(line.text)
-                    or (line.reach < _NARROW_MARGIN and _PAGE_NUMBER.fullmatch(line.text))
-                ):
-                    yield line.number
+            is_edge = row[0].reach < _NARROW_MARGIN
+            yield from (e.number for e in own if is_edge and _PAGE_NUMBER.fullmatch(e.text))
             # A stamp that could not be proven may lie outside a header.
             is_open &= bool(own) or row[0].reach < _NARROW_MARGIN / 1.5
             waiting += [line.number for line in own if is_open]
@@ -209,24 +235,19 @@ def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
 
 def _at_one_height(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
     """And of about one size."""
-    for _, sized in groupby(sorted(lines, key=lambda e: e.box.size), _Steps(0.12, "size")):
-        for _, group in groupby(
-            sorted(sized, key=lambda e: e.reach), _Steps(_SAME_HEIGHT, "reach")
-        ):
-            yield list(group)
+    for sized in _clusters(lines, lambda line: line.box.size, 0.12):
+        yield from _clusters(sized, lambda line: line.reach, _SAME_HEIGHT)
 
 
-class _Steps:
-    """A key for `groupby` on sorted lines, which changes once a measure has risen by `step`."""
-
-    def __init__(self, step: float, measure: str) -> None:
-        self._step, self._measure, self._start = step, measure, -1.0
-
-    def __call__(self, line: _Line) -> float:
-        value = line.reach if self._measure == "reach" else line.box.size
-        if value - self._start > self._step:
-            self._start = value
-        return self._start
+def _clusters(
+    lines: Iterable[_Line], measure: Callable[[_Line], float], width: float
+) -> list[list[_Line]]:
+    clusters: list[list[_Line]] = []
+    for line in sorted(lines, key=measure):
+        if not clusters or measure(line) - measure(clusters[-1][0]) > width:
+            clusters.append([])
+        clusters[-1].append(line)
+    return clusters
 
 
 def _value(number: str) -> int:

@@ -16,7 +16,7 @@ def find_watermarks(lines: Sequence[str], boxes: Mapping[int, Box]) -> dict[int,
     placed = {(lines[n - 1], box.page) for n, box in marked.items()}
     pages = Counter(text for text, _ in placed)
     copies = Counter((lines[n - 1], box.page) for n, box in marked.items() if box.is_pale)
-    most = max(2, 0.6 * max(box.page for box in boxes.values()))
+    most = max(2, 0.6 * len({box.page for box in boxes.values()}))
 
     def is_watermark(text: str, box: Box) -> bool:
         recurs = pages[text] >= most
@@ -26,11 +26,6 @@ def find_watermarks(lines: Sequence[str], boxes: Mapping[int, Box]) -> dict[int,
             is_large = box.size >= (_LARGE if is_faint or pages[text] > 1 else _HUGE)
             return len(text) > 2 and (is_large or is_tiled or (recurs and (is_faint or most > 2)))
         is_central = box.top < 0.7 and box.bottom > 0.3
-        return (
-            is_central
-            and box.size >= _HUGE
-            and box.is_pale
-            and (recurs or (box.size > 2 * _HUGE and box.gap < 0))
-        )
+        return is_central and box.size >= _HUGE and box.is_pale and recurs
 
     return {n: "watermark" for n, box in marked.items() if is_watermark(lines[n - 1], box)}
