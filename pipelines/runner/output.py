@@ -16,6 +16,10 @@ from purify.pipelines.runner.plan import is_device
 _WORTH_SYNCING = 1 << 20
 
 
+class Taken(OSError):
+    """Another run is writing the output."""
+
+
 class Output:
     """`path` may be a URL, a device, or None for standard output."""
 
@@ -24,6 +28,8 @@ class Output:
         self._atomic: AtomicFile | None = None
         self.stream: IO[bytes]
         if path is None:
+            if sys.__stdout__ is None:
+                raise OSError("it is closed")
             self.stream = sys.stdout.buffer
         elif remote.is_url(path):
             self.stream = tempfile.NamedTemporaryFile(prefix="purify-")  # noqa: SIM115
@@ -85,7 +91,7 @@ def _claim(path: Path) -> AtomicFile:
             raise BlockingIOError
     except (BlockingIOError, FileNotFoundError):
         atomic.file.close()
-        raise OSError("another `purify clean` is writing it") from None
+        raise Taken("another `purify clean` is writing it") from None
     except OSError:
         pass  # Some network file systems have no locks.
     atomic.file.truncate()

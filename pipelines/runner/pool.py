@@ -21,6 +21,7 @@ from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces.isolation import WorkerDied, isolate
 from purify.pipelines.runner.engines import Engine
+from purify.pipelines.runner.fork import Fork, can_fork
 from purify.pipelines.runner.work import Work
 
 Request = tuple[Work, list[Piece]]
@@ -109,13 +110,14 @@ def _ending(status: int) -> str:
 
 
 class Pool(Engine):
-    """Starts its processes only once the input has proved worth them."""
+    """Starts its workers only once the input has proved worth them, or has killed a fork."""
 
     def __init__(self, judge: Judge, jobs: int, size: int | None) -> None:
         super().__init__(judge)
         self._expected, self._seen = size or 0, 0
         # Compressed input may hold ten times its size.
         self._jobs = min(jobs, 2 + 10 * size // _SMALL_BYTES) if size else jobs
+        self._fork: Fork | None = None
         self._children: list[_Child] = []
         self._free: queue.SimpleQueue[_Child] = queue.SimpleQueue()
         self._threads = ThreadPoolExecutor(_IN_FLIGHT * self._jobs)
@@ -123,9 +125,13 @@ class Pool(Engine):
     def submit(self, work: Any, batch: list[Any]) -> Future[list[Any]]:
         """Takes only `Work` and pieces, which can be sent to a process."""
         self._seen += sum(len(piece.payload) for piece in batch)
-        if max(self._seen, self._expected) <= _SMALL_BYTES:
-            return super().submit(work, batch)
+        is_small = max(self._seen, self._expected) <= _SMALL_BYTES and not self._children
+        if is_small and (self._fork or can_fork()):
+            fork = self._fork = self._fork or Fork(self.judge)
+            with suppress(WorkerDied):
+                return super().submit(lambda pieces, _: fork.ask(work, pieces), batch)
         if not self._children:
+            self._end_fork()
             self._children += (_Child() for _ in range(self._jobs))
             for child in self._children * _IN_FLIGHT:
                 self._free.put(child)
@@ -139,7 +145,13 @@ class Pool(Engine):
         self._threads.shutdown()
         for child in self._children:
             child.close()
+        self._end_fork()
         super().close()
+
+    def _end_fork(self) -> None:
+        if self._fork:
+            self._fork.close()
+            self._fork = None
 
     def _run(self, work: Work, pieces: list[Piece]) -> list[bytes]:
         with suppress(WorkerDied):

@@ -18,7 +18,8 @@ from purify.pipelines.runner.checkpoint import Checkpoint, key_of, unkept
 from purify.pipelines.runner.contents import Contents
 from purify.pipelines.runner.delivery import Delivery, Watcher
 from purify.pipelines.runner.engines import AsyncEngine, Engine, in_order
-from purify.pipelines.runner.output import Output, output_stamp, remove
+from purify.pipelines.runner.failures import list_failures
+from purify.pipelines.runner.output import output_stamp
 from purify.pipelines.runner.plan import Plan, is_device, real
 from purify.pipelines.runner.sources import Source, describe
 from purify.pipelines.runner.work import Work
@@ -223,12 +224,5 @@ class Run:
         self._ended = number + 1
 
     def _list_failures(self, checkpoint: Checkpoint) -> None:
-        if not (path := self.plan.failed_list) or all(each.error for each in self.plan.sources):
-            return
-        if self.stats.totals["failed"]:
-            with closing(Output(path)) as output:
-                for key in self._keys[: self._ended]:
-                    output.stream.writelines(checkpoint.failures(key))
-                output.commit()
-        elif self._ended == len(self._keys):
-            remove(path)
+        lines = (line for key in self._keys[: self._ended] for line in checkpoint.failures(key))
+        list_failures(self.plan, self._ended, lines if self.stats.totals["failed"] else None)

@@ -35,6 +35,8 @@ class Source:
         if self.error:
             raise InputError(f"{self.name}: {self.error}")
         if self.path == STDIN:
+            if sys.__stdin__ is None:
+                raise InputError(f"{self.name}: it is closed")
             yield sys.stdin.buffer
         elif remote.is_url(self.path):
             with remote.open_url(self.path) as stream:

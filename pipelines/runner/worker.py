@@ -6,23 +6,27 @@ import pickle
 import sys
 import threading
 import time
+from typing import IO
 
 from purify.pipelines.core.errors import PurifyError
+from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.registry import make_judge
 
 
 def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    gc.set_threshold(50_000)  # As in the command.
+    serve(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+
+
+def serve(requests: IO[bytes], replies: IO[bytes], judge: Judge | None = None) -> None:
     os.dup2(2, 1)  # A library that prints must not spoil a reply.
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
-    gc.set_threshold(50_000)  # As in the command.
-    judge = None
     reply: object = True
     while True:
         try:
             pickle.dump(reply, replies)
             replies.flush()
-            work, pieces = pickle.load(sys.stdin.buffer)
+            work, pieces = pickle.load(requests)
         except (EOFError, OSError, pickle.UnpicklingError):
             os._exit(0)
         try:

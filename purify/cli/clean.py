@@ -82,7 +82,7 @@ def command(
     settings.chosen_judge()
     if report:
         check_report_path(report)
-    if diff and output in (None, "-"):
+    if only_diff := diff and output in (None, "-"):
         output = os.devnull
     plan = make_plan(
         inputs, output, corpus_options(options, limits), failed_list=failed, report=report
@@ -93,6 +93,7 @@ def command(
         # A bar would break up text that goes to the same screen.
         quiet=quiet or (not plan.output and not only_estimate and sys.stdout.isatty()),
         all_failures=only_estimate or not plan.failed_list,
+        only_diff=only_diff,
     )
     logger, context = logging.getLogger("purify"), click.get_current_context()
     logger.addHandler(progress)
@@ -104,7 +105,8 @@ def command(
         work=Work(settings=settings, options=plan.options, report=bool(report), diff=diff),
         judge=judge,
         watcher=progress,
-        jobs=jobs or _cores(),
+        # With one, a document that kills its process would end the run.
+        jobs=jobs or max(_cores(), 2),
         drop_repeated=options.drop_repeated,
         sync=sync,
     )

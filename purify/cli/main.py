@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from purify.cli.terminal import streams
 from purify.pipelines.core.errors import Paused, PurifyError
 
 # Each is the `command` of the module of its name, loaded on use so that start-up stays short.
@@ -39,6 +40,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Lines make millions of small objects, and hardly any cycles.
     gc.set_threshold(50_000)
+    streams.prepare()
     try:
         cli(prog_name="purify")
     except Paused as stop:
@@ -49,5 +51,5 @@ def main() -> None:
         sys.exit(2)
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again while it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        streams.silence(sys.stdout)
         sys.exit(141)

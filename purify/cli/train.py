@@ -106,6 +106,7 @@ async def _teach(
     criteria: str | None,
 ) -> None:
     from purify.pipelines.judges.llm.judge import LlmJudge
+    from purify.pipelines.judges.llm.provider.prices import cap
     from purify.pipelines.runner.sources import list_input
     from purify.pipelines.teaching.students.sample import draw
     from purify.pipelines.teaching.students.teaching import teach_from
@@ -115,7 +116,7 @@ async def _teach(
         sources = [source for name in corpus for source in list_input(name).sources]
         pieces = (piece for source in sources for piece in source.pieces(options))
         sample = partial(draw, pieces, options, size)
-        await teach_from(course, sample, teacher, budget=llm.budget, say=_say)
+        await teach_from(course, sample, teacher, budget=cap(llm), say=_say)
     finally:
         await teacher.aclose()
     spent = teacher.spent

@@ -3,12 +3,15 @@
 import gzip
 import json
 import os
+import shlex
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from purify import SettingsError
+import purify
+from purify import InputError, SettingsError
 from purify.pipelines.pieces import CorpusOptions
 from purify.pipelines.runner.plan import make_plan
 from tests.clean.corpus import RULES, clean, files_in, jsonl, make_files, pages, texts_in
@@ -171,6 +174,43 @@ def test_a_reader_that_leaves_early_ends_the_run_quietly():
     ) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("rest", "status", "said"),
+    [
+        ("a.jsonl -o out.jsonl --diff | head -1", 0, ""),
+        ("a.jsonl bad.jsonl -o out.jsonl 2>&1 | true", 1, ""),
+        ("a.jsonl -o out.jsonl <&- >&- 2>&-", 0, ""),
+        ("a.jsonl >&-", 2, "purify: cannot write standard output: it is closed\n"),
+        ("- <&-", 2, "purify: standard input: it is closed\n"),
+    ],
+)
+def test_a_closed_stream_costs_no_output_file_and_is_otherwise_named(rest, status, said):
+    make_files(".", {"a.jsonl": jsonl(*["kept\nJUNK" + "x" * 200] * 2000), "bad.jsonl": b"{\n"})
+    command = f"{shlex.join(PURIFY)} clean -q --judge rules --drop JUNK {rest}"
+    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (status, said)
+    if "-o" in rest:
+        assert texts_in(Path("out.jsonl").read_bytes()) == ["kept\n"] * 2000
+
+
+def test_runs_into_one_folder_keep_each_others_failures():
+    def listed_after(source):
+        with suppress(InputError):
+            purify.clean_file(source, "out/", judge="rules")
+        lines = Path("out.failed.jsonl").read_text().splitlines()
+        return [json.loads(line)["file"] for line in lines]
+
+    bad = jsonl("a") + b"{}\n"
+    make_files(".", {"a.jsonl": bad, "b.jsonl": jsonl("b"), "in/c.jsonl": bad, "in/d.txt": b"d"})
+    assert listed_after("a.jsonl") == listed_after("b.jsonl") == ["a.jsonl"]
+    assert listed_after("in") == listed_after("in") == ["a.jsonl", "in/c.jsonl"]
+    os.unlink("in/c.jsonl")
+    assert listed_after("in") == ["a.jsonl"]
+    make_files(".", {"a.jsonl": jsonl("a")})
+    purify.clean_file("./a.jsonl", "out/", judge="rules")
+    assert not os.path.exists("out.failed.jsonl")
 
 
 @pytest.mark.slow

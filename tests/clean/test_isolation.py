@@ -67,13 +67,14 @@ def test_a_fault_of_the_whole_run_still_stops_it():
         clean_with(Engine(Choking(ModelError("wrong key"))))
 
 
-def test_the_pool_tells_an_exception_from_a_death(tmp_path):
+@pytest.mark.parametrize("rows", [1, 220])
+def test_the_pool_tells_an_exception_from_a_death(tmp_path, rows):
     (tmp_path / "sitecustomize.py").write_text(FAULTS)
-    padding = "".join(json.dumps({"text": "a", "pad": page}) + "\n" for page in pages(220))
+    padding = "".join(json.dumps({"text": "a", "pad": page}) + "\n" for page in pages(rows))
     (tmp_path / "a.jsonl").write_bytes(padding.encode())
     (tmp_path / "b.jsonl").write_bytes(jsonl("RAISE", "CRASH"))
     inputs = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
     done = clean(*inputs, "--jobs", 2, env={"PYTHONPATH": str(tmp_path)})
-    assert (done.returncode, texts_in(done.stdout)) == (1, ["a"] * 220)
+    assert (done.returncode, texts_in(done.stdout)) == (1, ["a"] * rows)
     assert "row 1: cleaning it raised ValueError" in done.stderr
     assert "row 2: set aside: its worker died each time it was tried (terminated" in done.stderr

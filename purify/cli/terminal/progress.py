@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from purify.cli.terminal.streams import silence
 from purify.cli.terminal.summary import describe_size, describe_usage
 from purify.pipelines.core.verdict import Usage
 
@@ -27,12 +28,19 @@ class Progress(logging.Handler):
     """A bar on a terminal, and elsewhere a line now and then."""
 
     def __init__(
-        self, spent: Callable[[], Usage | None], *, quiet: bool, all_failures: bool
+        self,
+        spent: Callable[[], Usage | None],
+        *,
+        quiet: bool,
+        all_failures: bool,
+        only_diff: bool = False,
     ) -> None:
+        """`only_diff` says that the run has no other output."""
         super().__init__(logging.WARNING)
         self._spent = spent
         self._quiet = quiet
         self._all_failures = all_failures
+        self._only_diff = only_diff
         self._bar = False
         self._failures = 0
         self._diffed = ""
@@ -82,7 +90,12 @@ class Progress(logging.Handler):
         color = color and not os.environ.get("NO_COLOR")
         # As bytes, since the locale's encoding may not have the text's characters.
         text = "\n".join(shown)
-        click.echo((text if color else click.unstyle(text)).encode())
+        try:
+            click.echo((text if color else click.unstyle(text)).encode())
+        except BrokenPipeError:
+            if self._only_diff:
+                raise
+            silence(sys.stdout)  # As after `| head`. The output is still wanted.
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(record.getMessage())
