@@ -17,6 +17,11 @@ def compile_patterns(flag: str, patterns: Sequence[str], *, bounded: bool = Fals
     """With `bounded`, a pattern whose cost no time limit could stop is refused."""
     compiled = []
     for pattern in patterns:
+        if not pattern.strip():
+            raise SettingsError(
+                f"{flag} {pattern!r} is blank, and may match nearly every line: "
+                "leave it out, or write it as [ ], \\t or the like"
+            )
         if bounded and (reason := unbounded(pattern)):
             raise SettingsError(f"{flag} {pattern!r}: {reason}")
         try:

@@ -54,3 +54,9 @@ def test_rules_change_the_fingerprint():
 def test_wrong_settings_are_named(settings, message):
     with pytest.raises(SettingsError, match=message):
         make_judge(JudgeSettings(**settings))
+
+
+@pytest.mark.parametrize("pattern", ["", " ", "\u3000\t"])
+def test_a_pattern_of_white_space_alone_is_refused(pattern):
+    with pytest.raises(SettingsError, match="is blank"):
+        make_judge(JudgeSettings(drop=["ad", pattern]))

@@ -68,7 +68,7 @@ export async function busy(button, work) {
 export function values(form) {
   const fields = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ""));
   for (const box of form.querySelectorAll("[type=checkbox]:not([value])")) fields[box.name] = box.checked;
-  for (const list of form.querySelectorAll("[data-lines]")) fields[list.name] = list.value.split("\n").filter(Boolean);
+  for (const list of form.querySelectorAll("[data-lines]")) fields[list.name] = list.value.split("\n").filter((line) => line.trim());
   return fields;
 }
 
