@@ -25,7 +25,7 @@ class Seams(NamedTuple):
     opening_blank: int = 0
     """The first line that it keeps, if that must go after another blank line. From 1."""
     opening_size: int = 0
-    """Of that line, in UTF-8."""
+    """Of that line, in UTF-8, less its page breaks."""
 
 
 def seams_of(section: Purified) -> Seams:
@@ -42,7 +42,8 @@ def seams_of(section: Purified) -> Seams:
     seams = seams._replace(ends_blank=lines[last - 1].isspace())
     opening = lines[first - 1]
     if opening.isspace() and first not in section.verdict.pinned | code_lines(document):
-        return seams._replace(opening_blank=first, opening_size=utf8_size(opening))
+        size = utf8_size(opening.replace("\f", ""))
+        return seams._replace(opening_blank=first, opening_size=size)
     return seams
 
 

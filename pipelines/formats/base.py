@@ -92,4 +92,6 @@ class Format:
     rows: Callable[[Piece, CorpusOptions], Rows]
     writer: OpenWriter | None = None
     """Takes what `Rows.rewrite` gives, if that is not yet the output's own bytes."""
+    compresses: bool = False
+    """Whether `Rows.rewrite` compresses each record by itself."""
     conversion: Conversion = Conversion()

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.merge import Purified
@@ -14,6 +14,7 @@ from purify.pipelines.core.paging import page_ranges
 from purify.pipelines.core.verdict import shown_doubt
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.streams.encoding import Codec, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
 from purify.pipelines.streams.page_encoding import decode_page
 
@@ -119,6 +120,13 @@ class Rows(ABC):
         """`value` is what a record has where --annotate writes."""
         if value not in (None, "") and not _is_note(value) and not self.options.accepted:
             raise Unreadable(f"--annotate would replace its field {NOTE_FIELD!r}: rename that")
+
+    def open_codec(self) -> Codec:
+        """For a text format. A wrong guess harms only a conversion, so those are counted."""
+        header = cast(EncodingHeader, self.header)
+        if header.get("weak_guess") and self.header["last"] and not self.header["native"]:
+            self.counts["guessed_encodings"] = 1
+        return Codec(header)
 
     def decode_page(self, data: bytes, served_as: str | None = None) -> str:
         return decode_page(data, self.options.encoding, served_as)

@@ -3,7 +3,6 @@
 import io
 from collections import deque
 from collections.abc import Container, Iterator
-from typing import cast
 
 from purify.pipelines.core.document import Document, Section, Survey
 from purify.pipelines.core.merge import Purified
@@ -19,7 +18,7 @@ from purify.pipelines.formats.header import Header, SectionHeader
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import SURROGATE, Kept, Record, Rows, with_front_matter
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
+from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 
@@ -111,7 +110,7 @@ class TextRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
         self._data = piece.payload
-        self._codec = Codec(cast(EncodingHeader, piece.header))
+        self.codec = self.open_codec()
         self._end = piece.header.get("section", {}).get("line_end")
 
     def __len__(self) -> int:
@@ -119,28 +118,31 @@ class TextRows(Rows):
 
     def read(self, index: int) -> Record:
         section = _section_of(self.header["section"]) if "section" in self.header else None
-        return Record(Document(self._codec.decode(self._data), self.name, section=section))
+        return Record(Document(self.codec.decode(self._data), self.name, section=section))
 
     def quote(self, index: int) -> str | None:
-        return None if "section" in self.header else self._codec.quote(self._data)
+        return None if "section" in self.header else self.codec.quote(self._data)
 
     def rewrite(self, kept: Kept) -> bytes:
         data = b"".join(
             keep_lines(self._data, purified.deleted, self._end) for _, purified in kept if purified
         )
-        return (self._codec.mark if self.header["first"] else b"") + self._codec.restore(data)
+        return (self.codec.mark if self.header["first"] else b"") + self.codec.restore(data)
 
     def as_json(self, index: int, purified: Purified) -> bytes:
         return self.dump({"id": self.name, "text": purified.text}, purified)
 
     def width(self, number: int) -> int:
-        """How many bytes of the output line `number` takes."""
-        return len(self._codec.restore(_lines(self._data, self._end)[number - 1]))
+        """How many bytes of the output line `number` takes, less its page breaks."""
+        return len(
+            self.codec.restore(_lines(self._data, self._end)[number - 1].replace(b"\f", b""))
+        )
 
 
 def keep_lines(data: bytes, deleted: Container[int], line_end: str | None = None) -> bytes:
     """The bytes are cut, because some codecs do not give back what they read."""
-    return b"".join([line for n, line in enumerate(_lines(data, line_end), 1) if n not in deleted])
+    lines = enumerate(_lines(data, line_end), 1)
+    return b"".join([b"\f" * line.count(b"\f") if n in deleted else line for n, line in lines])
 
 
 def _lines(data: bytes, line_end: str | None) -> list[bytes]:

@@ -15,6 +15,7 @@ from purify.pipelines.formats.warc_records import (
     ArchiveRows,
     cut,
 )
+from purify.pipelines.streams.compression import compress
 
 _DIGEST = re.compile(rb"^(warc-(?:block|payload)-digest:)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
 _NOTE = re.compile(rb"\r?\npurify-(?:deleted|doubt|kind|reasons|unread):[^\r\n]*", re.IGNORECASE)
@@ -33,9 +34,9 @@ class WetRows(ArchiveRows):
         return Record(self.document(index, text), self.url(index))
 
     def rewrite(self, kept: Kept) -> bytes:
-        return b"".join(
-            self._less(i, purified) if purified else self.items[i] for i, purified in kept
-        )
+        """A stream a record, as the WARC standard advises, so that an index can point into it."""
+        records = (self._less(i, purified) if purified else self.items[i] for i, purified in kept)
+        return b"".join(compress(record, self.header["compression"]) for record in records)
 
     def _less(self, index: int, purified: Purified) -> bytes:
         item, (start, end) = self.items[index], self.frames[index]
@@ -57,4 +58,4 @@ class WetRows(ArchiveRows):
         return head + block + item[end:]
 
 
-FORMAT = Format(cut=cut, rows=WetRows)
+FORMAT = Format(cut=cut, rows=WetRows, compresses=True)

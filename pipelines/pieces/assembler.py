@@ -10,9 +10,11 @@ from purify.pipelines.formats.base import Writer
 from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.registry import conversion_of, writer_of
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.pieces.cleaned import CleanedPiece
+from purify.pipelines.pieces.cleaned import CleanedPiece, is_compressed_by_format, travels_packed
 from purify.pipelines.stats.stats import Stats
-from purify.pipelines.streams.compression import compress
+from purify.pipelines.streams.compression import compression_of, decompress
+from purify.pipelines.streams.feed import Feed
+from purify.pipelines.streams.sink import Sink
 
 if TYPE_CHECKING:
     from purify.pipelines.streams.archive import ArchiveWriter
@@ -59,7 +61,7 @@ class Assembler:
             if self._archive and "member" not in header:
                 return None
             if wanted or not header["native"]:
-                self._writer_for(header).add(header, cleaned.data)
+                self._writer_for(header).add(header, _unpacked(cleaned))
         if not header["last"]:
             return None
         if self._archive:
@@ -102,16 +104,18 @@ class Assembler:
             SpooledTemporaryFile(8 * MB),  # noqa: SIM115
         )
         opening_goes = joiner.add((cleaned.failures or cleaned.outcomes)[0], cleaned.seams)
+        if opening_goes:
+            held.write(bytes.fromhex(cleaned.opening_breaks))
         held.write(cleaned.data[cleaned.opening_width :] if opening_goes else cleaned.data)
         if not header["last"]:
             return None
         if isinstance(text := joiner.result(), Outcome):
             text.dropped = self._options.drop_empty and not joiner.has_text
             if not text.dropped:
-                writer, compression = self._writer_for(header), header["compression"]
+                writer = self._writer_for(header)
                 held.seek(0)
                 for index, chunk in enumerate(iter(lambda: held.read(4 * MB), b"")):
-                    writer.add(header | {"records": int(not index)}, compress(chunk, compression))
+                    writer.add(header | {"records": int(not index)}, chunk)
         held.close()
         self._text = None
         self.stats.add([text])
@@ -124,34 +128,37 @@ class Assembler:
         return self._writer
 
 
+def _unpacked(cleaned: CleanedPiece) -> bytes:
+    if not (cleaned.data and travels_packed(cleaned.header)):
+        return cleaned.data
+    # A piece that an earlier release stored is in the output's own compression.
+    return b"".join(decompress(Feed([cleaned.data]), compression_of(cleaned.data) or "zst"))
+
+
 class _Concatenation:
-    """For the formats whose pieces are the output's own bytes, already compressed."""
+    """For the formats whose pieces are the output's own bytes."""
 
     def __init__(self, stream: IO[bytes], header: CleanedHeader, options: CorpusOptions) -> None:
-        self._stream = stream
-        self._compression = header["compression"]
+        self._sink = Sink(stream, header["compression"])
+        self._records = stream if is_compressed_by_format(header) else self._sink
         self._conversion = conversion_of(header)
         self._has_records = self._has_bytes = False
-        if self._conversion.opening:
-            self._write(self._conversion.opening)
+        self._sink.write(self._conversion.opening)
 
     def add(self, header: CleanedHeader, data: bytes) -> None:
         if header["records"]:
-            if self._has_records and header["separator"]:
-                self._write(bytes.fromhex(header["separator"]))
+            if self._has_records:
+                self._sink.write(bytes.fromhex(header["separator"]))
             self._has_records = True
         self._has_bytes |= bool(data)
-        self._stream.write(data)
+        self._records.write(data)
 
     def close(self) -> Mapping[str, int]:
-        if self._conversion.closing:
-            self._write(self._conversion.closing)
-        elif not self._has_bytes:
-            self._write(b"")  # An empty gzip file is not a file of no bytes.
+        # Even with no record there must be a stream: a file of no bytes is no gzip file.
+        if self._records is self._sink or not self._has_bytes:
+            self._sink.write(self._conversion.closing)
+            self._sink.finish()
         return {}
 
     def discard(self) -> None:
-        pass
-
-    def _write(self, data: bytes) -> None:
-        self._stream.write(compress(data, self._compression))
+        self._sink.discard()

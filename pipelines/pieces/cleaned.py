@@ -10,6 +10,7 @@ from purify.pipelines.core.seams import Seams
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.piece import pack, unpack
+from purify.pipelines.formats.registry import load, writer_of
 from purify.pipelines.stats.stats import Stats
 
 
@@ -17,7 +18,7 @@ from purify.pipelines.stats.stats import Stats
 class CleanedPiece:
     header: CleanedHeader
     data: bytes
-    """This piece's share of the output."""
+    """This piece's share of the output, compressed for the way if `travels_packed`."""
     outcomes: list[Outcome]
     """Only a section's travel with it, since the others are in `stats`."""
     failures: list[Failure]
@@ -28,11 +29,13 @@ class CleanedPiece:
     seams: Seams | None = None
     """If it is a section."""
     opening_width: int = 0
-    """How many bytes of `data` a section's opening blank line takes."""
+    """How many bytes of `data` lie up to the end of a section's opening blank line."""
     stored: dict[int, Any] = field(default_factory=dict)
     """For `Piece.stored`, if that is wanted. It does not travel."""
     diffs: list[Any] = field(default_factory=list)
     """The place and the excerpt of each changed document, if a diff is wanted."""
+    opening_breaks: str = ""
+    """The page breaks among the `opening_width` bytes, in hexadecimal."""
 
     @property
     def documents(self) -> int:
@@ -67,6 +70,17 @@ class CleanedPiece:
             }
             yield cls(**own)
             data = data[size:]
+
+
+def is_compressed_by_format(header: CleanedHeader) -> bool:
+    return header["native"] and load(header["to"]).compresses
+
+
+def travels_packed(header: CleanedHeader) -> bool:
+    """Of a piece that is no section. Saved plain, it would take far more room than the output."""
+    return bool(header["compression"]) and not (
+        writer_of(header) or is_compressed_by_format(header)
+    )
 
 
 def _to_json(result: Outcome | Failure) -> dict[str, Any]:

@@ -14,12 +14,12 @@ from purify.pipelines.core.seams import Seams, seams_of
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.header import CleanedHeader, Header, destination_of
 from purify.pipelines.formats.piece import Piece
-from purify.pipelines.formats.registry import conversion_of, rows_of, writer_of
+from purify.pipelines.formats.registry import conversion_of, rows_of
 from purify.pipelines.formats.rows import Kept, Record, Rows
 from purify.pipelines.formats.text import TextRows
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.pieces.cleaned import CleanedPiece
+from purify.pipelines.pieces.cleaned import CleanedPiece, travels_packed
 from purify.pipelines.stats.excerpt import excerpt
 from purify.pipelines.stats.stats import Stats
 from purify.pipelines.streams.compression import compress
@@ -75,13 +75,22 @@ class OpenPiece:
                 else:
                     outcomes[-1].dropped = True
         header, data = self._render(kept)
-        if dict(rows.header).get("weak_guess") and header["last"] and not header["native"]:
-            rows.counts["guessed_encodings"] += 1
         stats.totals.update(+rows.counts)
-        seams, width = self._seams(kept) if is_section else (None, 0)
+        seams, width, breaks = self._seams(kept) if is_section else (None, 0, b"")
         if not is_section:
             stats.add([*outcomes, *failures])
-        return CleanedPiece(header, data, outcomes, failures, stats, unjudged, seams, width, stored)
+        return CleanedPiece(
+            header,
+            data,
+            outcomes,
+            failures,
+            stats,
+            unjudged,
+            seams,
+            width,
+            stored,
+            opening_breaks=breaks.hex(),
+        )
 
     def _render(self, kept: Kept) -> tuple[CleanedHeader, bytes]:
         rows = self._rows
@@ -97,19 +106,22 @@ class OpenPiece:
             data, separator = conversion.separator.join(records), conversion.separator
             header["records"] = len(records)
         header["separator"] = separator.hex()
-        if data and not ("section" in rows.header or writer_of(header)):
-            data = compress(data, header["compression"])
+        if data and "section" not in rows.header and travels_packed(header):
+            data = compress(data, "zst")
         return header, data
 
-    def _seams(self, kept: Kept) -> tuple[Seams, int]:
+    def _seams(self, kept: Kept) -> tuple[Seams, int, bytes]:
+        """With the output's width through its opening blank line, and the page breaks there."""
         rows = self._rows
         if not (kept and (section := kept[0][1])):
-            return Seams(rows.header["section"]["first_line"]), 0
+            return Seams(rows.header["section"]["first_line"]), 0, b""
         assert isinstance(rows, TextRows)
         seams = seams_of(section)
+        breaks = b"\f" * "".join(section.document.lines[: seams.opening_blank]).count("\f")
         if seams.opening_blank and rows.header["native"]:
-            return seams, rows.width(seams.opening_blank)
-        return seams, seams.opening_size
+            breaks = rows.codec.restore(breaks)
+            return seams, len(breaks) + rows.width(seams.opening_blank), breaks
+        return seams, len(breaks) + seams.opening_size, breaks
 
     def _failure(self, index: int, reason: str) -> Failure:
         rows = self._rows

@@ -10,13 +10,9 @@ from typing import TypeVar
 
 from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.formats.piece import Piece
-from purify.pipelines.formats.registry import writer_of
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.pieces.cleaned import CleanedPiece
 from purify.pipelines.pieces.cleaning import fail_piece, halve
-from purify.pipelines.stats.stats import Stats
-from purify.pipelines.streams.compression import compress, decompress
-from purify.pipelines.streams.feed import Feed
 
 T = TypeVar("T")
 Group = list[tuple[int, Piece]]
@@ -67,30 +63,6 @@ def halves(group: Group, options: CorpusOptions) -> list[Group]:
     if len(group) > 1:
         return [group[: len(group) // 2], group[len(group) // 2 :]]
     return [[(number, half)] for number, piece in group for half in halve(piece, options)]
-
-
-def rejoined(shares: list[CleanedPiece]) -> list[CleanedPiece]:
-    """One piece's shares, compressed as one, so that they give the bytes of the piece itself."""
-    header = shares[0].header
-    if len(shares) == 1 or not header["compression"] or writer_of(header):
-        return shares
-    data, records, stats = bytearray(), 0, Stats()
-    for share in shares:
-        stats.merge(share.stats)
-        if records and share.header["records"]:
-            data += bytes.fromhex(header["separator"])
-        records += share.header["records"]
-        data += b"".join(decompress(Feed([share.data]), header["compression"]))
-    whole = CleanedPiece(
-        header | {"last": shares[-1].header["last"], "records": records},
-        compress(bytes(data), header["compression"]) if data else b"",
-        [outcome for share in shares for outcome in share.outcomes],
-        [failure for share in shares for failure in share.failures],
-        stats,
-        sum(share.unjudged for share in shares),
-        stored={index: one for share in shares for index, one in share.stored.items()},
-    )
-    return [whole]
 
 
 def set_aside(piece: Piece, reason: str, options: CorpusOptions) -> CleanedPiece:

@@ -16,10 +16,11 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 from purify.pipelines.options.corpus import MB
-from purify.pipelines.streams.compression import Bomb, Expansion, Sink
+from purify.pipelines.streams.compression import Bomb, Expansion
 from purify.pipelines.streams.encoding import EAST_ASIAN, detect, is_utf8
 from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.pipelines.streams.names import unused_name
+from purify.pipelines.streams.sink import Sink
 
 _CHUNK = 1 << 16
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
@@ -168,9 +169,9 @@ class ArchiveWriter:
 
     def close(self) -> None:
         self._archive.close()
-        self._sink.drain()
+        self._sink.finish()
         self._member.close()
 
     def discard(self) -> None:
-        self._sink.stream = None
+        self._sink.discard()
         self.close()

@@ -1,18 +1,18 @@
 """Unpacks and packs gzip, Zstandard, bzip2 and xz, and stops a bomb before it goes off."""
 
-import io
 import re
 import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from purify.pipelines.options.corpus import MB, Limits
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 GRACE = 128 * MB
 """How far a file may expand beyond its limit. Small repetitive files are no danger."""
+GZIP_LEVEL = 5
 _MOST_HELD = GRACE + 32 * MB
 _CHUNK = 1 << 18
 _DICTIONARY_FRAME = re.compile(
@@ -73,34 +73,6 @@ class Expansion:
         return self._debt > 0 or self._since_reading > _CHUNK
 
 
-class Sink(io.RawIOBase):
-    """Compresses what passes, and lets a writer ask its position in a stream that cannot tell."""
-
-    def __init__(self, stream: IO[bytes], compression: str | None) -> None:
-        self.stream: IO[bytes] | None = stream
-        self._compression = compression
-        self._held = bytearray()
-        self._position = 0
-
-    def writable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def write(self, data: Any) -> int:
-        self._held += data
-        self._position += len(data)
-        if len(self._held) >= MB:
-            self.drain()
-        return len(data)
-
-    def drain(self) -> None:
-        if self.stream:
-            self.stream.write(compress(bytes(self._held), self._compression))
-        self._held.clear()
-
-
 def compression_of(head: bytes) -> str | None:
     found = _MAGIC.match(head)
     return found.lastgroup if found else None
@@ -127,12 +99,12 @@ def decompress(feed: Feed, compression: str) -> Iterator[bytes]:
 
 
 def compress(data: bytes, compression: str | None) -> bytes:
-    """One whole stream, with no name or time in it. Such streams can be joined end to end."""
+    """One whole stream, with no name or time in it."""
     match compression:
         case "gz":
-            return zlib.compress(data, 5, wbits=31)
+            return zlib.compress(data, GZIP_LEVEL, wbits=31)
         case "zst":
-            zstd = _zstd()
+            zstd = zstd_module()
             packed: bytes = zstd.compress(
                 data, options={zstd.CompressionParameter.checksum_flag: 1}
             )
@@ -158,7 +130,7 @@ def _zstd_dictionary(feed: Feed) -> Any:
     if compression_of(content):
         content = Feed(decompress(Feed([content]), "zst")).read(_DICTIONARY_BYTES)
     try:
-        return _zstd().ZstdDict(content)
+        return zstd_module().ZstdDict(content)
     except ValueError:
         return None  # The frame holds something else.
 
@@ -168,7 +140,7 @@ def _unpacker(compression: str, dictionary: Any) -> tuple[Any, type[Exception]]:
         case "gz":
             return zlib.decompressobj(31), zlib.error
         case "zst":
-            zstd = _zstd()
+            zstd = zstd_module()
             # Large dumps are often packed with --long=31.
             options = {zstd.DecompressionParameter.window_log_max: 31}
             return zstd.ZstdDecompressor(dictionary, options), zstd.ZstdError
@@ -181,7 +153,7 @@ def _unpacker(compression: str, dictionary: Any) -> tuple[Any, type[Exception]]:
     return lzma.LZMADecompressor(), lzma.LZMAError
 
 
-def _zstd() -> Any:
+def zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

@@ -18,13 +18,19 @@ _MARKS = {
 }
 EAST_ASIAN = ("gb18030", "big5hkscs", "cp932", "cp949")
 _LEGACY = (
-    *EAST_ASIAN,
-    *(f"cp{page}" for page in (874, *range(1250, 1259))),
-    *("euc_jis_2004", "iso8859-2", "iso8859-7", "koi8-r"),
+    *(*EAST_ASIAN, "euc_jis_2004", "koi8-r", "koi8-u"),
+    *(f"cp{page}" for page in (437, 737, 850, 852, 855, 866, 874, *range(1250, 1259))),
+    *(f"iso8859-{part}" for part in (2, 5, 6, 7, 15)),
+    *(f"mac-{script}" for script in ("roman", "latin2", "cyrillic", "greek")),
 )
+"""Those that can be cut as bytes. A subset of another is left out, as a sample may not show all."""
+_WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 _SYNTAX = '\r\n\t ",;[]{}:aZ09+'
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_SAFE_CUT = re.compile(rb"[\0-/]")
+_SAMPLE_BYTES = 1 << 17
+_FARTHEST_SAMPLE = 256 << 20
 _TELLING_BYTES = 60
 """With fewer that are not ASCII, a guess is often wrong."""
 
@@ -38,10 +44,37 @@ class EncodingHeader(TypedDict):
     """The file's own, if that is UTF-16 or the like, and the payload is UTF-8."""
     mark: str
     """The byte order mark, in hexadecimal."""
-    doubt: str | None
-    """Why the encoding is unknown."""
     weak_guess: bool
     """The encoding was guessed from a few characters."""
+
+
+class _Sample:
+    """The lines of a text that are not ASCII, since only those can tell its encoding."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = b""
+        self._seen = 0
+        self.add(data)
+
+    def add(self, chunk: bytes) -> bool:
+        """Returns whether there is enough."""
+        self._seen += len(chunk)
+        lines = [] if chunk.isascii() else chunk.splitlines(keepends=True)
+        for line in lines:
+            if len(self.data) < _SAMPLE_BYTES and (found := _NOT_ASCII.search(line)):
+                # Less of a long line, cut after a space or the like and so not in a character.
+                start = max(found.start() - 200, 0)
+                cut = _SAFE_CUT.search(line, start + _SAMPLE_BYTES // 8)
+                self.data += line[start : cut.end() if cut else None]
+        return len(self.data) >= _SAMPLE_BYTES or self._seen >= _FARTHEST_SAMPLE
+
+    @property
+    def is_small(self) -> bool:
+        return len(_NOT_ASCII.findall(self.data)) < _TELLING_BYTES
+
+    def encoding(self) -> str:
+        """UTF-8 if no other fits either, so that the bytes at fault are reported."""
+        return "utf-8" if is_utf8(self.data) else detect(self.data) or "utf-8"
 
 
 class Encoded:
@@ -50,9 +83,7 @@ class Encoded:
     UTF-16 and its like are turned into UTF-8 here, and back again by `Codec`, without loss.
     """
 
-    def __init__(self, feed: Feed, encoding: str | None, *, records: bool = False) -> None:
-        self._records = records
-        self._doubt: str | None = None
+    def __init__(self, feed: Feed, encoding: str | None) -> None:
         self.is_weak_guess = False
         head = feed.peek(8192)
         self.encoding = codecs.lookup(encoding).name if encoding else None
@@ -62,8 +93,8 @@ class Encoded:
                 self.encoding, self._mark = name, feed.read(len(mark))
                 break
         else:
-            if self.encoding in (None, "utf-16"):
-                self.encoding = _unmarked_utf16(head) or self.encoding
+            if self.encoding in (None, "utf-16") and b"\0" in head:
+                self.encoding = detect(head, _WIDE) or self.encoding
             unmarked = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
             self.encoding = unmarked.get(self.encoding or "", self.encoding)
         self._wide = None
@@ -75,24 +106,14 @@ class Encoded:
         self.feed = feed
 
     def settle(self, data: bytes) -> None:
-        """Learn the encoding from the first bytes that are not ASCII, wherever they come."""
+        """Learn the encoding once `data`, which was read last, is not all ASCII."""
         if self.encoding or data.isascii():
             return
-        found = _NOT_ASCII.search(data)
-        assert found
-        start = max(data.rfind(b"\n", 0, found.start()) + 1, found.start() - 200)
-        sample = (data[start : start + (1 << 16)] + self.feed.peek(1 << 16))[: 1 << 16]
-        if is_utf8(sample):
-            self.encoding = "utf-8"
-        elif guess := detect(sample):
-            self.encoding = guess
-            self.is_weak_guess = len(_NOT_ASCII.findall(sample)) < _TELLING_BYTES
-        else:
-            doubt = "it is not UTF-8, and its encoding is unknown: name it with --encoding"
-            if not self._records:
-                raise Unreadable(doubt)
-            # The rows that are plain ASCII can still be cleaned.
-            self.encoding, self._doubt = "utf-8", doubt
+        sample = _Sample(data)
+        if not is_utf8(sample.data):
+            self.feed.look_ahead(sample.add)  # Or one stray byte would speak for the whole file.
+        self.encoding = sample.encoding()
+        self.is_weak_guess = self.encoding != "utf-8" and sample.is_small
 
     def describe(self, data: bytes) -> EncodingHeader:
         """What `Codec` needs, for a piece that holds `data`."""
@@ -101,7 +122,6 @@ class Encoded:
             "encoding": self.encoding or "utf-8",
             "wide": self._wide,
             "mark": self._mark.hex(),
-            "doubt": self._doubt,
             "weak_guess": self.is_weak_guess,
         }
 
@@ -111,7 +131,6 @@ class Codec:
         self.encoding = header["encoding"]
         self.mark = bytes.fromhex(header["mark"])
         self._wide = header["wide"]
-        self._doubt = header["doubt"]
 
     def decode(self, data: bytes, first_line: int | None = None, line_end: bytes = b"\n") -> str:
         try:
@@ -120,7 +139,7 @@ class Codec:
             place = f"byte 0x{data[error.start]:02x}"
             if first_line is not None:
                 place += f" in line {first_line + data.count(line_end, 0, error.start)}"
-            advice = self._doubt or "if the file has another encoding, name it with --encoding"
+            advice = "if the file has another encoding, name it with --encoding"
             raise Unreadable(f"{place} is not {self.encoding}: {advice}") from None
 
     def masked(self, data: bytes) -> bytes:
@@ -189,23 +208,6 @@ def is_utf8(sample: bytes) -> bool:
 def _is_binary(head: bytes) -> bool:
     controls = len(head) - len(head.translate(None, _CONTROLS))
     return controls > 2 + len(head) // 50
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """Told by the zero half of its line ends and other ASCII."""
-    if b"\0" not in head:
-        return None
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    name = "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        text = codecs.getincrementaldecoder(name)().decode(head, final=len(head) < 8192)
-    except UnicodeDecodeError:
-        return None
-    feeds = text.count("\n")
-    mostly_ascii = max(even, odd) > max(2, len(text) // 3)
-    if not mostly_ascii and not (feeds and feeds * 2 > head.count(b"\n")):
-        return None
-    return None if _is_binary(text.encode()) else name
 
 
 def _to_utf8(feed: Feed, encoding: str) -> Iterator[bytes]:

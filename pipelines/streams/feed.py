@@ -1,7 +1,7 @@
 """A stream of bytes that can be looked into, whatever lies beneath it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from tempfile import SpooledTemporaryFile
 
 from purify.pipelines.options.corpus import MB
@@ -58,6 +58,25 @@ class Feed:
         self.unread(data)
         return data
 
+    def look_ahead(self, is_enough: Callable[[bytes], bool]) -> None:
+        """Show the next chunks to `is_enough` until it says so. They are read again later."""
+        rest = Feed(self._chunks)
+        rest._held, self._held = self._held, deque()
+
+        def replay() -> Iterator[bytes]:
+            with SpooledTemporaryFile(8 * MB) as spool:
+                while chunk := rest.read(_CHUNK):
+                    spool.write(chunk)
+                    if is_enough(chunk):
+                        break
+                yield b""
+                spool.seek(0)
+                yield from iter(lambda: spool.read(1 << 16), b"")
+            yield from rest
+
+        self._chunks = replay()
+        next(self._chunks)
+
     def line_end(self) -> bytes:
         """A carriage return if the stream has one and no line feed, else a line feed."""
         head = self.peek(1 << 16)
@@ -65,29 +84,14 @@ class Feed:
             return b"\n"
         if len(head) < 1 << 16:
             return b"\r" if b"\r" in head else b"\n"
-        # Only the whole stream can tell, so what is read on the way is set aside on disk.
-        replay = self._search_line_end(Feed(self._chunks), list(self._held))
-        self._held.clear()
-        self._chunks = replay
-        return next(replay)
+        seen: set[bytes] = set()  # Only the whole stream can tell.
 
-    @staticmethod
-    def _search_line_end(rest: "Feed", held: list[bytes]) -> Iterator[bytes]:
-        """Yields the line end, and then the stream again."""
-        rest.unread(b"".join(held))
-        with SpooledTemporaryFile(8 * MB) as spool:
-            end = b"\n"
-            for chunk in rest:
-                spool.write(chunk)
-                if b"\n" in chunk:
-                    end = b"\n"
-                    break
-                if b"\r" in chunk:
-                    end = b"\r"
-            yield end
-            spool.seek(0)
-            yield from iter(lambda: spool.read(1 << 16), b"")
-        yield from rest
+        def has_line_feed(chunk: bytes) -> bool:
+            seen.update(end for end in (b"\r", b"\n") if end in chunk)
+            return b"\n" in seen
+
+        self.look_ahead(has_line_feed)
+        return b"\r" if seen == {b"\r"} else b"\n"
 
     def _next(self) -> bytes:
         if self._held:

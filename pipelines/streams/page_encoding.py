@@ -1,10 +1,9 @@
 """Turns a web page's bytes into text, by the WHATWG rules that browsers follow."""
 
+import re
+
 from purify.pipelines.streams.encoding import Encoded, is_utf8
 from purify.pipelines.streams.feed import Feed
-
-_PAST_PRESCAN = b" " * 1024
-"""Put before a page, this hides its <meta> from the detector."""
 
 
 def decode_page(data: bytes, encoding: str | None, served_as: str | None = None) -> str:
@@ -14,21 +13,19 @@ def decode_page(data: bytes, encoding: str | None, served_as: str | None = None)
     """
     source = Encoded(Feed([data]), encoding)
     data = b"".join(source.feed)
-    if source.encoding:
-        return data.decode(source.encoding, "replace")
+    return data.decode(source.encoding or _encoding(data, served_as), "replace")
+
+
+def _encoding(data: bytes, served_as: str | None) -> str:
     # Tools that save a page as UTF-8 leave its label as it was. ISO-2022-JP is all ASCII.
     if b"\x1b$" not in data if data.isascii() else is_utf8(data):
-        return data.decode("utf-8", "replace")
-    return data.decode(f"whatwg-{_encoding(data, served_as)}")
-
-
-def _encoding(data: bytes, served_as: str | None) -> str | None:
+        return "utf-8"
     import turbohtml.detect  # Also registers the whatwg-* codecs.
 
     try:
         label = turbohtml.parse(data, encoding=served_as, detect_encoding=True).encoding
     except LookupError:
         return _encoding(data, None)
-    if label != "UTF-8":
-        return label
-    return turbohtml.detect.detect_all(_PAST_PRESCAN + data)[0].encoding
+    if label == "UTF-8":  # Its label is wrong, so its text alone must tell.
+        label = turbohtml.detect.detect(re.sub(rb"<[^<>]*>", b" ", data)).encoding or label
+    return f"whatwg-{label}"

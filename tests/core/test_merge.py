@@ -18,12 +18,16 @@ def without(text, *numbers, **verdict):
     return merge(Document(text), Verdict(dict.fromkeys(numbers, "llm"), **verdict))
 
 
+def less(lines, deleted):
+    return "".join("\f" * x.count("\f") if n in deleted else x for n, x in enumerate(lines, 1))
+
+
 @given(texts, st.sets(st.integers(-2, 40)))
 def test_the_output_is_the_input_less_whole_lines(text, numbers):
     lines = split_lines(text)
     result = without(text, *numbers)
     assert "".join(lines) == text
-    assert result.text == "".join(x for n, x in enumerate(lines, 1) if n not in result.deleted)
+    assert result.text == less(lines, result.deleted)
     for number, line in enumerate(lines, 1):
         if line.strip():
             assert (number in result.deleted) == (number in numbers)
@@ -82,7 +86,7 @@ def test_only_a_document_that_had_words_can_be_emptied():
 )
 def test_a_text_in_chunks_is_counted_and_cut_as_python_would(text, deleted, chunk_size):
     lines = io.StringIO(text, newline=line_end_of(text)).readlines()
-    kept = "".join(line for number, line in enumerate(lines, 1) if number not in deleted)
+    kept = less(lines, deleted)
     chunks = [text[at : at + chunk_size] for at in range(0, len(text), chunk_size)]
     labels = LineLabels((n, n, "ab"[n % 3 == 0]) for n in sorted(deleted))
     assert labels == {number: "ab"[number % 3 == 0] for number in deleted}

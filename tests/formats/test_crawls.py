@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from purify.pipelines.streams.compression import _zstd
+from purify.pipelines.streams.compression import zstd_module
 from tests.formats.samples import read, texts_of
 from tests.formats.trip import trip
 
@@ -73,7 +73,7 @@ def test_a_crawlers_log_and_robots_txt_are_no_documents():
 
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_zstandard_with_a_dictionary(is_packed):
-    zstd = _zstd()
+    zstd = zstd_module()
     records = [response(b"<p>page %d<p>JUNK" % n) for n in range(30)]
     dictionary = zstd.train_dict(records, 500)
     stored = zstd.compress(dictionary.dict_content) if is_packed else dictionary.dict_content

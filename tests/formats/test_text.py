@@ -18,6 +18,7 @@ from purify.pipelines.pieces import Limits
 from tests.formats.trip import trip
 from tests.support.marker_judge import MarkerJudge
 
+FRENCH = "Un thé coûte deux euros à la gare, où cet été est déjà très animé. Ça plaît.\nJUNK\n"
 SAMPLES = [
     ("utf-8", "JUNK\r\nwindows\r\nunix\nno end"),
     ("utf-8", "old\rJUNK\rMac\r"),
@@ -34,6 +35,12 @@ SAMPLES = [
     ("big5", "明天下午有雨，請帶傘。\nJUNK\n"),
     ("shift_jis", "明日は雨が降るでしょう。\nJUNK\n"),
     ("euc_kr", "내일은 비가 오겠습니다.\nJUNK\n"),
+    *[(name, FRENCH) for name in ("mac-roman", "cp850")],
+    ("iso8859-15", FRENCH.replace("deux euros", "2 €, et un œuf 1 €,")),
+    *[
+        (name, "Завтра в городе ожидается сильный дождь.\nJUNK\n")
+        for name in ("cp866", "iso8859-5")
+    ],
     ("cp1251", "Завтра в городе ожидается сильный дождь и ветер.\nJUNK\n"),
 ]
 
@@ -95,6 +102,19 @@ def test_damaged_utf8_is_not_taken_for_another_encoding():
         trip("déjà vu\n".encode() + b"\xff\n", "a.txt")
 
 
+def test_one_stray_byte_does_not_change_the_encoding_of_a_corpus():
+    rows = [b'{"text": "caf\xe9"}\n', *[b'{"text": "%b"}\n' % (b"plain " * 200)] * 500]
+    done = trip(b"".join(rows) + '{"text": "渡轮"}\n'.encode() * 9, "a.jsonl", output_format="csv")
+    assert [failure.row for failure in done.failures] == [1]
+    assert done.output.decode().count("渡轮") == 9
+
+
+def test_page_breaks_stay_when_their_line_goes():
+    text, kept = "one\n\n\fJUNK\n\ntwo\n\n\f\n\f\fJUNK\n", "one\n\n\ftwo\n\n\f\f\f"
+    assert trip(text.encode(), "a.txt").output.decode() == kept
+    assert clean(text, judge="rules", drop="JUNK").text == kept
+
+
 def test_half_a_utf16_character_is_an_error():
     with pytest.raises(InputError, match="truncated"):
         trip("text".encode("utf-16")[:-1], "a.txt")
@@ -107,7 +127,10 @@ def test_the_encoding_is_learnt_even_far_into_a_file():
 
 @hypothesis_settings(max_examples=150)
 @given(
-    st.lists(st.sampled_from(["a", "é中", "JUNK", "", " ", "```", "long line " * 3]), min_size=8),
+    st.lists(
+        st.sampled_from(["a", "é中", "JUNK", "", " ", "```", "long line " * 3, "\fJUNK", "\f"]),
+        min_size=8,
+    ),
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["utf-8", "utf-16"]),
     st.integers(1, 30),

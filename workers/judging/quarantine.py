@@ -6,10 +6,9 @@ knows which group it died in, and splits that one further.
 """
 
 from collections.abc import Callable
-from itertools import groupby
 
 from purify.pipelines.pieces import CleanedPiece, Piece
-from purify.pipelines.pieces.isolation import Group, halves, rejoined, set_aside
+from purify.pipelines.pieces.isolation import Group, halves, set_aside
 from purify.workers.scheduler.leases import Lease
 
 SUSPECT_CRASHES = 2
@@ -58,12 +57,6 @@ class Quarantine:
         if not self._set_aside and deaths < _DEATHS_OF_ONE_DOCUMENT:
             # It was innocent. Judged whole, it gets the very verdicts of an undisturbed run.
             cleaned = self._try(group, "all")
-        elif not self._set_aside:
-            cleaned = [
-                (number, done)
-                for number, shares in groupby(cleaned, lambda each: each[0])
-                for done in rejoined([share for _, share in shares])
-            ]
         self._trail.go(None)
         return cleaned
 

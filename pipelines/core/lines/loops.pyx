@@ -26,13 +26,17 @@ def cut_lines(str text not None, Py_UCS4 line_end):
 
 
 def kept_text(str text not None, Py_UCS4 line_end, deleted, Py_ssize_t number):
+    """A deleted line leaves its form feeds, so that pages can still be counted."""
     cdef Py_ssize_t size = len(text), start = 0, end, run_start = 0
+    cdef bint has_breaks = PyUnicode_FindChar(text, 0x0C, 0, size, 1) >= 0
     runs = []
     while start < size:
         end = _end_of_line(text, line_end, start, size)
         if number in deleted:
             if run_start < start:
                 runs.append(PyUnicode_Substring(text, run_start, start))
+            if has_breaks:
+                runs.append("\f" * text.count("\f", start, end))
             run_start = end
         start = end
         number += 1

@@ -40,7 +40,7 @@ class DelimitedHeader(EncodingHeader, Layout):
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
-    source = Encoded(file.feed, options.encoding, records=True)
+    source = Encoded(file.feed, options.encoding)
     feed = source.feed
     layout = find_layout(source, options)
     dialect = dialect_of(layout["delimiter"], layout["line_end"], layout["quoting"])
@@ -80,7 +80,7 @@ class DelimitedRows(Rows):
         header = cast(DelimitedHeader, piece.header)
         self._header_row = header["header_row"]
         self._items = [piece.payload[start:end] for start, end in pairwise([0, *header["ends"]])]
-        self._codec = Codec(header)
+        self._codec = self.open_codec()
         self._dialect = dialect_of(header["delimiter"], header["line_end"], header["quoting"])
         self._columns = header["columns"]
         self._text = header.get("text", 0)

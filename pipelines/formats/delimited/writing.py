@@ -7,7 +7,7 @@ from typing import Any
 
 from purify.pipelines.formats.delimited.formulas import GUARD, is_formula
 from purify.pipelines.formats.spool import Fields, Number, SpooledWriter, as_text
-from purify.pipelines.streams.compression import Sink
+from purify.pipelines.streams.sink import Sink
 
 _DECODER = json.JSONDecoder(strict=False, parse_int=Number, parse_float=Number)
 
@@ -24,7 +24,7 @@ class DelimitedWriter(SpooledWriter):
             writer.writerow(map(self._cell, columns.names))
             for row in map(columns.row, self.records()):
                 writer.writerow(map(self._cell, row))
-        sink.drain()
+        sink.finish()
 
     def _cell(self, value: Any) -> str | None:
         if isinstance(value, str) and not self.options.exact_cells and is_formula(value):

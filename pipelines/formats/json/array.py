@@ -34,7 +34,7 @@ class ArrayHeader(EncodingHeader):
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
     """A record keeps the white space before it, and in an array is followed by one byte, , or ]."""
-    source = Encoded(file.feed, options.encoding, records=True)
+    source = Encoded(file.feed, options.encoding)
     feed = source.feed
     head = feed.peek(1 << 16)
     is_bare = head.lstrip(_SPACE).startswith(b"[")

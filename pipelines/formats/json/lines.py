@@ -19,7 +19,7 @@ from purify.pipelines.formats.json.record import JsonRecord, on_one_line
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, Cut, Kept, Record, Rows
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.encoding import Codec, Encoded, EncodingHeader
+from purify.pipelines.streams.encoding import Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
 
 _JSON_ESCAPES = "purify-json"
@@ -38,7 +38,7 @@ class JsonlHeader(EncodingHeader):
 
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
-    source = Encoded(file.feed, options.encoding, records=True)
+    source = Encoded(file.feed, options.encoding)
     feed, limit = source.feed, options.limits.record_mb * MB
     end = feed.line_end()
     row = 1
@@ -67,7 +67,7 @@ class JsonRows(Rows):
 
     def __init__(self, piece: Piece, options: CorpusOptions, items: list[bytes]) -> None:
         super().__init__(piece, options)
-        self.codec = Codec(cast(EncodingHeader, piece.header))
+        self.codec = self.open_codec()
         self.items = items
         self._records: dict[int, JsonRecord] = {}
 

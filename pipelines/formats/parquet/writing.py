@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from purify.pipelines.formats.header import CleanedHeader
 from purify.pipelines.formats.parquet import arrow
 from purify.pipelines.options.corpus import MB, CorpusOptions
-from purify.pipelines.streams.compression import Sink
+from purify.pipelines.streams.sink import Sink
 
 _ROW_GROUP_BYTES = 32 * MB
 _SHORT_BYTES = 500
@@ -37,11 +37,11 @@ class ParquetWriter:
         if self._batches:
             self._write_group()
         self._writer.close()
-        self._sink.drain()
+        self._sink.finish()
         return {}
 
     def discard(self) -> None:
-        self._sink.stream = None
+        self._sink.discard()
         if self._writer:
             self._writer.close()
 
