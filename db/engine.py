@@ -55,6 +55,16 @@ def make_engine(url: str, *, idle_seconds: float = 60) -> Engine:
     return engine
 
 
+def try_writing(engine: Engine) -> None:
+    """Raises if Postgres's disk is full, which no read and few small writes would show.
+
+    The rows spill into a temporary file of 700 kB, so nothing is logged or left to vacuum.
+    """
+    with engine.begin() as connection:
+        connection.exec_driver_sql("SET LOCAL work_mem = '64kB'")
+        connection.exec_driver_sql("SELECT count(*) FROM generate_series(1, 50000)")
+
+
 def storable(text: str) -> str:
     """`text` with what Postgres cannot hold, NUL and lone surrogates, replaced."""
     return text.replace("\0", "\ufffd").encode(errors="replace").decode()

@@ -1,8 +1,10 @@
 """The three things that every process of the service shares: Postgres, Redis and the store."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from redis import Redis
@@ -71,17 +73,20 @@ class Service:
 
         return make_app(self.settings.redis_url)
 
+    def free_bytes(self) -> int | None:
+        """On the store's disk, if it has one."""
+        folder = Path(self.settings.storage_url.removeprefix("file://")).expanduser()
+        return shutil.disk_usage(folder).free if folder.is_dir() else None
+
     def check_schema(self) -> None:
-        from purify.db.migrate import is_current
+        from purify.db.migrate import mismatch
 
         try:
-            current = is_current(self.engine)
+            why = mismatch(self.engine)
         except OperationalError as error:
             raise unreachable_database(error) from None
-        if not current:
-            raise SettingsError(
-                "the database is not at this release's schema: run `purify migrate`"
-            )
+        if why:
+            raise SettingsError(why)
 
     def close(self) -> None:
         if "celery" in self.__dict__:

@@ -16,6 +16,7 @@ def command() -> None:
     from purify.db.migrate import upgrade
     from purify.db.models.access import ApiKey
     from purify.pipelines.core.errors import SettingsError
+    from purify.workers.search.index.vectors import fit_index
     from purify.workers.service import unreachable_database
     from purify.workers.upgrade.jobs import upgrade_jobs
 
@@ -27,6 +28,7 @@ def command() -> None:
         except exc.DBAPIError as error:
             raise SettingsError(f"cannot migrate, and nothing was changed: {error.orig}") from None
         with service.transaction() as session:
+            fit_index(session)
             secret = os.environ.get("PURIFY_API_KEY")
             if secret and not session.scalar(select(ApiKey.id).limit(1)):
                 ensure_key(session, secret)

@@ -56,6 +56,15 @@ def test_a_read_key_chats_but_cannot_touch_another_keys_conversation(user, new_u
     assert not user.has(file_id)
 
 
+def test_the_jobs_of_one_conversation_share_one_budget(user):
+    for name in "ab":
+        user.upload(name, "One\n", index=False)
+    user.say(script([call("purify", file_path=name, criteria="Dates.") for name in "ab"]))
+    paid = "SELECT rerun_id FROM jobs WHERE owner = :it AND model IS NOT NULL"
+    (first,), (second,) = user.cluster.sql(paid, it=user.caller.owner)
+    assert first == second is not None
+
+
 def test_revoking_a_key_ends_its_turn(user):
     user.upload("a.txt", "Confidential\n", index=False)
 

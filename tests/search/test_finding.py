@@ -2,8 +2,10 @@ import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from sqlalchemy import text
 
+from purify.cli import migrate
 from purify.workers.search.index import vectors
 from purify.workers.search.query import keywords
 from tests.search.texts import BANK, CAT, FLU, HARBOUR, chronicle
@@ -91,6 +93,7 @@ def test_common_terms_are_found_together(bench, monkeypatch):
 @pytest.mark.parametrize("exact_up_to", [10_000, 0])
 def test_a_small_owner_among_many_vectors_gets_the_exact_nearest(bench, monkeypatch, exact_up_to):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", exact_up_to)
+    monkeypatch.setattr(vectors, "can_index", lambda _version: True)
     made = np.random.default_rng(0).normal(size=(3000, 8))
     made /= np.linalg.norm(made, axis=1, keepdims=True)
     bench.sql("INSERT INTO sources VALUES (1, '', null, null, null, '', 1, 0, true)")
@@ -111,6 +114,18 @@ def test_a_small_owner_among_many_vectors_gets_the_exact_nearest(bench, monkeypa
         scans = text("SELECT pg_stat_get_xact_numscans('vectors_hnsw_idx'::regclass)")
         assert bool(session.scalar(scans)) == (exact_up_to == 0)
     assert found == list(np.argsort(-made[::100] @ made[1])[:5] * 100)
+
+
+def test_no_index_is_kept_that_a_vacuum_could_corrupt(bench, monkeypatch):
+    indexes = "SELECT FROM pg_indexes WHERE indexdef ~ 'hnsw'"
+    ((version,),) = bench.sql("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    with bench.service.transaction() as session:
+        vectors.record_model(session, "any", 8)
+    assert bool(bench.sql(indexes)) == (version not in ("0.8.0", "0.8.1", "0.8.2"))
+    for is_safe in (True, False):
+        monkeypatch.setattr(vectors, "can_index", lambda _version, is_safe=is_safe: is_safe)
+        assert CliRunner().invoke(migrate.command).exit_code == 0
+        assert bool(bench.sql(indexes)) == is_safe
 
 
 def test_over_http_and_by_the_command(cluster, tmp_path):

@@ -28,7 +28,7 @@ def test_a_job_pauses_at_ten_dollars_unless_it_is_given_no_cap(make_bench, model
     bench.drain()
     assert bench.sql("SELECT DISTINCT status FROM jobs") == [("done",)]
     session = {"Purify-Session": sessions.begin(bench.service, bench.caller())}
-    page = api.get("/ui/", headers=session).text
+    page = api.get("/ui/upload", headers=session).text
     assert f"model {bench.service.settings.llm.model}, and the run pauses at $10" in page
 
 

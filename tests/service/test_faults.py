@@ -2,11 +2,10 @@
 
 import asyncio
 import json
-import os
-import signal
 
 import pytest
 
+from purify.pipelines.judges.llm.judge import LlmJudge
 from tests.support.corpora import jsonl, page, without_junk
 from tests.support.faults import WEIGHTS, run_under_faults
 from tests.support.model_server import junk_lines
@@ -58,33 +57,57 @@ def test_a_worker_killed_in_mid_job_loses_nothing_and_a_stopped_one_drains(
     assert client.download(upload.file_id, tmp_path / "out").read_text() == without_junk(text)
 
 
-def test_a_document_that_kills_its_worker_is_set_aside(own_cluster, model_server, tmp_path):
-    cluster = own_cluster(model_server.env | {"PURIFY_LEASE_SECONDS": "1.5"})
-    client, (worker,) = cluster.client(), cluster.workers
-    kills = []
+class Killed(BaseException):
+    """Ends a step as a kill does: nothing is recorded."""
 
-    def deadly(request):
-        if "POISON" in request.text and worker.pid not in kills:
-            kills.append(worker.pid)
-            os.kill(worker.pid, signal.SIGKILL)
-        return junk_lines(request)
 
-    def ended():
-        if not worker.running:
-            worker.start()
-        return client.job(upload.job_id).status not in ("queued", "running")
+def drain_through_kills(bench):
+    kills = 0
+    while True:
+        try:
+            bench.drain()
+        except Killed:
+            kills += 1
+            bench.sql("UPDATE steps SET lease = NULL, crashes = crashes + 1 WHERE lease NOTNULL")
+        else:
+            return kills
 
-    model_server.rule = deadly
+
+def kill_in(monkeypatch, method, is_deadly):
+    usual = getattr(LlmJudge, method)
+
+    def deadly(judge, documents):
+        if any(is_deadly(document.text) for document in documents):
+            raise Killed
+        return usual(judge, documents)
+
+    monkeypatch.setattr(LlmJudge, method, deadly)
+
+
+def test_a_document_that_kills_its_worker_is_set_aside(make_bench, model_server, monkeypatch):
+    bench = make_bench(model_server.env)
+    for method in ("estimate", "judge"):
+        kill_in(monkeypatch, method, lambda text: "POISON" in text)
     poison = b'{"id": "bad", "text": "POISON\\n"}\n'
-    (tmp_path / "c.jsonl").write_bytes(jsonl(7) + poison + jsonl(5, seed=1))
-    upload = client.upload_file(tmp_path / "c.jsonl", index=False)
-    until(ended, 240)
+    sent = bench.upload("c.jsonl", jsonl(3) + poison + jsonl(2, seed=1), index=False)
+    assert drain_through_kills(bench) <= 6
 
-    job = client.job(upload.job_id)
-    assert (job.status, job.counts["documents"], job.counts["failed"]) == ("done", 12, 1)
-    (failure,) = client.failures(job.job_id)
-    assert (failure["row"], failure["record"].strip()) == (8, poison.decode().strip())
+    api = bench.api()
+    failure = api.get(f"/api/jobs/{sent.job_id}/failures").json()
+    assert (failure["row"], failure["record"].strip()) == (4, poison.decode().strip())
     assert "set aside" in failure["reason"]
-    assert len(kills) <= 10
-    output = client.download(upload.file_id, tmp_path / "out").read_bytes()
-    assert texts(output) == list(map(without_junk, texts(jsonl(7) + jsonl(5, seed=1))))
+    output = api.get(api.post(f"/api/files/{sent.file_id}/token").json()["url"]).content
+    assert texts(output) == list(map(without_junk, texts(jsonl(3) + jsonl(2, seed=1))))
+
+
+@pytest.mark.parametrize(("deaths", "status"), [(12, "done"), (99, "failed")])
+def test_no_document_is_blamed_for_deaths_at_the_model(
+    make_bench, model_server, monkeypatch, deaths, status
+):
+    bench, left = make_bench(model_server.env), iter(range(deaths, 0, -1))
+    kill_in(monkeypatch, "judge", lambda _text: next(left, 0))
+    sent = bench.upload("c.jsonl", jsonl(1), index=False)
+    drain_through_kills(bench)
+    job = bench.api().get(f"/api/jobs/{sent.job_id}").json()
+    assert (job["status"], job["failures"]) == (status, [])
+    assert status == "done" or "while it waited on the model" in job["error"]

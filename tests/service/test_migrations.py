@@ -7,7 +7,9 @@ from purify import SettingsError
 from purify.db.engine import make_engine
 from purify.db.migrate import is_current, upgrade
 from purify.db.models.base import Base
+from purify.workers.scheduler.attempts import attempt
 from tests.support.command import run_purify
+from tests.support.service import until
 
 
 @pytest.fixture
@@ -42,3 +44,17 @@ def test_a_worker_says_what_to_do_about_an_empty_or_absent_database(database_url
         assert done.returncode == 2
         assert words in done.stderr
         assert "hush" not in done.stderr
+
+
+def test_a_worker_older_than_the_schema_takes_no_step_and_says_why(bench):
+    bench.upload("a.txt", "One\n", index=False)
+    lease, worker = bench.take(), bench.start_worker()
+    worker.wait_until(lambda: bench.service.redis.exists("purify:turn:sweep"))
+    bench.sql("UPDATE alembic_version SET version_num = '9999'")
+    assert "gave way" in attempt(lease)
+    bench.sql("UPDATE steps SET lease = NULL")
+    assert bench.take() is None
+    until(lambda: not worker.running)
+    assert "from a later Purify (schema 9999)" in worker.log.read_text()
+    assert worker.ending != "exited with status 0"
+    assert bench.sql("SELECT kind FROM steps") == [("plan",)]

@@ -34,6 +34,26 @@ def test_with_nothing_set_up_it_says_how_to_start_and_still_tries_the_judge():
     assert "purify up" in said
 
 
+def test_a_full_disk_under_postgres_is_named_everywhere(bench):
+    sent = bench.upload("a.txt", "One\n", index=False)
+    # What Postgres raises when it can neither spill rows nor add a page to a table.
+    full = "LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$"
+    bench.sql(f"CREATE FUNCTION generate_series(int, int) RETURNS SETOF int {full}")
+    bench.sql(f"CREATE FUNCTION no_room() RETURNS trigger {full}")
+    bench.sql("CREATE TRIGGER no_room BEFORE INSERT ON results EXECUTE FUNCTION no_room()")
+    database = bench.service.engine.url.database
+    bench.sql(f'ALTER DATABASE "{database}" SET search_path = public, pg_catalog')
+    bench.service.engine.dispose()
+    bench.drain("errors = 0")
+
+    api, words = bench.api(), "the database's disk is full"
+    assert words in api.get(f"/api/jobs/{sent.job_id}").json()["error"]
+    health = api.get("/healthz")
+    assert (health.status_code, health.json()) == (503, {"detail": words})
+    levels, said = examine(bench.env, "postgres")
+    assert (levels["postgres"], words in said) == ("FAIL", True)
+
+
 def test_sound_servers_with_no_processes(idle):
     levels, said = examine(idle.env)
     assert [name for name, level in levels.items() if level == "FAIL"] == ["workers", "api"]

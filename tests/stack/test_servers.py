@@ -59,28 +59,20 @@ def test_postgres_survives_a_kill_in_a_private_folder_with_an_awkward_name(tmp_p
 
 
 @as_root
-def test_data_made_one_way_opens_in_every_way_that_the_system_allows(tmp_path, monkeypatch):
-    opened = 0
-    for way in account.WAYS[1:]:
-        monkeypatch.setattr(account, "WAYS", [way])
-        server = Postgres(server_programs(), tmp_path, settings={"fsync": "off"})
-        try:
-            account.account_for(server.programs / "postgres", tmp_path)
-        except ServiceError:
-            continue
-        with server:
-            url = server.create_database()
-            ask(url, f"CREATE TABLE by_{way} ()")
-            opened += 1
-            assert ask(url, "SELECT count(*) FROM pg_tables WHERE tablename ~ '^by_'") == opened
-    assert opened
+def test_under_root_postgres_cannot_read_roots_files(postgres, database_url, tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("root's own")
+    secret.chmod(0o600)
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        ask(database_url, f"SELECT pg_read_file('{secret}')")
+    assert ask(database_url, "SELECT count(*) FROM pg_timezone_names") > 100
 
 
 @as_root
 def test_root_with_no_way_in_is_told_what_to_do(tmp_path, monkeypatch):
-    monkeypatch.setattr(account, "WAYS", ["nobody"])
+    monkeypatch.setattr(account, "PUBLIC", tmp_path / "missing" / "cache")
     with pytest.raises(ServiceError, match="ordinary user, or choose a --home"):
-        Postgres(server_programs(), tmp_path / "postgres").start()
+        Postgres(tmp_path / "env" / "bin", tmp_path / "postgres").start()
 
 
 def test_redis_restarts_empty_on_the_same_port():

@@ -138,7 +138,13 @@ class Turn:
         """False if the turn must wait for the user."""
         lease = self._lease
         setting = Call(
-            self._service, self._caller, self._entry_point, approved, lease.messages, self._send
+            self._service,
+            self._caller,
+            self._entry_point,
+            approved,
+            lease.messages,
+            self._send,
+            budget_group=str(lease.id),
         )
         try:
             result = await tools.run(call["function"]["name"], arguments or {}, setting)

@@ -4,7 +4,7 @@ import errno
 import logging
 
 from purify.pipelines.core.errors import PurifyError, ServiceError
-from purify.workers.errors.faults import DATABASE_FAULTS
+from purify.workers.errors.faults import DATABASE_FAULTS, describe, is_database_full
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +15,8 @@ def reason(error: Exception) -> tuple[int, str]:
     log.error("a request could not be served", exc_info=error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return 507, "the service's disk is full"
+    if is_database_full(error):
+        return 507, describe(error)
     if isinstance(error, OSError):
         return 503, "the service cannot reach its file store now"
     if isinstance(error, DATABASE_FAULTS):

@@ -5,7 +5,7 @@ import functools
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -66,6 +66,12 @@ class Judges:
             return self._with_repeated(judge, lease).estimate(documents) or Estimate()
         finally:
             judge.close()
+
+    def rehearse(self, lease: Lease, pieces: list[Piece]) -> None:
+        """Reads, prompts and writes as `clean` would, but asks no model. Errors are left to it."""
+        with suppress(Exception):
+            self.estimate(lease, pieces)
+        _clean(pieces, make_judge(JudgeSettings(judge="rules")), lease.options)
 
     def close(self) -> None:
         for judge in list(self._open.values()):

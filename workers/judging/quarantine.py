@@ -3,17 +3,21 @@
 A step whose lease has run out twice is suspect, and runs alone in its lane. A part that
 dies then too is cleaned in small groups, and before each the step notes where it is. The next try
 knows which group it died in, and splits that one further.
+
+A worker that is killed for any cause is mostly found waiting on a model, so that proves nothing
+against a document. All the rest of the work is rehearsed before it, and a death there does count.
 """
 
 from collections.abc import Callable
 
+from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.pieces import CleanedPiece, Piece
 from purify.pipelines.pieces.isolation import Group, halves, set_aside
 from purify.workers.scheduler.leases import Lease
 
 SUSPECT_CRASHES = 2
-_DEATHS_OF_ONE_DOCUMENT, _DEATHS_AT_A_MODEL = 2, 7
-"""A model takes so long that a worker killed for another cause is often found waiting on it."""
+_DEATHS_OF_ONE_DOCUMENT = 2
+_AT_THE_MODEL, _MOST_DEATHS_THERE = "model", 30
 _HALVINGS = 5
 
 Cleaned = list[tuple[int, CleanedPiece]]
@@ -39,15 +43,23 @@ class Trail:
 
 class Quarantine:
     def __init__(
-        self, lease: Lease, clean: Callable[[list[Piece]], list[list[CleanedPiece]]]
+        self,
+        lease: Lease,
+        clean: Callable[[list[Piece]], list[list[CleanedPiece]]],
+        rehearse: Callable[[list[Piece]], object],
     ) -> None:
         self._lease = lease
-        self._clean = clean
+        self._clean, self._rehearse = clean, rehearse
         self._trail = Trail(lease)
         self._suspect = lease.step.crashes >= SUSPECT_CRASHES
         self._set_aside = False
 
     def clean(self, part: list[Piece]) -> Cleaned:
+        if self._trail.deaths.get(_AT_THE_MODEL, 0) >= _MOST_DEATHS_THERE:
+            raise ServiceError(
+                f"its worker died {_MOST_DEATHS_THERE} times while it waited on the model: "
+                "see the workers' logs and memory, then retry the job"
+            )
         group = list(enumerate(part))
         deaths = self._trail.deaths.get("all", 0)
         if not deaths:
@@ -61,9 +73,13 @@ class Quarantine:
         return cleaned
 
     def _try(self, group: Group, place: str) -> Cleaned:
+        pieces = [piece for _, piece in group]
         if self._suspect:
             self._trail.go(place)
-        cleaned = self._clean([piece for _, piece in group])
+            if self._lease.request.calls_model:
+                self._rehearse(pieces)
+                self._trail.go(_AT_THE_MODEL)
+        cleaned = self._clean(pieces)
         pairs = zip(group, cleaned, strict=True)
         return [(number, done) for (number, _), shares in pairs for done in shares]
 
@@ -79,8 +95,7 @@ class Quarantine:
         deaths = self._trail.deaths.get(place, 0)
         if deaths and len(self._halved(group)) > 1:
             return self._split(group, place)
-        is_slow = self._lease.request.calls_model
-        if deaths >= (_DEATHS_AT_A_MODEL if is_slow else _DEATHS_OF_ONE_DOCUMENT):
+        if deaths >= _DEATHS_OF_ONE_DOCUMENT:
             return self._fail(group, "set aside: its worker died each time it was tried")
         return self._try(group, place)
 

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import socket
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ import httpx
 from redis import AuthenticationError
 from sqlalchemy import text
 
-from purify.db.migrate import is_current
+from purify.db.engine import try_writing
+from purify.db.migrate import mismatch
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import JudgeError
 from purify.pipelines.core.home import running_service
@@ -25,7 +25,9 @@ from purify.pipelines.judges.llm.provider.client import shown_url
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
+from purify.workers.errors.faults import DATABASE_FAULTS, describe
 from purify.workers.scheduler import wakeups
+from purify.workers.search.index import vectors
 from purify.workers.search.settings import SearchSettings
 from purify.workers.service import Service
 
@@ -52,6 +54,11 @@ def postgres(service: Service) -> Finding:
         return Finding("FAIL", f"{address} is in {encoding}", advice)
     if _ask(service, "SHOW transaction_read_only") == "on":
         return Finding("FAIL", f"{address} is read-only", "Name the primary, and not a replica.")
+    try:
+        try_writing(service.engine)
+    except DATABASE_FAULTS as error:
+        advice = "Make room on its disk. Jobs wait for an hour, and can then be retried."
+        return Finding("FAIL", f"{address}: {describe(error)}", advice)
     used = _ask(service, "SELECT count(*) FROM pg_stat_activity WHERE datname IS NOT NULL")
     most = int(_ask(service, "SHOW max_connections"))
     summary = f"{version} at {address}, {used} of {most} connections in use"
@@ -83,19 +90,16 @@ def pgvector_finding(library: str, installed: str | None, *, may_create: bool) -
     if not installed and not may_create:
         advice = "If migrating is refused, have a superuser run: CREATE EXTENSION vector"
         return Finding("warn", f"{library} is not yet in this database", advice)
-    if numbers(library) < [0, 8, 3]:
-        advice = (
-            "Search by meaning may then miss passages; files and jobs are safe. Install 0.8.4 or "
-            "later when you can. REINDEX INDEX CONCURRENTLY vectors_hnsw_idx mends the index."
-        )
-        return Finding("warn", f"{library} can corrupt its HNSW index in a vacuum", advice)
+    if not vectors.can_index(library):
+        advice = "It is slower for a large owner. With 0.8.4 or later, `purify migrate` adds one."
+        return Finding("warn", f"{library}: search by meaning is exact, with no index", advice)
     return Finding("ok", library)
 
 
 def schema(service: Service) -> Finding:
-    if is_current(service.engine):
-        return Finding("ok", "that of this release")
-    return Finding("FAIL", "not that of this release", "Run `purify migrate`.")
+    if why := mismatch(service.engine):
+        return Finding("FAIL", "not that of this release", f"{why[0].upper()}{why[1:]}.")
+    return Finding("ok", "that of this release")
 
 
 def backlog(service: Service) -> Finding:
@@ -141,9 +145,8 @@ def storage(service: Service) -> Finding:
         s3 = "that the bucket exists, and the AWS_* variables"
         advice = f"Check PURIFY_STORAGE_URL, {s3 if url.startswith('s3:') else 'space and modes'}."
         return Finding("FAIL", f"{url}: {cause(error)}", advice)
-    if url.startswith("s3:"):
+    if (free := service.free_bytes()) is None:
         return Finding("ok", url)
-    free = shutil.disk_usage(os.path.expanduser(url.removeprefix("file://"))).free
     summary = f"{url}, {free / 1e9:,.1f} GB free"
     if free < _LOW_DISK_BYTES:
         return Finding("warn", summary, "Make room, or set PURIFY_RETENTION_DAYS.")

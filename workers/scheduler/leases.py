@@ -12,6 +12,7 @@ from uuid import UUID, uuid4
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from purify.db.migrate import still_current
 from purify.db.models.jobs import WITH_TEACHINGS, Job, Step
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.workers.job_request import JobRequest
@@ -22,7 +23,7 @@ _PLAIN = {"synchronize_session": False}
 
 
 class LeaseLost(Exception):
-    """Another worker has the step now, or its job was cancelled or deleted."""
+    """Another worker has the step now, its job was cancelled or deleted, or the schema is new."""
 
 
 @dataclass
@@ -73,7 +74,9 @@ class Lease:
     def _fenced(self, change: Any) -> Iterator[tuple[Session, Job]]:
         with self.service.transaction() as session:
             job = lock_job(session, self.job.id)
-            ours = change.where(Step.id == self.step.id, Step.lease == self.step.lease)
+            ours = change.where(
+                Step.id == self.step.id, Step.lease == self.step.lease, still_current()
+            )
             if job is None or not session.scalar(ours.returning(Step.id), execution_options=_PLAIN):
                 raise LeaseLost
             yield session, job
@@ -89,6 +92,7 @@ def take(service: Service, step_id: int) -> Lease | None:
     free = (
         select(Step.id)
         .where(Step.id == step_id, ~Step.held, Step.lease.is_(None), Step.due_at <= func.now())
+        .where(still_current())
         .with_for_update(skip_locked=True)
     )
     claim = (

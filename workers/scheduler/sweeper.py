@@ -11,7 +11,9 @@ from sqlalchemy import func, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+from purify.db.migrate import mismatch
 from purify.db.models.jobs import Step
+from purify.pipelines.core.errors import SettingsError
 from purify.workers.files import housekeeping
 from purify.workers.scheduler import dispatch, wakeups
 from purify.workers.service import Service
@@ -24,17 +26,21 @@ _IN_REDIS = (~Step.held, Step.sent_at.is_not(None), Step.lease.is_(None))
 
 
 def keep_sweeping(service: Service, stop: threading.Event) -> None:
+    """Raises SettingsError once the schema is no longer this release's."""
     # Removing many files takes long, and must not delay the steps that wait for a sweep.
     tidying = (housekeeping.tidy, 60, service, stop)
     threading.Thread(target=_repeat, args=tidying, name="housekeeping", daemon=True).start()
-    _repeat(sweep, 1, service, stop)
+    if why := _repeat(sweep, 1, service, stop):
+        raise SettingsError(why)
 
 
 def _repeat(
     chore: Callable[[Service], None], seconds: int, service: Service, stop: threading.Event
-) -> None:
+) -> str | None:
     while not stop.is_set():
         try:
+            if why := mismatch(service.engine):
+                return why
             # Every worker sweeps, but one at a time is enough.
             if service.redis.set(f"purify:turn:{chore.__name__}", 1, nx=True, ex=seconds):
                 chore(service)
@@ -43,6 +49,7 @@ def _repeat(
         except Exception:
             log.exception("cannot %s", chore.__name__)
         stop.wait(min(seconds / 2, 5))
+    return None
 
 
 def sweep(service: Service) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import socket
 import sys
 import threading
@@ -13,6 +14,7 @@ from celery import signals
 from redis import RedisError
 from sqlalchemy import exc
 
+from purify.pipelines.core.errors import SettingsError
 from purify.workers import logs
 from purify.workers.judging.quarantine import SUSPECT_CRASHES
 from purify.workers.scheduler import leases, wakeups
@@ -39,6 +41,7 @@ class Worker:
         self._slots = Slots()
         self._leases: dict[int, Lease] = {}
         self._stop = threading.Event()
+        self._outdated: SettingsError | None = None
 
     def serve(self) -> None:
         """Until SIGTERM or SIGINT, and then until the steps in hand are finished."""
@@ -55,8 +58,8 @@ class Worker:
             app.task(name=name, shared=False, throws=(StepFailed,))(run_step)
         signals.setup_logging.connect(_keep_our_logging)
         self.start_renewing()
-        sweeping = (self.service, self._stop)
-        threading.Thread(target=keep_sweeping, args=sweeping, name="sweeper", daemon=True).start()
+        sweeper = threading.Thread(target=self._sweep, name="sweeper", daemon=True)
+        signals.worker_ready.connect(lambda **_: sweeper.start(), weak=False)
         log.info("worker %s is starting", self._name)
         try:
             app.Worker(
@@ -71,6 +74,17 @@ class Worker:
         finally:
             self._stop.set()
             self._announce(0)
+        if self._outdated:
+            raise self._outdated
+
+    def _sweep(self) -> None:
+        try:
+            keep_sweeping(self.service, self._stop)
+        except SettingsError as error:
+            # It can take no step any more, and would only swallow the messages of those who can.
+            log.error("this worker stops: %s", error)
+            self._outdated = error
+            os.kill(os.getpid(), signal.SIGTERM)
 
     def start_renewing(self) -> None:
         threading.Thread(target=self._keep_alive, name="leases", daemon=True).start()

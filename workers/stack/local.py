@@ -23,6 +23,7 @@ from purify.pipelines.core.home import home
 from purify.workers.operations.checks import cause, http_status
 from purify.workers.operations.doctor import examine
 from purify.workers.scheduler.wakeups import QUEUES, live_workers
+from purify.workers.search.index.vectors import fit_index
 from purify.workers.service import Service
 from purify.workers.settings import ServiceSettings
 from purify.workers.stack import programs
@@ -245,6 +246,8 @@ def _prepare(service: Service) -> None:
             f"cannot migrate the database: {cause(error)}\n"
             "Its user must own it, and a superuser must have run: CREATE EXTENSION vector"
         ) from None
+    with service.transaction() as session:
+        fit_index(session)
 
 
 def _is_working(worker: Child, service: Service) -> bool:

@@ -67,7 +67,7 @@ class Postgres(Server):
 
     @cached_property
     def _account(self) -> Account:
-        return account_for(self.programs / "postgres", self.folder)
+        return account_for(self.programs, self.folder)
 
     def _prepare(self) -> Child:
         if not self.data.exists():
@@ -86,7 +86,7 @@ class Postgres(Server):
         flags = [f"--{name}={value}" for name, value in settings.items()]
         return Child(
             self.name,
-            self._account.command(self.programs / "postgres", "-D", self.data, *flags),
+            self._account.command("postgres", "-D", self._account.folder / self.data.name, *flags),
             log=self.log,
             pid_file=self._pid_file,
             env=_ENV,
@@ -117,10 +117,10 @@ class Postgres(Server):
         self, data: Path, password: Path, character_type: str
     ) -> subprocess.CompletedProcess[str]:
         command = self._account.command(
-            self.programs / "initdb",
-            f"--pgdata={data}",
+            "initdb",
+            f"--pgdata={self._account.folder / data.name}",
             f"--username={_USER}",
-            f"--pwfile={password}",
+            f"--pwfile={self._account.folder / password.name}",
             "--auth=scram-sha-256",
             "--encoding=UTF8",
             # Built in, so that an upgrade of the system cannot change the order of an index.

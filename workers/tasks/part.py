@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from functools import partial
 from typing import Any
 
 from purify.db import results, totals
@@ -28,7 +29,8 @@ def run(lease: Lease) -> str:
     stored = pieces.read_all(service.store, layout.part(step.job_id, step.number))
     part = list(map(Piece.from_bytes, stored))
     try:
-        cleaned = Quarantine(lease, lambda some: judges().clean(lease, some)).clean(part)
+        clean, rehearse = partial(judges().clean, lease), partial(judges().rehearse, lease)
+        cleaned = Quarantine(lease, clean, rehearse).clean(part)
     except Paused as stop:
         _note_pause(lease, part, stop)
         raise

@@ -94,6 +94,8 @@ class Call:
     """Set by a tool that leaves its job going."""
     meanwhile: ToolResult | None = None
     """Set by a tool: what is true if the turn is stopped before the tool ends."""
+    budget_group: str | None = None
+    """The jobs that one conversation starts share one budget."""
     offer: events.Download | None = None
     """Set by a tool. It goes to the user, and never to the model."""
     dollars: float = 0

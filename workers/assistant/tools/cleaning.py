@@ -71,7 +71,7 @@ class Purify(Tool):
         well = last and last.status not in ("failed", "cancelled") and not last.counts.get("failed")
         if last and well and was.criteria == criteria:
             return last.id
-        request = was.with_criteria(criteria)
+        request = was.with_criteria(criteria).model_copy(update={"budget_group": call.budget_group})
         call.started = True
         return lifecycle.purify_again(call.service, call.caller, upload.file_id, request)
 

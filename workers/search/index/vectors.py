@@ -1,5 +1,6 @@
 """Vectors in pgvector: which model made them, adding them, and finding the nearest."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,9 +42,25 @@ def record_model(session: Session, name: str, dimensions: int, *, replace: bool 
         session.execute(text("TRUNCATE vectors"))
         session.execute(text("DROP INDEX IF EXISTS vectors_hnsw_idx"))
     session.merge(EmbeddingModel(id=True, name=name, dimensions=dimensions))
-    if dimensions <= _MOST_INDEXED_DIMENSIONS:
-        column = f"(vector::halfvec({dimensions:d})) halfvec_ip_ops"
-        session.execute(text(f"CREATE INDEX vectors_hnsw_idx ON vectors USING hnsw ({column})"))
+    fit_index(session)
+
+
+def can_index(version: str) -> bool:
+    """Before 0.8.3, pgvector can corrupt an HNSW index in a vacuum."""
+    return list(map(int, re.findall(r"\d+", version))) >= [0, 8, 3]
+
+
+def fit_index(session: Session) -> None:
+    """Makes the index where it is safe, and drops it elsewhere. Without it, every scan is exact."""
+    session.execute(select(func.pg_advisory_xact_lock(_LOCK)))
+    # The library does the vacuuming, whichever version of its types the database has.
+    library = text("SELECT default_version FROM pg_available_extensions WHERE name = 'vector'")
+    dimensions = session.scalar(select(EmbeddingModel.dimensions))
+    if not can_index(session.scalar(library)):
+        session.execute(text("DROP INDEX IF EXISTS vectors_hnsw_idx"))
+    elif dimensions and dimensions <= _MOST_INDEXED_DIMENSIONS:
+        on = f"vectors USING hnsw ((vector::halfvec({dimensions:d})) halfvec_ip_ops)"
+        session.execute(text(f"CREATE INDEX IF NOT EXISTS vectors_hnsw_idx ON {on}"))
 
 
 def embed_batch(service: Service, model: Embedder, source_id: int) -> int:
