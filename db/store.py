@@ -95,8 +95,7 @@ class Store:
     def __init__(self, url: str) -> None:
         if "://" in url and not url.startswith(("file://", "s3://")):
             raise SettingsError(f"PURIFY_STORAGE_URL must be a folder or s3://BUCKET/PREFIX: {url}")
-        # Other machines write here too, so a remembered listing would be wrong.
-        self._fs, root = filesystem_of(url, use_listings_cache=False)
+        self._fs, root = filesystem_of(url)
         self._root: str = root.rstrip("/")
         self._on_disk = isinstance(self._fs, LocalFileSystem)
 

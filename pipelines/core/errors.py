@@ -13,6 +13,10 @@ class InputError(PurifyError):
     """A file cannot be read. The message names the file, the place and the cause."""
 
 
+class StoreAway(InputError):
+    """An object store cannot be reached, or keeps failing. The file itself may be sound."""
+
+
 class JudgeError(PurifyError):
     """A document got no verdict, so it must not be passed on as cleaned."""
 

@@ -16,7 +16,7 @@ log = logging.getLogger("purify")
 
 @dataclass
 class Changes:
-    """Since the last run that came to its end. Each is an `input`, and its `output` in the folder."""
+    """Since the last run that came to its end. Each has an `input`, and its `output`."""
 
     added: list[dict[str, str]] = field(default_factory=list)
     changed: list[dict[str, str]] = field(default_factory=list)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TextIO
 
-from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.core.errors import InputError, SettingsError
 from purify.pipelines.formats.partitions import partition_of
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, RECORD_OUTPUTS
@@ -84,6 +84,14 @@ def make_plan(
     hidden = sum(each.hidden for each in listings)
     is_listed = listings[0].root is not None or bool(sources[0].error)
     return Plan(targets, options, output, failed_list, hidden, _absolute(inputs[0]), is_listed)
+
+
+def readable_sources(inputs: Sequence[str]) -> list[Source]:
+    """For a sample, which would seldom meet the input whose name was mistyped."""
+    sources = [source for name in dict.fromkeys(inputs) for source in list_input(name).sources]
+    if broken := next((source for source in sources if source.error), None):
+        raise InputError(f"{broken.name}: {broken.error}")
+    return sources
 
 
 def real(path: str) -> str:

@@ -1,19 +1,22 @@
-"""Files behind a URL, through fsspec. Its backends raise errors of every kind."""
+"""Files behind a URL: on the web, or in a store. fsspec's backends raise errors of every kind."""
 
+import errno
 import glob
 import io
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from purify.pipelines.core.errors import InputError, PurifyError, SettingsError
+from purify.pipelines.core.errors import InputError, PurifyError, SettingsError, StoreAway
+from purify.pipelines.streams.feed import Feed
 from purify.pipelines.streams.filesystems import filesystem_of
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _WEB = ("http://", "https://")
-_CONNECT_SECONDS, _SILENT_SECONDS = 30, 300
+_BLOCK_BYTES = 8 << 20
 _VERSION_KEYS = ("ETag", "etag", "md5Hash", "generation", "blob_id", "LastModified", "mtime")
 
 
@@ -36,18 +39,17 @@ def without_secrets(url: str) -> str:
 
 def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
     """The folder, if the URL is a prefix or a glob, and the files."""
+    if url.startswith(_WEB):
+        return None, [RemoteFile(url, posixpath.basename(without_secrets(url)), None, None)]
     with _explained(url, InputError):
-        filesystem, path = _filesystem(url)
-        if url.startswith(_WEB):
-            name = posixpath.basename(without_secrets(url))
-            return None, [RemoteFile(url, name, None, None)]
+        filesystem, path = filesystem_of(url)
         if glob.has_magic(path) and not filesystem.exists(path):
             root, found = fixed_part, filesystem.glob(path, detail=True)
         elif (info := filesystem.info(path))["type"] == "directory":
             root, found = url, filesystem.find(path, detail=True)
         else:
             return None, [RemoteFile(url, posixpath.basename(path), info["size"], _stamp(info))]
-        base = _filesystem(root)[1].rstrip("/")
+        base = filesystem_of(root)[1].rstrip("/")
         files = []
         for key, info in sorted(found.items()):
             if info["type"] == "file" and not key.endswith("/"):
@@ -59,18 +61,22 @@ def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
 
 @contextmanager
 def open_url(url: str) -> Iterator[BinaryIO]:
+    if url.startswith(_WEB):
+        from purify.pipelines.runner.download import Download
+
+        with closing(Download(url).chunks()) as chunks:
+            yield cast(BinaryIO, _Reader(Feed(chunks), url))
+        return
     with _explained(url, InputError):
-        filesystem, path = _filesystem(url)
-        # A web server need not serve ranges, so its reply is read as one stream.
-        file = filesystem.open(path, "rb", block_size=0 if url.startswith(_WEB) else 8 << 20)
+        filesystem, path = filesystem_of(url)
+        file = filesystem.open(path, "rb", block_size=_BLOCK_BYTES)
     with file:
         yield cast(BinaryIO, _Reader(file, url))
 
 
 def stamp(url: str) -> str | None:
     with _explained(url, SettingsError):
-        filesystem, path = _filesystem(url)
-        filesystem.invalidate_cache(path)
+        filesystem, path = filesystem_of(url)
         try:
             return _stamp(filesystem.info(path))
         except FileNotFoundError:
@@ -79,16 +85,19 @@ def stamp(url: str) -> str | None:
 
 def upload(local_path: str, url: str) -> None:
     with _explained(url, SettingsError):
-        filesystem, path = _filesystem(url)
-        if "s3" not in filesystem.protocol:  # On S3 this would create a mistyped bucket.
+        filesystem, path = filesystem_of(url)
+        if "s3" in filesystem.protocol:
+            # It would hold 500 MB at once. And here `makedirs` would create a mistyped bucket.
+            filesystem.put_file(local_path, path, chunksize=_BLOCK_BYTES, max_concurrency=4)
+        else:
             filesystem.makedirs(posixpath.dirname(path), exist_ok=True)
-        filesystem.put_file(local_path, path)
+            filesystem.put_file(local_path, path)
 
 
 def remove(url: str) -> None:
     if stamp(url):
         with _explained(url, SettingsError):
-            filesystem, path = _filesystem(url)
+            filesystem, path = filesystem_of(url)
             filesystem.rm_file(path)
 
 
@@ -99,7 +108,7 @@ class _Reader(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         with _explained(self._url, InputError):
-            data: bytes = self._file.read(size)
+            data: bytes = self._file.read(size if size >= 0 else sys.maxsize)
             return data
 
     def seekable(self) -> bool:
@@ -107,18 +116,6 @@ class _Reader(io.RawIOBase):
 
     def seek(self, offset: int, whence: int = 0) -> int:
         return int(self._file.seek(offset, whence))
-
-
-def _filesystem(url: str) -> tuple[Any, str]:
-    return filesystem_of(url, **(_web_options() if url.startswith(_WEB) else {}))
-
-
-def _web_options() -> dict[str, Any]:
-    """By default aiohttp gives a whole download five minutes, and ignores the proxy variables."""
-    from aiohttp import ClientTimeout
-
-    timeout = ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS, sock_read=_SILENT_SECONDS)
-    return {"client_kwargs": {"timeout": timeout, "trust_env": True}}
 
 
 def _stamp(info: dict[str, Any]) -> str:
@@ -134,15 +131,25 @@ def _explained(url: str, kind: type[PurifyError]) -> Iterator[None]:
         raise
     except Exception as error:
         # A message may quote the address, or another that it led to.
-        cause = re.sub(r"\w+://[^\s'\"]+", lambda u: without_secrets(u[0]), _cause(error, url))
-        raise kind(f"{without_secrets(url)}: {cause}") from None
+        cause = re.sub(r"\w+://[^\s'\"]+", lambda u: without_secrets(u[0]), _cause(error))
+        is_away = _may_pass(error) and not url.startswith(_WEB)
+        raise (StoreAway if is_away else kind)(f"{without_secrets(url)}: {cause}") from None
 
 
-def _cause(error: BaseException, url: str) -> str:
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        is_refusal = isinstance(error, FileNotFoundError | PermissionError)
+        return not is_refusal and error.errno != errno.EINVAL
+    # Known by name, since importing them takes long.
+    bases = {each.__name__ for each in type(error).__mro__}
+    return bool(
+        bases & {"ConnectionError", "HTTPClientError", "ClientError", "IncompleteReadError"}
+    )
+
+
+def _cause(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
-        if not (error.__cause__ and url.startswith(_WEB)):
-            return "no such file, prefix or bucket"
-        error = error.__cause__
+        return "no such file, prefix or bucket"
     if isinstance(error, TimeoutError):
         return "the server stopped answering"
     return str(error) or type(error).__name__

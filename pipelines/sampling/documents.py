@@ -5,13 +5,10 @@ from random import Random
 from typing import NamedTuple
 
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.outcome import Failure
 from purify.pipelines.sampling.files import Sample
 from purify.pipelines.sampling.reservoir import Reservoir
 
 _EXCERPT_LINES, _EXCERPT_CHARS = 300, 30_000
-
-Lessons = tuple[list[Document], list[Failure]]
 
 
 class Excerpt(NamedTuple):
@@ -42,8 +39,8 @@ def draw_by_length(sample: Sample, size: int, seed: int = 0) -> list[tuple[Excer
     return reservoir.drawn()
 
 
-def draw_distinct(sample: Sample, size: int) -> Lessons:
-    """In random order, each about as likely, and with those that could not be read."""
+def draw_distinct(sample: Sample, size: int) -> list[Document]:
+    """In random order. Every document of the corpus is about as likely to be one."""
     random, seen, groups = Random(0), set[str](), sample.groups
     reservoir = Reservoir[Document](size, random)
     for excerpt in _excerpts(sample, whole_pages=True):
@@ -54,7 +51,7 @@ def draw_distinct(sample: Sample, size: int) -> Lessons:
             reservoir.add(own, groups[excerpt.group].scale)
     documents = [document for document, _ in reservoir.drawn()]
     random.shuffle(documents)
-    return documents, sample.failures
+    return documents
 
 
 def _excerpts(sample: Sample, *, whole_pages: bool = False) -> Iterator[Excerpt]:

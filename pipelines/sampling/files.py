@@ -121,7 +121,7 @@ def sample_with(
     seed: int = 0,
     read_bytes: int = READ_BYTES,
 ) -> Sample:
-    """With `size` documents or more, if there are so many. The same corpus gives the same sample."""
+    """With `size` documents or more, if there are so many. The same files give the same sample."""
     sample, number = Sample({}, {}), min(size, FILES)
     while True:
         sample.chances = by_size(sizes, number, Random(seed))

@@ -37,7 +37,7 @@ class Reservoir(Generic[T]):
 
 
 def by_size(sizes: Iterable[float], number: int, random: Random) -> dict[int, float]:
-    """The indexes of `number` of these, with their chances. A larger number draws the same and more."""
+    """The indexes of `number` of these, with their chances. A larger one draws these and more."""
     reservoir = Reservoir[int](number, random)
     for index, size in enumerate(sizes):
         reservoir.add(index, size + 1)

@@ -3,13 +3,15 @@
 from typing import Any
 
 # fsspec would read `::` in their paths as a chain of file systems.
-_NEVER_CHAINED = ("file", "http", "https", "gs", "gcs", "oss")
+_NEVER_CHAINED = ("file", "gs", "gcs", "oss")
 
 
-def filesystem_of(address: str, **options: Any) -> tuple[Any, str]:
+def filesystem_of(address: str) -> tuple[Any, str]:
     """The file system of a URL or a local path, and the path in it. A key is only a name."""
     import fsspec
 
+    # Others write there too, so a remembered listing would be wrong.
+    options = {"use_listings_cache": False}
     protocol = address.partition("://")[0] if "://" in address else "file"
     if protocol in ("s3", "s3a"):
         from purify.pipelines.streams.s3 import S3

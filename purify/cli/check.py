@@ -10,7 +10,7 @@ import click
 
 from purify.cli.options.flags import limit_options, llm_options, run_options
 from purify.cli.terminal.checks import describe_check
-from purify.pipelines.core.errors import InputError, SettingsError
+from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.options.corpus import Limits
 from purify.pipelines.options.llm import LlmSettings
@@ -63,7 +63,7 @@ def _check_files(
     from purify.pipelines.judges.llm.judge import LlmJudge
     from purify.pipelines.judges.registry import make_judge
     from purify.pipelines.options.judge import JudgeSettings
-    from purify.pipelines.runner.sources import list_input
+    from purify.pipelines.runner.plan import readable_sources
     from purify.pipelines.sampling.files import sample_files
     from purify.pipelines.sampling.first_pass import with_first_pass
     from purify.pipelines.teaching.checking import comparing
@@ -78,17 +78,14 @@ def _check_files(
     settings.chosen_judge()
     criteria = options.criteria
     if options.student and not criteria:
-        from purify.pipelines.judges.builtin.pages.model import load_model
+        from purify.pipelines.judges.builtin.student.file import load_student
 
-        criteria = load_model(options.student).criteria
+        criteria = load_student(options.student).criteria
     with ExitStack() as stack:
         now = replace(llm, batch=False)
         referee = stack.enter_context(closing(LlmJudge(now, criteria=criteria, kind=options.kind)))
         reading = corpus_options(options, limits)
-        sources = [source for name in inputs for source in list_input(name).sources]
-        if broken := next((source for source in sources if source.error), None):
-            raise InputError(f"{broken.name}: {broken.error}")
-        sample = sample_files(sources, reading, size, seed=seed)
+        sample = sample_files(readable_sources(inputs), reading, size, seed=seed)
 
         def run(settings: JudgeSettings) -> comparing.Deleting:
             judge = stack.enter_context(closing(make_judge(settings)))

@@ -107,16 +107,14 @@ async def _teach(
 ) -> None:
     from purify.pipelines.judges.llm.judge import LlmJudge
     from purify.pipelines.judges.llm.provider.prices import cap
-    from purify.pipelines.runner.sources import list_input
-    from purify.pipelines.teaching.students.sample import draw
+    from purify.pipelines.runner.plan import readable_sources
+    from purify.pipelines.sampling.files import sample_files
     from purify.pipelines.teaching.students.teaching import teach_from
 
     teacher = LlmJudge(llm, criteria=criteria)
     try:
-        sources = [source for name in corpus for source in list_input(name).sources]
-        pieces = (piece for source in sources for piece in source.pieces(options))
-        sample = partial(draw, pieces, options, size)
-        await teach_from(course, sample, teacher, budget=cap(llm), say=_say)
+        read = partial(sample_files, readable_sources(corpus), options)
+        await teach_from(course, read, size, teacher, budget=cap(llm), say=_say)
     finally:
         await teacher.aclose()
     spent = teacher.spent

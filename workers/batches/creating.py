@@ -60,7 +60,7 @@ def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
     store = service.settings.storage_url
     if _within(source, store) or _within(store, source):
         raise Forbidden(f"{source} overlaps the service's own store")
-    filesystem, root = filesystem_of(source, use_listings_cache=False)
+    filesystem, root = filesystem_of(source)
     try:
         found = filesystem.find(root, detail=True)
     except Exception as error:  # Botocore's errors share no base with OSError.

@@ -90,7 +90,7 @@ def _fetch(lease: Lease) -> None:
     """Copy a submitted object into the store, so that it cannot change under the job."""
     file = lease.job.file
     assert file.source_url
-    filesystem, path = filesystem_of(file.source_url, use_listings_cache=False)
+    filesystem, path = filesystem_of(file.source_url)
     with lease.service.store.draft(file.key) as draft:
         try:
             with filesystem.open(path, "rb", block_size=8 << 20) as source:

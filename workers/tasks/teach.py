@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 
 from purify.db.engine import storable
 from purify.db.models.jobs import Job
@@ -15,6 +14,7 @@ from purify.pipelines.judges.builtin.student.file import to_bytes
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.options.llm import NO_CAP
+from purify.pipelines.sampling.files import Sample
 from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.student import train_student
 from purify.pipelines.teaching.students.teaching import Course, teach_from
@@ -22,6 +22,7 @@ from purify.workers.jobs import lifecycle
 from purify.workers.judging import students
 from purify.workers.judging.ledger import job_ledger
 from purify.workers.results.corrections import HAS_LABELS
+from purify.workers.results.sampling import JobSample
 from purify.workers.scheduler.leases import Lease, LeaseLost
 from purify.workers.teaching import lessons, teachings
 from purify.workers.teaching.teachings import TeachingRequest
@@ -102,13 +103,15 @@ def _judged(
             notes.append(message)
         _say(lease, message)
 
+    def read(size: int) -> Sample:
+        return JobSample(service, jobs, size).sample
+
     async def ask() -> None:
         budget = NO_CAP if job.budget is None else job.budget
         llm = replace(service.settings.llm, model=job.model, budget=budget)
         teacher = LlmJudge(llm, criteria=request.criteria, ledger=job_ledger(service, job))
-        draw = partial(lessons.sample, service, jobs, size)
         left = None if job.budget is None else max(job.budget - paid, 0)
-        work = asyncio.ensure_future(teach_from(course, draw, teacher, budget=left, say=say))
+        work = asyncio.ensure_future(teach_from(course, read, size, teacher, budget=left, say=say))
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=0.5)

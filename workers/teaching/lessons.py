@@ -3,26 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 
 from purify.db.models.jobs import Job
-from purify.pipelines.core.document import Document
 from purify.pipelines.judges.builtin.student.file import from_bytes
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.teaching.students.lessons import Lesson, verdicts_of
-from purify.pipelines.teaching.students.sample import Sample, choose
 from purify.pipelines.teaching.students.student import learn
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
 from purify.workers.results import corrections
-from purify.workers.results.documents import StoredPart
 from purify.workers.results.judged import Judged
 from purify.workers.service import Service
 from purify.workers.storage import layout
-
-_SAMPLED_CHARS = 64 << 20
-_PARTS_A_DOCUMENT = 2
 
 
 def from_corrections(service: Service, job: Job) -> Iterator[Lesson]:
@@ -83,18 +76,3 @@ def overruled(llms: Sequence[Lesson], people: Sequence[Lesson]) -> list[Lesson]:
         junk = lesson.junk - turned | turned & frozenset(after.deleted)
         found.append(replace(lesson, junk=junk))
     return found
-
-
-def sample(service: Service, jobs: Sequence[Job], size: int) -> Sample:
-    """From parts drawn at random. The same jobs give the same documents."""
-    random, parts = Random(0), [(job, n) for job in jobs for n in range(job.parts_planned)]
-    random.shuffle(parts)
-
-    def read() -> Iterator[Document]:
-        room = _SAMPLED_CHARS
-        for job, part in parts[: _PARTS_A_DOCUMENT * size]:
-            for judged in StoredPart(service, job, part, {}) if room > 0 else ():
-                room -= len(judged.document.text)
-                yield judged.document
-
-    return choose(read(), size, random)

@@ -47,7 +47,7 @@ def share_of(parts: Sequence[int], wholes: Sequence[int], draws: Sequence[Draw])
 
 
 def _variance(residuals: list[tuple[tuple[tuple[int, float], ...], float]]) -> float:
-    """Stage by stage, as documents of one file or piece are alike. What was sure to be drawn adds none."""
+    """Stage by stage, as the documents of a file or a piece are alike. A sure draw adds none."""
     clusters = defaultdict(list)
     for stages, residual in residuals:
         if stages:

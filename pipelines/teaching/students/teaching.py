@@ -13,8 +13,9 @@ from purify.pipelines.judges.builtin.pages.scorer import uncertainty
 from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.builtin.student.judge import Student, StudentJudge
 from purify.pipelines.judges.llm.judge import LlmJudge
+from purify.pipelines.sampling.documents import draw_distinct
+from purify.pipelines.sampling.files import Sample
 from purify.pipelines.teaching.students.lessons import Lesson
-from purify.pipelines.teaching.students.sample import Sample
 from purify.pipelines.teaching.students.student import learn
 
 _WHOLE = 0.6
@@ -37,15 +38,17 @@ class Course:
 
 async def teach_from(
     course: Course,
-    draw: Callable[[], Sample],
+    read: Callable[[int], Sample],
+    size: int,
     teacher: LlmJudge,
     *,
     budget: float | None,
     say: Callable[[str], None],
 ) -> None:
     """Has the teacher judge the sample, or as much of it as the budget allows."""
-    documents, failures = await asyncio.to_thread(draw)
-    course.failures += [failure.message for failure in failures]
+    sample = await asyncio.to_thread(read, size)
+    documents = await asyncio.to_thread(draw_distinct, sample, size)
+    course.failures += [failure.message for failure in sample.failures]
     if documents and budget is not None:
         drawn, documents = len(documents), _affordable(documents, teacher, budget)
         if not documents:

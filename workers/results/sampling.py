@@ -1,0 +1,32 @@
+"""Draws a sample of the documents of finished jobs, for teaching or for a check."""
+
+from collections.abc import Collection, Sequence
+
+from purify.db.models.jobs import Job
+from purify.pipelines.sampling.files import Quota, Reading, Sample, sample_with
+from purify.pipelines.sampling.reservoir import by_size
+from purify.workers.results.documents import StoredPart
+from purify.workers.service import Service
+
+_PIECES_A_PART = 4
+
+
+class JobSample:
+    """The same jobs give the same documents."""
+
+    def __init__(self, service: Service, jobs: Sequence[Job], size: int, seed: int = 0) -> None:
+        self._service, self._jobs = service, jobs
+        self.deleted: dict[int, Collection[int]] = {}
+        """What its job deleted of each stored document, as corrected, by the document's `id`."""
+        self.sample: Sample = sample_with(
+            self._read, [job.file.size for job in jobs], size, seed=seed
+        )
+
+    def _read(self, index: int, quota: Quota) -> Reading:
+        job, reading = self._jobs[index], Reading()
+        wanted = -(-quota.pieces // _PIECES_A_PART)
+        for part, chance in by_size([0] * job.parts_planned, wanted, quota.random).items():
+            found = list(StoredPart(self._service, job, part))
+            self.deleted.update((id(each.document), each.purified.deleted) for each in found)
+            reading.pieces.append(([each.document for each in found], chance))
+        return reading
