@@ -60,6 +60,7 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
         "dollars": outcome.usage.dollars,
         "kind": outcome.kind,
         "reasons": outcome.reasons or None,
+        "cuts": outcome.cuts or None,
         "unread": outcome.unread or None,
     }
 

@@ -23,7 +23,7 @@ from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.options.corpus import CorpusOptions, Limits
 from purify.pipelines.options.fields import Option, values_of
-from purify.pipelines.options.judge import JUDGES, JudgeSettings
+from purify.pipelines.options.judge import JUDGES, WITHOUT_MODEL, JudgeSettings
 from purify.pipelines.options.llm import NO_CAP
 from purify.pipelines.options.model import OPTIONS, Options
 from purify.workers.settings import ServiceSettings
@@ -75,6 +75,7 @@ if TYPE_CHECKING:
         """The fields that the service reads by name."""
 
         criteria: str | None = None
+        only_criteria: bool = False
         judge: str | None = None
         drop_repeated: int | None = None
 else:
@@ -114,19 +115,28 @@ class JobRequest(_Options):
             if not self.webhook_secret:
                 raise SettingsError("webhook_url needs a webhook_secret to sign the calls with")
         judging = self.judge_settings(settings, student=self.student, model=settings.llm.model)
-        if not settings.llm.model and (self.calls_model or (self.criteria and not self.student)):
+        is_unread = self.criteria and not (self.student or judging.plain_criteria)
+        if not settings.llm.model and (self.calls_model or is_unread):
             raise SettingsError(
-                "criteria and the llm and cascade judges need a model, and this service has none: "
-                "its operator can name one with --model or PURIFY_MODEL. "
-                "If a pattern can tell the lines, --drop needs no model"
+                "these criteria and the llm and cascade judges need a model, and this service has "
+                "none: its operator can name one with --model or PURIFY_MODEL. " + WITHOUT_MODEL
             )
         return self.model_copy(update={"judge": judging.chosen_judge()})
 
     def with_criteria(self, criteria: str | None) -> Self:
         """For a rerun. All stays but the webhook, the budget group and a judge unfit for them."""
         left_out = {"criteria", "budget_group", "webhook_url", "webhook_secret"}
-        if criteria and criteria != self.criteria and not self.calls_model:
-            left_out |= {"judge", *JUDGES[self.judge or "local"].takes}
+        if not criteria:
+            left_out.add("only_criteria")
+        if criteria != self.criteria:
+            was, new = (
+                self.options.plain_criteria,
+                dataclasses.replace(self.options, criteria=criteria),
+            )
+            if was and not was.general_rule:
+                left_out.add("judge")  # Those criteria chose it.
+            if criteria and not (self.calls_model or new.plain_criteria):
+                left_out |= {"judge", *JUDGES[self.judge or "local"].takes}
         return type(self)(**self.model_dump(exclude=left_out), criteria=criteria)
 
     def judge_settings(

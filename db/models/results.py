@@ -59,6 +59,8 @@ class DocumentResult(_OfDocument, Base):
     """`page` or `document`, if the judge asked."""
     reasons: Mapped[list[Any] | None]
     """`[first, last, reason]` for the deleted ranges that have one."""
+    cuts: Mapped[list[Any] | None]
+    """`[line, start, end, who decided]` for what went from inside the lines that stay."""
     unread: Mapped[bool | None]
     """True if the judge could not read it."""
     digest: Mapped[Zero]

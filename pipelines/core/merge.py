@@ -1,10 +1,19 @@
 """From a verdict to the cleaned text: the same bytes, fewer lines."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from purify.pipelines.core.code import code_lines
+from purify.pipelines.core.cuts import (
+    Cut,
+    by_line,
+    chunks_without,
+    joined,
+    moved,
+    structure_without,
+    without,
+)
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.lines import Deletion, loops, to_deletions
 from purify.pipelines.core.markup import Metadata
@@ -22,10 +31,26 @@ class Purified:
     verdict: Verdict
     deleted: Mapping[int, str]
     """Every line that went, blank ones too, with who decided."""
+    cuts: Sequence[Cut] = ()
+    """What went from the lines that stay, in order."""
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.deleted or self.cuts)
+
+    @cached_property
+    def trimmed(self) -> Document:
+        """The document less the cuts. It still has all its lines."""
+        document, cuts = self.document, self.cuts
+        if not cuts:
+            return document
+        text = "".join(chunks_without(document.chunks(), document.line_end, cuts))
+        structure = document.structure and structure_without(document.structure, cuts)
+        return Document(text, section=document.section, structure=structure, layout=document.layout)
 
     @cached_property
     def text(self) -> str:
-        document = self.document
+        document = self.trimmed if self.cuts else self.document
         if not self.deleted:
             return document.text
         return loops.kept_text(document.text, document.line_end, self.deleted, 1)
@@ -36,7 +61,8 @@ class Purified:
 
     def _kept_chunks(self) -> Iterator[str]:
         line_end, number = self.document.line_end, 1
-        for chunk in self.document.chunks():
+        chunks = self.document.chunks()
+        for chunk in chunks_without(chunks, line_end, self.cuts) if self.cuts else chunks:
             yield loops.kept_text(chunk, line_end, self.deleted, number)
             number += chunk.count(line_end)
 
@@ -47,7 +73,7 @@ class Purified:
     @property
     def output(self) -> str:
         """What is written: the text, or its Markdown if it was read for that."""
-        document = self.document
+        document = self.trimmed if self.cuts else self.document
         if document.layout and document.layout.page_starts:
             pages = page_ranges(document.layout.page_starts, len(document.lines))
             return join_pages(pages, self._page, markdown=document.structure is not None)
@@ -59,7 +85,7 @@ class Purified:
 
     def _page(self, numbers: range) -> str:
         """What is written of these lines alone."""
-        whole, own = self.document, slice(numbers.start - 1, numbers.stop - 1)
+        whole, own = self.trimmed, slice(numbers.start - 1, numbers.stop - 1)
         structure = whole.structure and Structure([whole.structure.lines[n - 1] for n in numbers])
         deleted = {at: self.deleted[n] for at, n in enumerate(numbers, 1) if n in self.deleted}
         page = Document("".join(whole.lines[own]), structure=structure)
@@ -75,6 +101,12 @@ class Purified:
         """The deleted ranges, numbered as in the whole text even if this is a section of it."""
         section = self.document.section
         return to_deletions(self.deleted, section.first_line - 1 if section else 0)
+
+    @property
+    def placed_cuts(self) -> list[Cut]:
+        """Numbered as `deletions` are."""
+        section = self.document.section
+        return moved(self.cuts, section.first_line - 1 if section else 0)
 
     @property
     def reasons(self) -> Mapping[int, str]:
@@ -102,14 +134,28 @@ def merge(document: Document, verdict: Verdict) -> Purified:
 
     Blank lines are a rule, so a judge that names one is not heard. A user's correction is.
     """
-    deleted, blanks = loops.apply_verdict(document.lines, verdict.deleted, verdict.pinned, BLANK)
+    named, cuts = _with_cuts(document, verdict) if verdict.cuts else (verdict.deleted, ())
+    deleted, blanks = loops.apply_verdict(document.lines, named, verdict.pinned, BLANK)
     if blanks:  # Most texts have no run of blank lines, and need not be searched for code.
         for number in code_lines(document).intersection(blanks):
             del deleted[number]
     markup, layout = document.markup, document.layout
     if (markup and markup.unread) or (layout and layout.unread_pages):
         verdict = replace(verdict, unread=True)
-    return Purified(document, verdict, deleted)
+    return Purified(document, verdict, deleted, cuts)
+
+
+def _with_cuts(document: Document, verdict: Verdict) -> tuple[Mapping[int, str], Sequence[Cut]]:
+    """The lines to delete, and the cuts in the others. A line that is cut down to nothing goes."""
+    named, cuts = dict(verdict.deleted), list[Cut]()
+    for number, own in by_line(joined(verdict.cuts)).items():
+        if number in named or number in verdict.pinned:
+            continue
+        if _has_text(without(document.lines[number - 1], own)):
+            cuts += own
+        else:
+            named[number] = own[0].by
+    return named, cuts
 
 
 def _has_text(text: str) -> bool:

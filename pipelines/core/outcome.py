@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.lines import Deletion, loops
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.verdict import FREE, Usage
@@ -23,6 +24,11 @@ class Outcome:
     """The ranges that the judge gave a reason for, which stands in the place of `by`."""
     unlisted: dict[str, int] | None = None
     """Deleted lines by who decided, in place of `deletions` where those were not to be kept."""
+    cuts: Sequence[Cut] = ()
+    cut_count: int = 0
+    """It is right even where the cuts were not to be kept."""
+    holds_ads: bool = False
+    """`--trim` would cut something from it."""
     lines_in: int = 0
     lines_out: int = 0
     bytes_in: int = 0
@@ -82,10 +88,12 @@ def outcome_of(purified: Purified, id: str | None = None) -> Outcome:
         id=id,
         deletions=purified.deletions,
         reasons=purified.reason_runs if verdict.reasons else (),
+        cuts=purified.placed_cuts if purified.cuts else (),
+        cut_count=len(purified.cuts),
         lines_in=lines,
         lines_out=lines - len(purified.deleted),
         bytes_in=size,
-        bytes_out=sum(map(utf8_size, purified.chunks())) if purified.deleted else size,
+        bytes_out=sum(map(utf8_size, purified.chunks())) if purified.is_changed else size,
         emptied=purified.emptied,
         oversized=verdict.oversized,
         doubt=verdict.doubt,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from purify.pipelines.core.code import code_lines
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.lines import Deletion
 from purify.pipelines.core.lines.labels import LineLabels
@@ -56,6 +57,7 @@ class SectionJoiner:
     def __init__(self, name: str, *, ranges: bool = True) -> None:
         self._total = Outcome(name=name, unlisted=None if ranges else {})
         self._reasons: list[Deletion] = []
+        self._cuts: list[Cut] = []
         self._failure: Failure | None = None
         self._after_blank = self._had_text = self.has_text = False
 
@@ -80,9 +82,12 @@ class SectionJoiner:
         if total.unlisted is None:
             _extend(total.deletions, deletions)
             _extend(self._reasons, section.reasons)
+            self._cuts += section.cuts
         else:
             for run in deletions:
                 total.unlisted[run.by] = total.unlisted.get(run.by, 0) + run.last - run.first + 1
+        total.cut_count += section.cut_count
+        total.holds_ads |= section.holds_ads
         total.lines_in += section.lines_in
         total.lines_out += section.lines_out
         total.bytes_in += section.bytes_in
@@ -100,7 +105,9 @@ class SectionJoiner:
             return replace(self._failure, usage=total.usage)
         emptied = self._had_text and not self.has_text
         doubt = total.doubt / max(total.bytes_in, 1)
-        return replace(total, emptied=emptied, doubt=doubt, reasons=self._reasons or ())
+        return replace(
+            total, emptied=emptied, doubt=doubt, reasons=self._reasons or (), cuts=self._cuts
+        )
 
 
 def join_sections(
@@ -131,7 +138,7 @@ def join_sections(
         reasons=LineLabels(total.reasons),
         unread=total.unread,
     )
-    return Purified(document, verdict, verdict.deleted)
+    return Purified(document, verdict, verdict.deleted, total.cuts)
 
 
 def _extend(runs: list[Deletion], following: Iterable[Deletion]) -> None:

@@ -1,9 +1,11 @@
 """What a judge answers."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from purify.pipelines.core.cuts import Cut
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,6 +53,8 @@ class Verdict:
     """Why the built-in judge deleted these lines of a document."""
     unread: bool = False
     """Purify could not read the text, as with a page that a script writes."""
+    cuts: Sequence[Cut] = ()
+    """What is to go from inside lines, with `--cut` or `--trim`."""
 
 
 def shown_doubt(doubt: float) -> float:

@@ -21,7 +21,7 @@ from purify.pipelines.streams.page_encoding import decode_page
 NOTE_FIELD, PAGE_FIELD = "purify", "page"
 SURROGATE = re.compile("[\ud800-\udfff]")
 """Half of a character, which JSON can spell and UTF-8 cannot."""
-_NOTE_KEYS = {"deleted", "doubt", "kind", "reasons", "unread", "pages", "unread_pages"}
+_NOTE_KEYS = {"deleted", "doubt", "kind", "reasons", "cuts", "unread", "pages", "unread_pages"}
 _NO_FIELDS: Mapping[str, Any] = {}
 
 Kept = Sequence[tuple[int, Purified | None]]
@@ -184,6 +184,8 @@ def note(purified: Purified) -> dict[str, Any]:
         fields["kind"] = verdict.kind
     if runs := purified.reason_runs:
         fields["reasons"] = [{"first": a, "last": b, "reason": reason} for a, b, reason in runs]
+    if purified.cuts:
+        fields["cuts"] = [cut._asdict() for cut in purified.placed_cuts]
     if verdict.unread:
         fields["unread"] = True
     return fields | page_fields(purified.document)

@@ -2,8 +2,9 @@
 
 import io
 from collections import deque
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
+from purify.pipelines.core.cuts import by_line, bytes_without
 from purify.pipelines.core.document import Document, Section, Survey
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.sections import WHOLE_BYTES, cut_sections
@@ -125,7 +126,9 @@ class TextRows(Rows):
 
     def rewrite(self, kept: Kept) -> bytes:
         data = b"".join(
-            keep_lines(self._data, purified.deleted, self._end) for _, purified in kept if purified
+            keep_lines(self._data, purified, self.codec.encoding, self._end)
+            for _, purified in kept
+            if purified
         )
         return (self.codec.mark if self.header["first"] else b"") + self.codec.restore(data)
 
@@ -139,10 +142,15 @@ class TextRows(Rows):
         )
 
 
-def keep_lines(data: bytes, deleted: Container[int], line_end: str | None = None) -> bytes:
+def keep_lines(
+    data: bytes, purified: Purified, encoding: str, line_end: str | None = None
+) -> bytes:
     """The bytes are cut, because some codecs do not give back what they read."""
-    lines = enumerate(_lines(data, line_end), 1)
-    return b"".join([b"\f" * line.count(b"\f") if n in deleted else line for n, line in lines])
+    lines, deleted = _lines(data, line_end), purified.deleted
+    for number, cuts in by_line(purified.cuts).items():
+        lines[number - 1] = bytes_without(lines[number - 1], encoding, cuts)
+    numbered = enumerate(lines, 1)
+    return b"".join([b"\f" * line.count(b"\f") if n in deleted else line for n, line in numbered])
 
 
 def _lines(data: bytes, line_end: str | None) -> list[bytes]:

@@ -18,7 +18,9 @@ from purify.pipelines.formats.warc_records import (
 from purify.pipelines.streams.compression import compress
 
 _DIGEST = re.compile(rb"^(warc-(?:block|payload)-digest:)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
-_NOTE = re.compile(rb"\r?\npurify-(?:deleted|doubt|kind|reasons|unread):[^\r\n]*", re.IGNORECASE)
+_NOTE = re.compile(
+    rb"\r?\npurify-(?:deleted|doubt|kind|reasons|cuts|unread):[^\r\n]*", re.IGNORECASE
+)
 
 
 class WetRows(ArchiveRows):
@@ -43,8 +45,8 @@ class WetRows(ArchiveRows):
         head, block = item[:start], item[start:end]
         if self.truncation(index):
             self.counts["truncated_pages"] += 1
-        if purified.deleted:
-            block = keep_lines(block, purified.deleted)
+        if purified.is_changed:
+            block = keep_lines(block, purified, self.options.encoding or "utf-8")
             digest = b" sha1:" + base64.b32encode(
                 hashlib.sha1(block, usedforsecurity=False).digest()
             )

@@ -1,5 +1,6 @@
 """Builds the judge that the settings ask for."""
 
+import logging
 from typing import TYPE_CHECKING
 
 from purify.pipelines.core.errors import SettingsError
@@ -10,17 +11,28 @@ if TYPE_CHECKING:
     from purify.pipelines.judges.builtin.judge import BuiltinJudge
     from purify.pipelines.judges.llm.ledger.base import Ledger
 
+log = logging.getLogger(__name__)
+
 
 def make_judge(settings: JudgeSettings, ledger: "Ledger | None" = None) -> Judge:
     """`ledger` holds what runs share: verdicts, limits and spending. The default is this machine's.
 
     The imports are late, so that a run loads only the judge it uses.
     """
+    if plain := settings.plain_criteria:
+        log.info("the criteria mean: %s", plain.meaning)
+    settings = settings.with_criteria_as_rules()
     judge = _unruled(settings, ledger)
-    if settings.keep or settings.drop:
+    if settings.trim:
+        from purify.pipelines.judges.trimming.judge import TrimmingJudge
+
+        judge = TrimmingJudge(judge)
+    if settings.keep or settings.drop or settings.cut:
         from purify.pipelines.judges.rules import RuledJudge
 
-        return RuledJudge(judge, settings.keep, settings.drop, bounded=settings.shared_machine)
+        return RuledJudge(
+            judge, settings.keep, settings.drop, settings.cut, bounded=settings.shared_machine
+        )
     return judge
 
 
@@ -46,7 +58,13 @@ def _unruled(settings: JudgeSettings, ledger: "Ledger | None") -> Judge:
 
     from purify.pipelines.judges.llm.judge import LlmJudge
 
-    llm = LlmJudge(settings.llm, criteria=criteria, ledger=ledger, kind=settings.kind)
+    llm = LlmJudge(
+        settings.llm,
+        criteria=criteria,
+        only_criteria=settings.only_criteria,
+        ledger=ledger,
+        kind=settings.kind,
+    )
     if local is None:
         return llm
     from purify.pipelines.judges.cascade import Cascade

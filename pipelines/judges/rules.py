@@ -3,10 +3,12 @@
 import hashlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.core.verdict import NoVerdict, Verdict
@@ -19,6 +21,8 @@ MATCH_SECONDS = 10.0
 # On a shared machine all patterns together get this much CPU time, and more as they get through
 # text: some fifty times what a plain pattern needs.
 _SPARE_SECONDS, _SECONDS_A_CHARACTER, _SECONDS_A_SEARCH = 1.0, 4e-6, 2e-5
+
+_Search = Callable[[Any, str, float], Any]
 
 
 class NoJudge(Judge):
@@ -33,25 +37,36 @@ class NoJudge(Judge):
 
 
 class RuledJudge(AmendingJudge):
-    """A line that matches `keep` stays. Failing that, one that matches `drop` goes.
+    """A line that matches `keep` stays whole. Failing that, one that matches `drop` goes, and
+    any other loses what matches `cut`.
 
     A slow pattern fails its document. If `bounded`, it stops the run, as others are waiting.
     """
 
     def __init__(
-        self, inner: Judge, keep: Sequence[str], drop: Sequence[str], *, bounded: bool = False
+        self,
+        inner: Judge,
+        keep: Sequence[str],
+        drop: Sequence[str],
+        cut: Sequence[str] = (),
+        *,
+        bounded: bool = False,
     ) -> None:
-        digest = hashlib.sha256(json.dumps([keep, drop]).encode()).hexdigest()[:16]
+        digest = hashlib.sha256(json.dumps([keep, drop, *cut]).encode()).hexdigest()[:16]
         super().__init__(inner, f"rules:{digest}")
         self._keep = compile_patterns("--keep", keep, bounded=bounded)
         self._drop = compile_patterns("--drop", drop, bounded=bounded)
+        self._cut = compile_patterns("--cut", cut, bounded=bounded)
         self._bounded, self._seconds_left = bounded, _SPARE_SECONDS
 
     def amend(self, document: Document, verdict: Verdict) -> Verdict | NoVerdict:
         lines = [line.removesuffix("\n").removesuffix("\r") for line in document.lines]
         self._seconds_left += _SECONDS_A_CHARACTER * len(document.text)
         try:
-            kept, dropped = self._matching(self._keep, lines), self._matching(self._drop, lines)
+            kept = {number for number, _ in self._found(self._keep, lines, _first)}
+            dropped = {number for number, _ in self._found(self._drop, lines, _first)}
+            spans = self._found(self._cut, lines, _spans)
+            cuts = [Cut(n, start, end, "rule") for n, own in spans for start, end in own]
         except TimeoutError as error:
             if self._bounded:
                 raise SettingsError(f"{document.place}: {error}") from None
@@ -61,31 +76,39 @@ class RuledJudge(AmendingJudge):
             verdict,
             deleted={number: by for number, by in deleted.items() if number not in kept},
             pinned=verdict.pinned | kept,
+            cuts=[*verdict.cuts, *cuts],
         )
 
-    def _matching(self, patterns: Sequence[Any], lines: Sequence[str]) -> set[int]:
-        found: set[int] = set()
-        search = self._search_bounded if self._bounded else _search
+    def _found(
+        self, patterns: Sequence[Any], lines: Sequence[str], search: _Search
+    ) -> Iterator[tuple[int, Any]]:
+        """What `search` gives for each pattern and line that match, with the line's number."""
+        search = partial(self._search_bounded, search) if self._bounded else search
         for pattern in patterns:
             try:
-                found.update(n for n, line in enumerate(lines, 1) if search(pattern, line))
+                for number, line in enumerate(lines, 1):
+                    if found := search(pattern, line, MATCH_SECONDS):
+                        yield number, found
             except TimeoutError:
                 took = "too long" if self._bounded else f"over {MATCH_SECONDS:g} s on one line"
                 raise TimeoutError(
                     f"the pattern {pattern.pattern!r} took {took}: "
                     "simplify it, above all where one repeat holds another"
                 ) from None
-        return found
 
-    def _search_bounded(self, pattern: Any, line: str) -> Any:
+    def _search_bounded(self, search: _Search, pattern: Any, line: str, seconds: float) -> Any:
         if self._seconds_left <= 0:
             raise TimeoutError
         started = time.thread_time()
         try:
-            return _search(pattern, line, min(self._seconds_left, MATCH_SECONDS))
+            return search(pattern, line, min(self._seconds_left, seconds))
         finally:
             self._seconds_left += _SECONDS_A_SEARCH - (time.thread_time() - started)
 
 
-def _search(pattern: Any, line: str, seconds: float | None = None) -> Any:
-    return pattern.search(line, timeout=seconds or MATCH_SECONDS)
+def _first(pattern: Any, line: str, seconds: float) -> Any:
+    return pattern.search(line, timeout=seconds)
+
+
+def _spans(pattern: Any, line: str, seconds: float) -> list[tuple[int, int]]:
+    return [found.span() for found in pattern.finditer(line, timeout=seconds) if found[0]]

@@ -1,15 +1,19 @@
 """Which judge decides, and by what rules."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from purify.pipelines.core.errors import SettingsError
+from purify.pipelines.options.criteria import PlainCriteria, read_criteria
 from purify.pipelines.options.fields import check, option
 from purify.pipelines.options.llm import LlmSettings
 
 THRESHOLD = 0.6
 """The built-in judge deletes a line that is more likely than this to be junk."""
 LLM_SHARE = 0.28
+WITHOUT_MODEL = (
+    """A quoted text needs none, as in "delete lines that contain 'ad'", nor does --drop"""
+)
 
 
 class JudgeTraits(NamedTuple):
@@ -21,7 +25,7 @@ class JudgeTraits(NamedTuple):
 
 JUDGES = {
     "local": JudgeTraits(
-        "Built-in: free, takes no criteria", False, ("student", "threshold", "kind")
+        "Built-in: free, takes only literal criteria", False, ("student", "threshold", "kind")
     ),
     "llm": JudgeTraits("The model", True, ("kind",)),
     "cascade": JudgeTraits(
@@ -38,9 +42,12 @@ class JudgeOptions:
     criteria: str | None = option(
         None,
         "Criteria",
-        "What to delete or keep, in your words.",
+        "What to delete or keep, in your words. Naming a quoted text needs no model.",
         metavar="TEXT",
         longest=8000,
+    )
+    only_criteria: bool = option(
+        False, "Apply only the criteria", "Apply the criteria alone, and not the general rule."
     )
     judge: str | None = option(
         None,
@@ -92,6 +99,24 @@ class JudgeOptions:
         metavar="REGEX",
         longest=2000,
     )
+    cut: tuple[str, ...] = option(
+        (),
+        "Cut from inside lines",
+        "Delete the text that matches this regular expression, and keep the rest of its line.",
+        metavar="REGEX",
+        longest=2000,
+    )
+    trim: bool = option(
+        False,
+        "Cut the ads that are glued into lines",
+        "Find the ads that novel sites glue into lines, and cut them.",
+    )
+
+    @property
+    def plain_criteria(self) -> PlainCriteria | None:
+        """What the criteria mean, if that needs no model."""
+        criteria = (self.criteria or "").strip()
+        return read_criteria(criteria, alone=self.only_criteria) if criteria else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,8 +130,27 @@ class JudgeSettings(JudgeOptions):
     def __post_init__(self) -> None:
         check(self, JudgeOptions)
 
+    def with_criteria_as_rules(self) -> Self:
+        """The same settings, with patterns in the place of criteria that need no model."""
+        if not (plain := self.plain_criteria):
+            return self
+        keep, drop = self.keep + plain.keep, self.drop + plain.drop
+        ruled = replace(self, criteria=None, only_criteria=False, keep=keep, drop=drop)
+        if plain.general_rule:
+            return ruled
+        unused: dict[str, Any] = {name: None for each in JUDGES.values() for name in each.takes}
+        return replace(ruled, judge="rules", **unused)
+
     def chosen_judge(self) -> str:
         """The judge that these settings mean. Raises if they contradict each other."""
+        if plain := self.plain_criteria:
+            if self.judge == "rules" and plain.general_rule and not (plain.keep or plain.drop):
+                raise SettingsError("the rules judge cannot tell the main content: leave it out")
+            return self.with_criteria_as_rules().chosen_judge()
+        if self.only_criteria and not (self.criteria or "").strip():
+            raise SettingsError("--only-criteria needs criteria")
+        if self.only_criteria and self.student:
+            raise SettingsError("a student also follows the general rule: drop --only-criteria")
         judge = self.judge or ("llm" if self.llm.model and not self.student else "local")
         traits = JUDGES[judge]
         how = "name one with --model or PURIFY_MODEL, and set OPENAI_API_KEY or --base-url"
@@ -115,10 +159,7 @@ class JudgeSettings(JudgeOptions):
         if self.criteria and not traits.calls_model and not self.student:
             if self.llm.model:
                 raise SettingsError(f"the {judge} judge cannot follow criteria: use --judge llm")
-            raise SettingsError(
-                f"criteria need a model to read them: {how}. "
-                "If a pattern can tell the lines, --drop REGEX needs no model"
-            )
+            raise SettingsError(f"these criteria need a model to read them: {how}. {WITHOUT_MODEL}")
         for name in dict.fromkeys(name for each in JUDGES.values() for name in each.takes):
             if getattr(self, name) not in (None, "", "auto") and name not in traits.takes:
                 others = " or ".join(other for other, each in JUDGES.items() if name in each.takes)
@@ -126,9 +167,10 @@ class JudgeSettings(JudgeOptions):
                     f"--{name.replace('_', '-')} has no effect on the {judge} judge: "
                     f"it is for --judge {others}"
                 )
-        if self.keep or self.drop:
+        if self.keep or self.drop or self.cut:
             from purify.pipelines.options.patterns import compile_patterns
 
             compile_patterns("--keep", self.keep, bounded=self.shared_machine)
             compile_patterns("--drop", self.drop, bounded=self.shared_machine)
+            compile_patterns("--cut", self.cut, bounded=self.shared_machine)
         return judge

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field, fields
 from typing import Any
 
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.lines import Deletion
 from purify.pipelines.core.outcome import Failure, Outcome
 from purify.pipelines.core.seams import Seams
@@ -60,6 +61,8 @@ class CleanedPiece:
             for outcome in own["outcomes"]:
                 for name in ("deletions", "reasons"):
                     outcome[name] = list(map(Deletion._make, outcome[name]))
+                # A job that an earlier release began has none.
+                outcome["cuts"] = list(map(Cut._make, outcome.get("cuts", ())))
             size = own["data"]
             own |= {
                 "data": data[:size],

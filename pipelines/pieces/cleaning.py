@@ -18,6 +18,7 @@ from purify.pipelines.formats.registry import conversion_of, rows_of
 from purify.pipelines.formats.rows import Kept, Record, Rows
 from purify.pipelines.formats.text import TextRows
 from purify.pipelines.judges.base import Judge
+from purify.pipelines.judges.trimming.hint import holds_ads
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.pieces.cleaned import CleanedPiece, travels_packed
 from purify.pipelines.stats.excerpt import excerpt
@@ -66,6 +67,7 @@ class OpenPiece:
                 unjudged += 1
             else:
                 outcomes.append(outcome_of(result, entry.id))
+                outcomes[-1].holds_ads = holds_ads(result)
                 if store:
                     _describe(outcomes[-1], result)
                     if rows.converts(entry.document) and index not in rows.stored:
@@ -165,7 +167,7 @@ def clean_pieces(
         results = list(islice(answers, len(piece.documents)))
         cleaned.append(done := piece.finish(results, store=store))
         for result in results if report or diff else ():
-            if isinstance(result, Purified) and result.deleted:
+            if isinstance(result, Purified) and result.is_changed:
                 if report:
                     done.stats.see(result)
                 if diff:

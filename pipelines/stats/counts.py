@@ -15,8 +15,8 @@ class Count(NamedTuple):
     label: str
     one: str
     many: str
-    applies: Callable[[Outcome], bool] | None = None
-    """For a count of documents. Other things are added to `Rows.counts` by the code that
+    applies: Callable[[Outcome], int] | None = None
+    """What a document adds to it. Other things are added to `Rows.counts` by the code that
     reads or renders a piece, or returned by a writer's `close`."""
 
 
@@ -77,6 +77,20 @@ COUNTS = (
         WARNING,
         "half of a character (a lone surrogate) was written as U+FFFD, which JSON output avoids",
         "halves of characters (lone surrogates) were written as U+FFFD, which JSON output avoids",
+    ),
+    Count(
+        "cuts",
+        "cuts",
+        "piece of text cut from inside a line",
+        "pieces of text cut from inside lines",
+        lambda outcome: outcome.cut_count,
+    ),
+    Count(
+        "texts_with_ads",
+        "ads",
+        "text has ads inside its lines: to cut them, set the option trim (--trim)",
+        "texts have ads inside their lines: to cut them, set the option trim (--trim)",
+        lambda outcome: outcome.holds_ads,
     ),
     Count(
         "skipped",

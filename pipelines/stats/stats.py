@@ -11,14 +11,14 @@ from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.outcome import Failure, Outcome, utf8_size
 from purify.pipelines.core.verdict import FREE, Usage
 from purify.pipelines.stats.counts import COUNTS, UNREAD
-from purify.pipelines.stats.excerpt import excerpt
+from purify.pipelines.stats.excerpt import Line, excerpt
 
 BINS = 10
 _TOP_LINES = 50
 _HELD_LINES = 5000
 _WORST = _UNREAD = 20
 _SAMPLE_LINES = 60
-_LINE_CHARACTERS = 300
+_LINE_CHARACTERS, _CUT_LINE_CHARACTERS = 300, 3000
 _SUMMED = {
     name: attrgetter(name)
     for name in ("lines_in", "lines_out", "bytes_in", "bytes_out", "emptied", "dropped")
@@ -64,7 +64,7 @@ class Stats:
         changed = [
             outcome
             for outcome in outcomes
-            if outcome.lines_out < outcome.lines_in or outcome.emptied
+            if outcome.lines_out < outcome.lines_in or outcome.emptied or outcome.cut_count
         ]
         self.histogram[0] += len(outcomes) - len(changed)
         for outcome in changed:
@@ -84,7 +84,7 @@ class Stats:
 
     def see(self, purified: Purified) -> None:
         """Add what only the text can tell. Without this a report has no lines and no samples."""
-        if not purified.deleted:
+        if not purified.is_changed:
             return
         document = purified.document
         self.see_lines(document.lines[n - 1] for n in sorted(purified.deleted))
@@ -94,10 +94,7 @@ class Stats:
                 return
             harm = [2.0, 0]  # How the whole text ranks is not known yet.
         if _ranks(self.samples, harm, 2 * _WORST):
-            lines = [
-                line._replace(text=_shortened(line.text))._asdict()
-                for line in excerpt(purified)[:_SAMPLE_LINES]
-            ]
+            lines = [_sample_line(line) for line in excerpt(purified)[:_SAMPLE_LINES]]
             sample = {"name": document.name, "row": document.row, "harm": harm, "lines": lines}
             self.samples = _top([*self.samples, sample], 2 * _WORST)
 
@@ -171,6 +168,15 @@ class Stats:
     def _forget_rare_lines(self) -> None:
         if len(self.lines) > 4 * _HELD_LINES:
             self.lines = Counter(dict(self.lines.most_common(_HELD_LINES)))
+
+
+def _sample_line(line: Line) -> dict[str, Any]:
+    if line.cuts:
+        # The end of a paragraph is where most ads are.
+        return line._replace(text=line.text[:_CUT_LINE_CHARACTERS])._asdict()
+    fields = line._replace(text=_shortened(line.text))._asdict()
+    del fields["cuts"]
+    return fields
 
 
 def _shortened(line: str) -> str:

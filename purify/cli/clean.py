@@ -98,6 +98,8 @@ def command(
     logger, context = logging.getLogger("purify"), click.get_current_context()
     logger.addHandler(progress)
     context.call_on_close(lambda: logger.removeHandler(progress))
+    if not quiet and (plain := settings.plain_criteria):
+        progress.say(f"the criteria mean: {plain.meaning}")
     if only_estimate:
         sys.exit(_estimate(plan, judge, settings, progress))
     run = Run(

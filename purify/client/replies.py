@@ -38,6 +38,8 @@ class Job(_Reply):
     settings: dict[str, Any] = field(default_factory=dict)
     earlier_job_id: str | None = None
     """If it failed or was cancelled: the job before it whose output can still be fetched."""
+    understood: str | None = None
+    """What the criteria were taken to mean, if they needed no model."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def read_options(**given: Any) -> tuple[Options, JudgeSettings]:
         raise TypeError(f"there is no option {min(unknown)!r}: choose from {', '.join(_DEFAULTS)}")
     if given.get("student") is not None:
         given["student"] = os.fspath(given["student"])
-    for name in given.keys() & {"keep", "drop"}:
+    for name in given.keys() & {"keep", "cut", "drop"}:
         given[name] = _as_source(given[name])
     llm = LlmSettings.from_environment(**{name: given.pop(name, None) for name in _LLM_NAMES})
     options = Options(**given)

@@ -30,6 +30,8 @@ class Result:
     """Purify could not read the text, as with a page that a script writes."""
     pages: list[int | None] = field(default_factory=list, compare=False, repr=False)
     """Each line's page or slide, from 1, or None where there are none."""
+    cuts: list[tuple[int, int, int]] = field(default_factory=list, repr=False)
+    """`(line, start, end)` for each `lines[line - 1][start:end]` that `cut` or `trim` deleted."""
 
 
 def result_of(purified: Purified) -> Result:
@@ -51,6 +53,7 @@ def result_of(purified: Purified) -> Result:
         purified.reasons,
         verdict.unread,
         pages,
+        [cut[:3] for cut in purified.cuts],
     )
 
 

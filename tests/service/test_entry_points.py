@@ -34,6 +34,9 @@ def records(*rows):
 # A new option needs a row here.
 CASES = {
     "criteria": ("Keep the sport.", PAGES, {"judge": "llm"}),
+    "only_criteria": (True, PAGES, {"criteria": "删除以'Home'开头的行"}),
+    "cut": (["o", "[A-Z]"], PAGES, LOCAL),
+    "trim": (True, ("a.jsonl", records({"text": "他走了。www.moxiangshu.com"})), LOCAL),
     "judge": ("rules", PAGES, {}),
     "student": (STUDENTS / "1.npz", PAGE, ANNOTATED),
     "kind": ("document", ("a.txt", unmarked(WEB_PAGES["news"]).encode()), LOCAL),
@@ -105,7 +108,7 @@ def test_an_option_gives_the_same_bytes_at_every_entry_point(
     if (
         name == "criteria"
     ):  # The stand-in does not follow them, but each entry point must pass them on.
-        assert [value in str(r.messages) for r in chat_cluster.model.requests[asked:]] == [True] * 3
+        assert [value in str(r.messages) for r in chat_cluster.model.requests[asked:]] == [True] * 9
     else:
         purify.clean_file(source, f"{tmp_path}/without/", **beside)
         assert only_file(tmp_path / "without")[1] != expected

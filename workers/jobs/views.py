@@ -91,6 +91,8 @@ class JobView(View):
     judge: str
     model: str | None
     criteria: str | None
+    understood: str | None
+    """What the criteria were taken to mean, if they needed no model."""
     budget: float | None
     settings: dict[str, Any]
     """All that it was run with, by the names of an upload's fields, but the webhook's secret."""
@@ -198,6 +200,7 @@ def _job_view(
         judge=str(request.judge),
         model=job.model,
         criteria=request.criteria,
+        understood=plain.meaning if (plain := request.options.plain_criteria) else None,
         budget=job.budget,
         settings=request.model_dump(mode="json", exclude={"webhook_secret"}),
         earlier_job_id=earlier,

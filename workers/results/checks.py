@@ -43,7 +43,7 @@ def inherit(session: Session, job: Job) -> None:
     unchanged = []
     for was, now in pairs:
         own = marks.get(corrections.document_key(now), {})
-        if _deleted(was, own) == _deleted(now, own):
+        if _deleted(was, own) == _deleted(now, own) and was.cuts == now.cuts:
             unchanged.append(now)
     _add(session, unchanged)
 

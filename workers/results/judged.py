@@ -5,10 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, takewhile
+from operator import itemgetter
 from typing import Any
 
 from purify.db.corrections import Marks, fingerprint
 from purify.db.models.results import DocumentResult
+from purify.pipelines.core.cuts import Cut, by_line, moved, without
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.merge import BLANK, Purified, merge
 from purify.pipelines.core.verdict import Verdict
@@ -44,6 +46,17 @@ class Judged:
 
     def reasons(self, numbers: range) -> dict[int, str]:
         return _within(self.result.reasons or [], numbers)
+
+    def cuts_within(self, numbers: range) -> list[Cut]:
+        """What the job cut from these lines, before any correction."""
+        stored = self.result.cuts or []
+        edges = (bisect_left(stored, n, key=itemgetter(0)) for n in (numbers.start, numbers.stop))
+        return [Cut(*each) for each in stored[slice(*edges)]]
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        """A line that was restored is whole again."""
+        return [cut for cut in self.cuts_within(self.numbers) if cut.line not in self.corrected]
 
     @cached_property
     def placed(self) -> dict[int, int]:
@@ -91,9 +104,9 @@ class Judged:
     @property
     def kept(self) -> list[tuple[int, str]]:
         """The lines that stay, each with its number."""
-        deleted = self.deleted
+        deleted, cuts = self.deleted, by_line(self.cuts)
         numbered = enumerate(self.document.lines, self.first_line)
-        return [(number, line) for number, line in numbered if number not in deleted]
+        return [(n, without(line, cuts.get(n, ()))) for n, line in numbered if n not in deleted]
 
     @property
     def purified(self) -> Purified:
@@ -109,7 +122,7 @@ class Judged:
             reasons={number - offset: why for number, why in self.reasons(self.numbers).items()},
             unread=bool(self.result.unread),
         )
-        return Purified(self.document, verdict, deleted)
+        return Purified(self.document, verdict, deleted, moved(self.cuts, -offset))
 
 
 def _within(ranges: list[Any], numbers: range) -> dict[int, str]:

@@ -102,10 +102,12 @@ def _folder(lease: Lease) -> str:
 
 
 def _line(outcome: Outcome) -> bytes:
-    line = {
+    line: dict[str, object] = {
         "name": storable(outcome.name),
         "row": outcome.row,
         "id": outcome.id and storable(outcome.id),
         "deleted": outcome.deletions,
     }
+    if outcome.cuts:
+        line["cuts"] = outcome.cuts
     return orjson.dumps(line, default=tuple, option=orjson.OPT_APPEND_NEWLINE)

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from purify.pipelines.core.cuts import Cut, by_line
 from purify.pipelines.core.merge import Purified
 from purify.workers.results.judged import Judged
 
@@ -18,8 +19,9 @@ class Line(NamedTuple):
     by: str | None
     corrected: bool = False
     judged: str | None = None
-    """Who deleted it before any correction."""
+    """Who deleted or cut it before any correction."""
     reason: str | None = None
+    cuts: Sequence[Cut] = ()
 
 
 class Run(NamedTuple):
@@ -35,14 +37,16 @@ def lines_of(judged: Judged, wanted: range) -> list[Line]:
     verdict, corrected = judged.verdict(numbers), judged.corrected
     deleted = judged.deleted if corrected else verdict
     reasons = {n: why for n, why in judged.reasons(numbers).items() if n not in corrected}
+    cuts = by_line(judged.cuts_within(numbers))
     return [
         Line(
             n,
             judged.line(n).rstrip("\r\n"),
             deleted.get(n),
             n in corrected,
-            verdict.get(n),
+            cuts[n][0].by if n in cuts else verdict.get(n),
             reasons.get(n),
+            () if n in corrected else cuts.get(n, ()),
         )
         for n in numbers
     ]
@@ -52,9 +56,15 @@ def lines_tried(purified: Purified) -> list[Line]:
     document = purified.document
     offset = document.section.first_line - 1 if document.section else 0
     numbered = enumerate(document.lines, 1)
-    deleted, reasons = purified.deleted, purified.reasons
+    deleted, reasons, cuts = purified.deleted, purified.reasons, by_line(purified.cuts)
     return [
-        Line(n + offset, text.rstrip("\r\n"), deleted.get(n), reason=reasons.get(n))
+        Line(
+            n + offset,
+            text.rstrip("\r\n"),
+            deleted.get(n),
+            reason=reasons.get(n),
+            cuts=cuts.get(n, ()),
+        )
         for n, text in numbered
     ]
 
@@ -78,7 +88,9 @@ def _foldable(lines: Iterable[Line], in_sight: Container[int]) -> Iterator[tuple
         if not line.text.strip() and not line.corrected:
             continue
         is_prose = len(line.text[:_PROSE_BYTES].encode(errors="replace")) >= _PROSE_BYTES
-        stands_out = line.corrected or line.number in in_sight or (line.by and is_prose)
+        stands_out = (
+            line.corrected or line.cuts or line.number in in_sight or (line.by and is_prose)
+        )
         if stands_out or bool(line.by) != gone:
             yield gone, places
             gone, places = bool(line.by), []

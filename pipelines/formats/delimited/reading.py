@@ -165,7 +165,8 @@ class DelimitedRows(Rows):
         document = purified.document
         opening = next((n for n, line in enumerate(document.lines, 1) if line.strip()), 0)
         is_page = self._is_html or self.options.html
-        if not is_page and opening not in purified.deleted and is_formula(document.text):
+        is_same = opening not in purified.deleted and all(c.line != opening for c in purified.cuts)
+        if not is_page and is_same and is_formula(document.text):
             return text
         self.counts["guarded_cells"] += 1
         return GUARD + text

@@ -68,7 +68,7 @@ class JsonRecord:
         data, start, end = self.data, self._start, self._end
         if isinstance(self.text, LongString):
             data = _with_long_text(self.text, purified)
-        elif self.text is not None and (purified.deleted or purified.document.markup):
+        elif self.text is not None and (purified.is_changed or purified.document.markup):
             text = purified.output
             escape = not text.isascii() and data[start:end].isascii()
             data = b"".join((data[:start], _quote(text, escape), data[end:]))
@@ -174,7 +174,7 @@ def _text_at(data: bytes, start: int, end: int, is_page: bool) -> str | bytes | 
 
 
 def _with_long_text(old: LongString, purified: Purified) -> bytes:
-    if not purified.deleted:
+    if not purified.is_changed:
         return old.data
     record, escape = io.BytesIO(), old.is_ascii()
     record.write(old.data[: old.start + 1])

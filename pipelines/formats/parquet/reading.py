@@ -20,10 +20,11 @@ from purify.pipelines.streams.feed import Unreadable
 
 _RANGE = pa.struct([("first", pa.int64()), ("last", pa.int64()), ("by", pa.string())])
 _REASON = pa.struct([("first", pa.int64()), ("last", pa.int64()), ("reason", pa.string())])
+_CUT = pa.struct([*((name, pa.int64()) for name in ("line", "start", "end")), ("by", pa.string())])
 _NOTE_TYPE = pa.struct(
     [
         *(("deleted", pa.list_(_RANGE)), ("doubt", pa.float64()), ("kind", pa.string())),
-        *(("reasons", pa.list_(_REASON)), ("unread", pa.bool_())),
+        *(("reasons", pa.list_(_REASON)), ("unread", pa.bool_()), ("cuts", pa.list_(_CUT))),
     ]
 )
 _PAGE_TYPE = pa.struct(

@@ -43,13 +43,14 @@ class LlmJudge(Judge):
         settings: LlmSettings,
         *,
         criteria: str | None = None,
+        only_criteria: bool = False,
         ledger: Ledger | None = None,
         kind: str | None = None,
     ) -> None:
         if not settings.model:
             raise SettingsError("no model is named: give --model or set PURIFY_MODEL")
         self._settings = settings
-        self._planner = Planner(settings, criteria, kind)
+        self._planner = Planner(settings, criteria, kind, only_criteria=only_criteria)
         if cap(settings) is not None:
             most_dollars(settings, 1, 1)  # An unknown price is refused now.
         ledger = ledger or LocalLedger(cache=settings.cache)

@@ -4,6 +4,7 @@ import re
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from purify.pipelines.core.cuts import parts
 from purify.pipelines.core.money import in_dollars
 from purify.pipelines.stats.counts import describe_counts
 
@@ -14,6 +15,7 @@ _DECIDERS = {
     "llm": "model",
     "rule": "rule",
     "repeated": "repeated",
+    "trim": "glued ad",
     "blank": "blank run",
     "user": "you",
 }
@@ -45,6 +47,7 @@ def make_environment(*more_packages: str) -> Environment:
         dollars=dollars,
         decider=lambda by: _DECIDERS.get(by, by),
         language=language,
+        parts=parts,
     )
     return environment
 

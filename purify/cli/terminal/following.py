@@ -39,6 +39,8 @@ def wait_and_exit(client: Client, works: list[Job | Batch], *, as_json: bool) ->
         if as_json:
             click.echo(json.dumps(asdict(last)))
         click.echo(summary(last), err=True)
+        if isinstance(last, Job) and last.understood:
+            click.echo(f"the criteria mean: {last.understood}", err=True)
         tell_troubles(client, last)
     _exit_as(ended)
 

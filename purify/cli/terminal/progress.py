@@ -12,6 +12,7 @@ import click
 
 from purify.cli.terminal.streams import silence
 from purify.cli.terminal.summary import describe_size, describe_usage
+from purify.pipelines.core.cuts import Cut, parts
 from purify.pipelines.core.verdict import Usage
 
 _SHOWN_FAILURES = 20
@@ -22,6 +23,14 @@ _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _with_cuts_marked(text: str, cuts: Sequence[Cut]) -> str:
+    """As `git diff --word-diff` does it."""
+    return "".join(
+        click.style(f"[-{printable(part)}-]", fg="red") if by else printable(part)
+        for part, by in parts(text, cuts)
+    )
 
 
 class Progress(logging.Handler):
@@ -79,11 +88,13 @@ class Progress(logging.Handler):
             shown.append(click.style(f"--- {printable(place)}", bold=True))
         self._diffed = place
         previous = None
-        for number, text, by, reason in lines:
+        for number, text, by, reason, cuts in lines:
             if previous and number != previous + 1:
                 shown.append(click.style("     ...", dim=True))
             previous = number
             line = f"{'-' if by else ' '}{number:>7} {by or '':<8} {printable(text)}".rstrip()
+            if cuts:
+                line = f"~{number:>7} {cuts[0][3]:<8} {_with_cuts_marked(text, cuts)}"
             line += f"  [{reason}]" if reason else ""
             shown.append(click.style(line, fg="red") if by else line)
         color = os.environ.get("FORCE_COLOR") or sys.stdout.isatty()

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult, FailedDocument
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.lines import to_deletions
 from purify.pipelines.core.verdict import shown_doubt
 from purify.workers.access import owned
@@ -101,6 +102,7 @@ def _result(service: Service, job: Job, judged: Judged) -> bytes:
     told = ("deleted", "lines_in", "lines_out", "emptied", "tokens", "dollars")
     fields |= {name: getattr(row, name) for name in told} | {"doubt": shown_doubt(row.doubt)}
     fields |= {"kind": row.kind, "reasons": row.reasons or [], "unread": bool(row.unread)}
+    fields["cuts"] = row.cuts or []
     if judged.marks:
         fields |= _corrected(documents.read_document(service, job, row) if is_large else [judged])
     return _line(fields)
@@ -108,14 +110,17 @@ def _result(service: Service, job: Job, judged: Judged) -> bytes:
 
 def _corrected(sections: Iterable[Judged]) -> dict[str, Any]:
     deleted: dict[int, str] = {}
+    cuts: list[Cut] = []
     lines, had_text, has_text = 0, False, False
     for section in sections:
         deleted |= section.deleted
+        cuts += section.cuts
         lines += len(section.numbers)
         had_text |= bool(section.document.text.strip())
         has_text |= any(line.strip() for _, line in section.kept)
     return {
         "deleted": to_deletions(deleted),
+        "cuts": cuts,
         "lines_out": lines - len(deleted),
         "emptied": had_text and not has_text,
     }

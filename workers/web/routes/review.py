@@ -124,6 +124,7 @@ def nearest_deletion(
         job, result = _document(session, caller, job_id, address)
         marks = of_file(session, job.file_id, [result]).get(document_key(result), {})
     runs = [(first, last) for first, last, by in result.deleted if by != BLANK]
+    runs += [(cut[0], cut[0]) for cut in result.cuts or ()]
     runs += [(n, n) for n, mark in marks.items() if not mark.keep and n <= result.lines_in]
     if side == "later":
         return {"line": min((max(a, line + 1) for a, b in runs if b > line), default=None)}

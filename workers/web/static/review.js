@@ -169,7 +169,7 @@ export function review(page, signal) {
     if (!(await sheet.toDeletion(side))) toast(`There is no ${side} deletion in this document.`);
   }
 
-  const opposite = ([first]) => (first.matches(".gone") ? "restore" : "delete");
+  const opposite = ([first]) => (first.matches(".gone, .cut") ? "restore" : "delete");
 
   const commands = {
     next: () => follow("next"),
@@ -262,7 +262,7 @@ export function review(page, signal) {
     sheet.list.onpointerover = ({ target, pointerType }) => {
       const line = target.closest(".line:not(.blank)");
       if (!mayWrite || !line || pointerType === "touch" || line === chip.parentNode) return;
-      chip.textContent = line.matches(".gone") ? "Restore" : "Delete";
+      chip.textContent = line.matches(".gone, .cut") ? "Restore" : "Delete";
       line.append(chip);
     };
     sheet.list.onmousedown = (event) => event.shiftKey && event.preventDefault();

@@ -172,7 +172,7 @@ export class Sheet {
 const isStop = (row) => !row.hidden && (!row.matches(".blank") || row.matches(".corrected.gone"));
 
 function startsDeletion(row) {
-  if (!row.matches(".gone")) return false;
+  if (!row.matches(".gone")) return row.matches(".cut");
   let before = row.previousElementSibling;
   while (before && !isStop(before)) before = before.previousElementSibling;
   return !before?.matches(".gone");

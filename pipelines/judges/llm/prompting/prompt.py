@@ -47,6 +47,14 @@ _BRIEF_FOR_DOCUMENTS = _BRIEF.replace(
 )
 
 _CRITERIA = "\n\nThe user's criteria, which outrank the rules on what to delete and keep:\n"
+_ONLY_CRITERIA = f"""\
+You are a text-cleaning assistant. You read the lines of a document and name those that the user's \
+criteria say to delete. Keep every other line, even an ad or a menu.
+
+{_FULL[_FULL.index("Each line to judge") :]}
+
+The user's criteria:
+"""
 _REMINDER = "\n(Reply only with line numbers, or none.)"
 SEPARATOR = "\n=====\n"
 _TEMPLATE_TOKENS = 11
@@ -55,7 +63,9 @@ _SMALLEST_ROOM = 32
 
 
 class Prompt:
-    def __init__(self, criteria: str | None, window_tokens: int) -> None:
+    def __init__(
+        self, criteria: str | None, window_tokens: int, *, only_criteria: bool = False
+    ) -> None:
         criteria = (criteria or "").strip().encode(errors="replace").decode()
         self._window_tokens = window_tokens
         # Chosen by the estimate, so that it does not depend on which vocabulary is at hand.
@@ -63,6 +73,8 @@ class Prompt:
         added = criteria and _CRITERIA + criteria
         self.instructions = (_BRIEF if brief else _FULL) + added
         self._for_documents = (_BRIEF_FOR_DOCUMENTS if brief else _FOR_DOCUMENTS) + added
+        if only_criteria:
+            self.instructions = self._for_documents = _ONLY_CRITERIA + criteria
         self.room(TokenEstimate())
 
     def room(self, tokenizer: Tokenizer) -> int:

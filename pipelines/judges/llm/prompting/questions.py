@@ -67,11 +67,16 @@ class Question:
 
 class Planner:
     def __init__(
-        self, settings: LlmSettings, criteria: str | None, kind: str | None = None
+        self,
+        settings: LlmSettings,
+        criteria: str | None,
+        kind: str | None = None,
+        *,
+        only_criteria: bool = False,
     ) -> None:
         self.settings, self._kind = settings, None if kind == "auto" else kind
         size = min(settings.window_tokens, settings.tpm or settings.window_tokens)
-        self.prompt = Prompt(criteria, size)
+        self.prompt = Prompt(criteria, size, only_criteria=only_criteria)
         model = [server_url(settings.base_url), settings.model]
 
         def fingerprint(*, share: bool) -> str:

@@ -1,0 +1,1 @@
+"""`--trim`: finds the ads that novel sites glue into paragraphs."""

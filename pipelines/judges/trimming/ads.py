@@ -1,0 +1,110 @@
+"""Weighs the evidence against each stretch of a text that could be an ad."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
+
+from purify.pipelines.core.cuts import Cut, joined
+from purify.pipelines.judges.trimming import addresses
+from purify.pipelines.judges.trimming.recurrence import Place, slipped_phrases, widened
+from purify.pipelines.judges.trimming.spans import (
+    BRACKETS,
+    Line,
+    Span,
+    follows_sentence,
+    with_punctuation,
+    with_spaces,
+)
+from purify.pipelines.judges.trimming.story import is_story
+from purify.pipelines.judges.trimming.words import TELLING, Kind, sign, simplify
+
+TRIM = "trim"
+"""Who decided."""
+_ENOUGH = 4
+_RECURRING = 3
+_LINK = re.compile(r"(?:\]\(|[<=@`/\w]|=[\"']|[a-z0-9]\.(?=\w))$", re.ASCII)
+_INTRODUCED = re.compile(
+    r"(?:\b(?:at|on|to|of|from|see|visit|is|was|called|typed|opened|into|and|or|the)|[是为叫在了]"
+    r"|打开|输入|登[录陆]|访问|网[址站]|域名)[ :(“\"]*$"
+)
+
+
+def find_ads(
+    lines: Sequence[str], spared: Container[int] = (), *, in_story: bool = False
+) -> list[Cut]:
+    """`lines` have no line ends. Those with their numbers in `spared` are not looked at."""
+    numbered = enumerate(lines, 1)
+    simple = {n: simplify(line) for n, line in numbered if line.strip() and n not in spared}
+    in_story = in_story or is_story("\n".join(lines[number - 1] for number in simple))
+    suspects = {n: Line(lines[n - 1], line) for n, line in simple.items() if sign().search(line)}
+    copies = defaultdict(list)
+    for place in _worded_ads(suspects, in_story):
+        copies[simple[place.line][place.start : place.end]].append(place)
+    places = [place for same in copies.values() for place in widened(simple, same)]
+    if in_story:
+        places += slipped_phrases(simple)
+    cuts = joined(Cut(*place, TRIM) for place in places)
+    for complete in (with_punctuation, with_spaces):
+        cuts = joined(Cut(n, *complete(simple[n], start, end), by) for n, start, end, by in cuts)
+    return cuts
+
+
+def _worded_ads(lines: dict[int, Line], in_story: bool) -> Iterator[Place]:
+    spans = [(number, line, span) for number, line in lines.items() for span in line.spans()]
+    counts = Counter(key for _, line, span in spans for key in _telling(line, span))
+    for number, line, span in spans:
+        recurs = in_story and max(counts[key] for key in _telling(line, span)) >= _RECURRING
+        if _points(line, span, in_story, recurs) >= _ENOUGH:
+            yield Place(number, span.start, span.end)
+
+
+def _telling(line: Line, span: Span) -> set[str]:
+    return {line.simple[start:end] for start, end, kind in span.words if kind in TELLING}
+
+
+def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
+    simple, (start, end, words) = line.simple, span
+    kinds = Counter(kind for kind, _ in {(kind, simple[a:b]) for a, b, kind in words})
+    found = [word for word in words if word.kind is Kind.ADDRESS]
+    if any(
+        _LINK.search(simple, max(a - 3, 0), a) and simple[a : a + 3] != "www" for a, _, _ in found
+    ):
+        return 0  # It is part of a link, a mail address or a longer name.
+    address = max(
+        (
+            1 + 2.5 * addresses.disguise(line.text[a:b]) + 1.5 * addresses.is_bookish(simple[a:b])
+            for a, b, _ in found
+        ),
+        default=0,
+    )
+    wording = 2 * (kinds[Kind.SLOGAN] + kinds[Kind.SITE]) + min(0.5 * kinds[Kind.TOPIC], 1.5)
+    wide_start, wide_end = with_punctuation(simple, start, end)
+    is_introduced = _INTRODUCED.search(simple, max(start - 12, 0), start)
+    is_apart = not is_introduced and _stands_apart(simple, wide_start, wide_end)
+    if not in_story:
+        # Other texts name sites and ask for readers in their own right.
+        return address + wording / 2 + is_apart - 2 if found else wording + is_apart - 3
+    points = address + wording + (2 if found else 1) + is_apart
+    if not (found or is_apart):
+        points -= 1.5  # The story may be about such things.
+    if len(words) == 1 and is_introduced and line.text[start:end].isascii():
+        return points - 1.5
+    if recurs and (found or is_apart):
+        return points + 1
+    return points - (0.5 if found else 2) * _is_spoken(simple, wide_start)
+
+
+def _stands_apart(simple: str, start: int, end: int) -> bool:
+    """Whether it is in brackets, or between sentences and no part of one."""
+    if simple[start] in BRACKETS and simple[end - 1] in BRACKETS.values():
+        return True
+    is_closed = not simple[end:].strip() or follows_sentence(simple, end)
+    if follows_sentence(simple, start):
+        return is_closed or (simple[end] == " " and not simple[end:].isascii())
+    return not simple[:start].strip() and is_closed and not simple.isascii()
+
+
+def _is_spoken(simple: str, at: int) -> bool:
+    before = simple[max(at - 1000, 0) : at]
+    opened, closed = (max(map(before.rfind, marks)) for marks in ("“「", "”」"))
+    return opened > closed or before.count('"') % 2 == 1

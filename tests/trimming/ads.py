@@ -1,0 +1,68 @@
+"""Model-written paragraphs. What stands between ⟦ and ⟧ is an ad, and all else must stay."""
+
+CHINESE_STORY = [
+    "他把伞靠在门边，抖了抖袖子上的水。",
+    "“你来晚了。”她头也不抬地说道。",
+    "那盏灯却还亮着，照着桌上半碗冷茶。",
+    "他没有答话，只是望着窗外的雨。",
+] * 4
+CHINESE = [
+    "他推开了那扇门。⟦www.qingshu8.com⟧",
+    "他推开了⟦ｗｗｗ．ｍｏｘｉａｎｇ．ｎｅｔ⟧那扇门。",
+    "她笑了笑，⟦шшш•moxiang•c○m⟧没有说话。",
+    "她笑了笑，⟦WwW.MoXiang.CoM⟧没有说话。",
+    "天色渐渐暗了⟦mxg77点cc⟧",
+    "风停了。⟦w w w . m o x i a n g . c o m⟧",
+    "他愣住了。⟦（墨香小说网 www.moxiang.la）⟧随即转身就走。",
+    "他愣住了。⟦【墨↑香△小↓說△網】⟧随即转身就走。",
+    "　　⟦天才一秒记住本站地址：www.moxiang.cc。⟧山路越走越窄。",
+    "山路越走越窄。⟦手机用户请浏览m.moxiang.cc阅读，更优质的阅读体验。⟧",
+    "“快走！”⟦本章未完，请点击下一页继续阅读。⟧",
+    "门外再没有声音。⟦(未完待续。如果您喜欢这部作品，欢迎您来投推荐票、月票，您的支持，就是我最大的动力。)⟧",
+    "门外再没有声音。⟦（本章完）⟧",
+    "他叹了口气。⟦一秒记住【墨香阁】，精彩小说无弹窗免费阅读！⟧",
+    "他叹了口气。⟦請記住本書首發域名：moxiang.tw⟧",
+    "老人摆了⟦最新章节全文阅读尽在www.moxiang.org⟧摆手。",
+    "“你说⟦www.moxiangshu.com⟧什么？”他问。",
+    "雨还在下。⟦墨香中文网更新最快。⟧他翻开小说。",
+    "他翻开小说。⟦看书就上墨香书屋，无广告！⟧",
+    "雨还在下。⟦ ☆最^新^章^节☆百度搜索墨香小说网☆ ⟧他没有回头。",
+    "他打开www.baidu.com，查了查去省城的车次。",
+    "“网址是www.city-archive.org，你自己去看。”",
+    "她每天等着最新章节，连饭也顾不上吃。",
+    "“求月票这种话，我是说不出口的。”他说。",
+    "三味书屋的先生早已不在了。",
+    "【叮！恭喜宿主获得免费抽奖一次】",
+    "列车到了本站，他才醒过来。",
+    "他把邮件发到了li@moxiangshu.com，便关了电脑。",
+    "这把刀是他亲手打的。",
+]
+ENGLISH_STORY = [
+    "He leaned the umbrella by the door, and she did not look up.",
+    "“You are late,” she said. The lamp was still burning.",
+] * 6
+ENGLISH = [
+    "He shut the gate.⟦ Read the latest chapters at inkharbor.com.⟧",
+    "He shut the gate.⟦ This chapter is updated by 𝒊𝒏𝒌𝒏𝒐𝒗𝒆𝒍.𝒄𝒐𝒎⟧",
+    "She waited.⟦ Follow current novels on i(n)knovel.com.⟧ Nobody came.",
+    "She waited for⟦ іnknоvеl.соm⟧ an hour.",
+    "“Go home.”⟦ n/o/vel/h//ub dot c//om⟧",
+    "The tide turned.⟦ 𝘪𝘯𝘬𝘸𝘦𝘣𝘯𝘰𝘷𝘦𝘭⟧",
+    "The tide turned.⟦ (Visit www.inkharbor.net for more.)⟧ He rowed on.",
+    "⟦The source of this content is inknovel.net. ⟧He rowed on.",
+    "He rowed on.⟦ If you are reading this on Amazon, it was stolen. Please report it.⟧",
+    "She read the story twice.⟦ Enjoy exclusive adventures from inknovel.org⟧",
+    "She found the timetable on railtimes.com and wrote it down.",
+    "“Try www.railtimes.org,” he said.",
+    "He had written two new chapters since the spring.",
+    "She had left without permission, and he knew it.",
+    "It was over.So he went home.",
+    "The novelist's net lay on the sand.",
+]
+NO_STORY = [
+    "Install it from https://www.example.com/download, or read the [manual](https://book.example.org).",
+    "The latest updates are on our website: www.example.org.",
+    "详情请登录中国政府网（ｗｗｗ．ｇｏｖ．ｃｎ）查询。",
+    "Он ушёл.Со временем всё забылось, и сом.сом уплыл.",
+    "Follow us. www.facebook.com/example",
+]
