@@ -21,6 +21,7 @@ from purify.db.models.base import Base, Now, Zero
 from purify.db.models.files import File
 
 Status = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+ErrorKind = Literal["budget", "provider", "model", "input"]
 UNFINISHED = ("queued", "running", "paused")
 StepKind = Literal["plan", "count", "part", "merge", "rebuild", "index", "notify", "teach"]
 
@@ -65,6 +66,8 @@ class Job(Base):
     """Of its newest corrected outputs: the file's `revision`, their `stamp`, whether they have
     been `fetched`; and the `error` of a rebuild that failed."""
     error: Mapped[str | None]
+    error_kind: Mapped[ErrorKind | None] = mapped_column(Text)
+    """What caused its last pause or failure, if that is known."""
     index_error: Mapped[str | None]
     outdated: Mapped[bool] = mapped_column(server_default="false")
     """An earlier release stored its documents, and `purify migrate` has yet to bring them over."""

@@ -2,16 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from purify.pipelines.core.errors import SettingsError
-from purify.pipelines.runner.changes import Changes
+from purify.pipelines.options.model import Options
 from purify.pipelines.runner.output import Output
+from purify.pipelines.runner.run import Run
 from purify.pipelines.runner.sources import describe
-from purify.pipelines.stats.stats import Stats
 
 
 def _as_json(report: dict[str, Any]) -> str:
@@ -33,8 +34,17 @@ def check_report_path(path: str) -> None:
         raise SettingsError(f"{path}: a report is a file whose name ends in {' or '.join(_FORMS)}")
 
 
-def write_report(path: str, stats: Stats, changes: Changes | None) -> None:
-    text = _FORMS[_suffix(path)](stats.report() | {"changes": changes and asdict(changes)})
+def write_report(path: str, run: Run, inputs: Sequence[str], options: Options) -> None:
+    changes, settings = run.changes and asdict(run.changes), run.work.settings
+    about = {
+        "inputs": list(inputs) or ["-"],
+        "output": run.plan.output,
+        "failed_list": run.plan.failed_list if run.stats.failures else None,
+        "date": datetime.now().astimezone().isoformat(" ", "seconds"),
+        "settings": asdict(options) | {"judge": settings.chosen_judge()},
+        "model": settings.llm.model if run.judge.calls_model else None,
+    }
+    text = _FORMS[_suffix(path)](run.stats.report() | {"changes": changes, "run": about})
     try:
         with closing(Output(path)) as output:
             output.stream.write(text.encode("utf-8", "backslashreplace"))

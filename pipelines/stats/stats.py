@@ -16,7 +16,7 @@ from purify.pipelines.stats.excerpt import Line, excerpt
 BINS = 10
 _TOP_LINES = 50
 _HELD_LINES = 5000
-_WORST = _UNREAD = 20
+_WORST = _UNREAD = _FAILURES = 20
 _SAMPLE_LINES = 60
 _LINE_CHARACTERS, _CUT_LINE_CHARACTERS = 300, 3000
 _SUMMED = {
@@ -37,6 +37,8 @@ class Stats:
     samples: list[dict[str, Any]] = field(default_factory=list)
     unread: list[dict[str, Any]] = field(default_factory=list)
     """The first few texts that the judge could not read."""
+    failures: list[str] = field(default_factory=list)
+    """The messages of the first few."""
 
     @classmethod
     def of(cls, results: Iterable[Outcome | Failure]) -> "Stats":
@@ -49,6 +51,9 @@ class Stats:
         totals, finished = self.totals, list(results)
         outcomes = [result for result in finished if isinstance(result, Outcome)]
         self.usage = sum((each.usage for each in finished if each.usage is not FREE), self.usage)
+        if len(outcomes) < len(finished):
+            failed = [result.message for result in finished if isinstance(result, Failure)]
+            self.failures = (self.failures + failed)[:_FAILURES]
         totals["documents_in"] += len(finished)
         totals["failed"] += len(finished) - len(outcomes)
         totals["documents_out"] += sum(not outcome.dropped for outcome in outcomes)
@@ -112,6 +117,7 @@ class Stats:
         self.lines.update(other.lines)
         self._forget_rare_lines()
         self.unread = (self.unread + other.unread)[:_UNREAD]
+        self.failures = (self.failures + other.failures)[:_FAILURES]
         if other.worst:
             self.worst = _top(self.worst + other.worst)
         if other.samples:
@@ -130,6 +136,7 @@ class Stats:
             "usage": asdict(self.usage),
             "lines_deleted_by": dict(sorted(self.deleted_by.items())),
             "unread": self.unread,
+            "failures": self.failures,
             "histogram": [
                 {"from": index / BINS, "to": (index + 1) / BINS, "documents": documents}
                 for index, documents in enumerate(self.histogram)

@@ -127,7 +127,7 @@ def command(
     totals = run.stats.totals
     nothing_read = totals["unreadable_files"] == len(plan.sources)
     if report and not nothing_read:
-        write_report(report, run.stats, run.changes)
+        write_report(report, run, inputs, options)
     _summarise(run, progress, started, quiet or nothing_read)
     sys.exit(2 if nothing_read else 1 if totals["failed"] else 0)
 

@@ -135,8 +135,11 @@ def test_a_paused_job_shows_its_progress_and_a_budget_that_finishes_it(page, acc
     assert 0.2 < job["progress"] == pytest.approx(job["cost"]["dollars"] / whole, abs=0.1)
     page.goto(f"/jobs/{job['job_id']}")
     expect(page.locator(".advancing strong")).to_have_text(f"{job['progress']:.0%}")
-    left = re.search(r"should cost about \$([\d.]+)\d", page.locator(".notice").inner_text())[0]
-    assert float(left.partition("$")[2]) == pytest.approx(whole - job["cost"]["dollars"], rel=0.3)
+    left = page.locator(".notice data").nth(1)
+    expect(left).to_have_text(re.compile(r"^about \$0\.\d\d$"))
+    assert float(left.get_attribute("value")) == pytest.approx(
+        whole - job["cost"]["dollars"], rel=0.3
+    )
     assert whole < float(page.get_by_label("New budget").input_value()) < 2 * whole
     button(page, "Resume").click()
     expect(page.locator(".facts .status")).to_have_text("Done")

@@ -26,7 +26,7 @@ def test_from_signing_in_to_a_download_with_the_restored_line(browser, account):
         page.get_by_role("textbox", name="Criteria").fill("Keep the birds")
         button(page, "Try on a sample").click()
         expect(page.locator("#trial del")).to_have_text(STORY.splitlines()[::2])
-        expect(page.locator("#trial .figure").first).to_contain_text("≈ $0.00")
+        expect(page.locator("#trial .figure").first).to_contain_text("under $0.01")
         assert account.http.get("/api/jobs").json()["jobs"] == []
 
         # A budget of nothing holds the job, so that the page is sure to see it before it ends.

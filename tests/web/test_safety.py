@@ -1,8 +1,10 @@
 """Text stays text, other origins get nowhere, and every page can be used by everyone."""
 
 import json
+import re
 import subprocess
 import threading
+from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
@@ -97,6 +99,9 @@ def test_the_report_is_one_inert_file(browser, tmp_path):
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             inspect(page, NAME)
+        for words in (f"Input{NAME}", f"Date{date.today().year}", "Always deleteJUNK"):
+            assert words in re.sub(r"\n *", "", page.locator(".settings").text_content())
+        expect(page.locator(".card", has_text="not in the output")).to_contain_text("row")
         assert page.faults == []
 
 
@@ -223,6 +228,7 @@ def test_every_route_checks_the_session_its_owner_and_its_scope(account, chat_cl
         routes.jobs,
         routes.batches,
         routes.review,
+        routes.changes,
         routes.students,
         routes.search,
         routes.chat,

@@ -77,7 +77,8 @@ def test_the_page_prices_a_run_within_15_percent(page, account, tmp_path, files,
         page.locator("input[type=file]").first.set_input_files(paths)
         page.get_by_role("button", name="Try on a sample").click()
         figures = page.locator("#trial .figures").inner_text().replace(",", "")
-        dollars, documents = re.search(r"\$([\d.]+).*Documents\D+(\d+)", figures, re.S).groups()
+        documents = re.search(r"Documents\D+(\d+)", figures)[1]
+        dollars = page.locator("#trial .figure data").first.get_attribute("value")
         assert int(documents) == pytest.approx(files * length, rel=0.05)
         prices.append(float(dollars))
     # Each file is a job of its own, so files that are alike cost their number times one.

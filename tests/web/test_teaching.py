@@ -15,17 +15,16 @@ from purify.workers.storage import layout
 from tests.support.browser import violations
 from tests.support.command import run_purify
 from tests.support.corpora import page as made_up_page
-from tests.web.steps import button, jsonl, saved
+from tests.web.steps import button, choose, jsonl, saved
 
 RELEASED = Path(__file__).parents[1] / "release/students/1.npz"
 
 
-def site_page(seed):
+def site_page(seed, mark="kicker"):
     """The HTML, and the paragraph that only its markup tells from the story."""
     paragraphs, aside = made_up_page(seed, 6).split("\n")[7:13], 1 + seed % 4
     body = "".join(
-        f"<p class={'kicker' if n == aside else 'story'}>{text}"
-        for n, text in enumerate(paragraphs)
+        f"<p class={mark if n == aside else 'story'}>{text}" for n, text in enumerate(paragraphs)
     )
     topics = ["news", "sport", "jobs", "shop", "weather", "travel", "contact", "archive", "video"]
     links = "".join(f"<li><a href=/>Harbour {topic}</a>" for topic in topics)
@@ -68,6 +67,40 @@ def test_a_mistake_corrected_on_three_pages_goes_from_a_fourth(page, account):
     page.locator("main:not([aria-busy]) [data-status=done]").wait_for()
     assert output(page, "3.txt") == [line for line in before if line != asides[3]]
     expect(page.locator(".facts")).to_contain_text("Student “<b>Harbour</b>”")
+    page.get_by_role("link", name="What changed since the last run").click()
+    expect(page.locator(".changed del")).to_have_count(4)
+    assert sorted(page.locator(".changed del").all_inner_texts()) == sorted(asides)
+    assert violations(page) == []
+    page.locator(".changed", has_text="3.html").get_by_role("link").click()
+    expect(page.locator(".found")).to_contain_text("deleted by student")
+
+    # A second round, on pages that never had the first round's mistake.
+    page.get_by_role("link", name="Students").click()
+    expect(page.locator(".students .facts")).to_contain_text("Taught from harbour")
+    page.get_by_role("link", name="Use it").click()
+    htmls = [site_page(seed, "note")[0] for seed in (3, 4, 5)]
+    choose(page, "more.jsonl", "\n".join(json.dumps({"html": html}) for html in htmls))
+    button(page, "Try on a sample").click()
+    expect(page.locator("#trial h3")).to_have_count(3)
+    button(page, "Purify").click()
+    page.get_by_role("link", name="Review").wait_for()
+    job = {"job_id": page.url.rpartition("/")[2]}
+    for row, seed in enumerate((3, 4, 5), 1):
+        account.correct(job, row=row, delete=[[11 + seed % 4] * 2])
+    for name in ("Second", "Again"):
+        page.goto(f"/jobs/{job['job_id']}/teach")
+        expect(page.locator("form.card")).to_contain_text("builds on the student “<b>Harbour</b>”")
+        page.get_by_label("Name").fill(name)
+        button(page, "Teach").click()
+        expect(page.locator(".agreement tbody tr").first).to_contain_text("Before: “<b>Harbour")
+        expect(page.locator("h1")).to_have_text("Second")
+    second = account.http.get("/api/students").json()["students"][0]["student"]
+    htmls, junk = zip(site_page(8), site_page(9, "note"), strict=True)
+    rows = "\n".join(json.dumps({"html": html}) for html in htmls)
+    for fields, stays in (({"judge": "local"}, True), ({"student": second}, False)):
+        cleaned = account.download(account.clean("last.jsonl", rows, **fields)).decode()
+        assert [line in cleaned for line in junk] == [stays, stays]
+    account.cluster.client(account.key).delete_student(second)
 
     page.get_by_role("link", name="Students").click()
     page.get_by_label("Name", exact=True).fill("harbour")
@@ -113,6 +146,11 @@ def test_a_teaching_pauses_at_its_budget_is_paid_once_and_goes_with_its_file(acc
     assert [each["job_id"] for each in account.http.get("/api/feed").json()["jobs"]] == [
         job["job_id"]
     ]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(account.cluster.model, "rule", lambda _request: "I would rather not.")
+        lost = client.teach(**asked | {"criteria": "Unheard"}, sample=2).teaching_id
+        assert "the model judged no document" in client.wait_teaching(lost).error
 
     third = client.teach(**asked | {"criteria": "Other"}, budget=0).teaching_id
     assert client.cancel_teaching(third).status == "cancelled"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID, uuid4
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from purify.db.batches import HAS_FAILURES, in_batch, latest_jobs
@@ -51,6 +51,13 @@ def resume(service: Service, caller: Caller, batch_id: UUID, budget: float | Non
     for job_id in one_of_each_group.values():
         with suppress(Conflict, NotFound):
             lifecycle.resume(service, caller, job_id, budget)
+
+
+def stop_waiting(service: Service, caller: Caller, batch_id: UUID) -> None:
+    """Takes the files that have come as the whole batch."""
+    with service.transaction() as session:
+        batch = owned(session, Batch, caller, batch_id)
+        batch.announced = session.scalar(select(func.count()).where(File.batch_id == batch_id))
 
 
 def purify_again(

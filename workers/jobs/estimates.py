@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from purify.db import spending
@@ -23,8 +25,9 @@ from purify.pipelines.pieces.estimate import RunEstimate
 from purify.pipelines.pieces.sampling import FileSample, FileStart, read_sample
 from purify.pipelines.stats.cost import Estimate
 from purify.workers.access import require
-from purify.workers.errors.refusals import Refusal
+from purify.workers.errors.refusals import NotFound, Refusal
 from purify.workers.job_request import JobRequest
+from purify.workers.judging import students
 from purify.workers.judging.ledger import job_ledger
 from purify.workers.results.stats import spread
 from purify.workers.service import Service
@@ -58,8 +61,24 @@ def from_sample(
 ) -> Sample:
     """Blocks. Nothing is stored, but what the model is paid counts in the service's totals."""
     require(caller, "write")
-    if request.student:
-        raise Refusal("a student cannot be tried on a sample")
+    with TemporaryDirectory() as folder:
+        student = None
+        if request.student:
+            with service.transaction() as session:
+                if not students.hold(session, caller.owner, request.student):
+                    raise NotFound(f"no such student: {request.student}")
+                student = str(students.fetch(service, request.student, Path(folder)))
+        return _try(service, caller, starts, total_size, request, student)
+
+
+def _try(
+    service: Service,
+    caller: Caller,
+    starts: Sequence[FileStart],
+    total_size: int,
+    request: JobRequest,
+    student: str | None,
+) -> Sample:
     request, llm = request.resolved(service.settings), service.settings.llm
     options = request.corpus_options(service.settings.limits)
     sample = Sample(budget=service.settings.cap(request.budget))
@@ -73,7 +92,7 @@ def from_sample(
     unsent = max(total_size / max(sum(start.whole_size for start in starts), 1), 1)
     covered = sum(each.share * start.whole_size for each, start in zip(read, starts, strict=True))
     sample.share_read = min(covered / max(total_size, 1), 1)
-    settings = request.judge_settings(service.settings, student=None, model=llm.model)
+    settings = request.judge_settings(service.settings, student=student, model=llm.model)
     unsaved = Job(id=uuid4(), owner=caller.owner, batch_id=spending.sample_budget(caller.owner))
     sample.estimate = _estimate(make_judge(settings, job_ledger(service, unsaved)), read, unsent)
 

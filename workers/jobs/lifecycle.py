@@ -131,7 +131,7 @@ def pause(session: Session, job: Job, reason: str) -> None:
 
 def end(session: Session, job: Job, status: Status, error: str | None = None) -> None:
     """The caller holds the job's lock, and commits soon: this takes a lock of the whole owner."""
-    job.status, job.error, job.finished_at = status, error, func.now()
+    job.status, job.error, job.error_kind, job.finished_at = status, error, None, func.now()
     session.execute(delete(Step).where(Step.job_id == job.id, Step.kind != "notify"))
     # Held until the commit, so that the feed's numbers become visible in their order.
     session.execute(select(func.pg_advisory_xact_lock(1, func.hashtext(job.owner))))

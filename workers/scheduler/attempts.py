@@ -8,10 +8,18 @@ from contextlib import suppress
 from sqlalchemy import delete
 
 from purify.db.engine import storable
-from purify.db.models.jobs import Step
+from purify.db.models.jobs import ErrorKind, Step
 from purify.db.models.results import JudgedPart
 from purify.db.spending import spent_in_all
-from purify.pipelines.core.errors import ModelAway, NotYet, Paused, PurifyError
+from purify.pipelines.core.errors import (
+    InputError,
+    ModelAway,
+    ModelError,
+    NotYet,
+    Paused,
+    PurifyError,
+)
+from purify.pipelines.judges.llm.ledger.async_ledger import OverBudget
 from purify.workers.errors.faults import DATABASE_FAULTS, describe, is_transient
 from purify.workers.jobs import lifecycle
 from purify.workers.judging.quarantine import SUSPECT_CRASHES, Trail
@@ -26,6 +34,12 @@ _MOST_ERRORS = 120
 """With waits that grow to 30 s, a fault of the surroundings gets about an hour to pass."""
 _WEIGHT_OF_A_BUG = _MOST_ERRORS // 3
 _MOST_DEATHS_ALONE = 3
+_KINDS: dict[type[Exception], ErrorKind] = {
+    OverBudget: "budget",
+    Paused: "provider",
+    ModelError: "model",
+    InputError: "input",
+}
 
 
 def attempt(lease: Lease) -> str:
@@ -97,10 +111,11 @@ def _handle(lease: Lease, error: Exception) -> str:
         with lease.put_back() as (session, job):
             if job.run == lease.job.run:
                 lifecycle.pause(session, job, str(error))
+                job.error_kind = _kind_of(error)
         return "paused"
     away = isinstance(error, ModelAway) and _has_had_a_model(lease)
     if isinstance(error, PurifyError) and not away:
-        return _give_up(lease, str(error))
+        return _give_up(lease, str(error), _kind_of(error))
 
     passing = away or is_transient(error)
     errors = lease.step.errors + (1 if passing else _WEIGHT_OF_A_BUG)
@@ -108,7 +123,7 @@ def _handle(lease: Lease, error: Exception) -> str:
     reason = f"the {lease.step.kind} step failed: {cause}"
     log.log(logging.WARNING if passing else logging.ERROR, reason, exc_info=error)
     if errors >= _MOST_ERRORS:
-        return _give_up(lease, reason)
+        return _give_up(lease, reason, _kind_of(error))
     with lease.put_back(min(errors, 30) if passing else 1, errors=errors) as (_, job):
         if job.status in ("queued", "running"):
             job.error = f"{reason}; trying again"
@@ -121,7 +136,11 @@ def _has_had_a_model(lease: Lease) -> bool:
         return spent_in_all(session).completion_tokens > 0
 
 
-def _give_up(lease: Lease, reason: str) -> str:
+def _kind_of(error: Exception) -> ErrorKind | None:
+    return next((kind for cause, kind in _KINDS.items() if isinstance(error, cause)), None)
+
+
+def _give_up(lease: Lease, reason: str, error_kind: ErrorKind | None = None) -> str:
     kind = lease.step.kind
     with lease.finish() as (session, job):
         if kind == "index":
@@ -131,5 +150,6 @@ def _give_up(lease: Lease, reason: str) -> str:
             job.rebuilt = job.rebuilt | {"error": storable(reason)}
         elif kind != "notify":
             lifecycle.end(session, job, "failed", storable(reason))
+            job.error_kind = error_kind
     # The reason may quote the file, so it is told to the file's owner alone.
     return steps.Failed("failed: the job has the reason")

@@ -10,7 +10,7 @@ from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
 from purify.pipelines.core.errors import JudgeError
 from purify.pipelines.core.verdict import Usage
-from purify.pipelines.judges.builtin.student.file import to_bytes
+from purify.pipelines.judges.builtin.student.file import from_bytes, to_bytes
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.options.llm import NO_CAP
@@ -24,6 +24,7 @@ from purify.workers.judging.ledger import job_ledger
 from purify.workers.results.corrections import HAS_LABELS
 from purify.workers.results.sampling import JobSample
 from purify.workers.scheduler.leases import Lease, LeaseLost
+from purify.workers.storage import layout
 from purify.workers.teaching import lessons, teachings
 from purify.workers.teaching.teachings import TeachingRequest
 
@@ -41,28 +42,48 @@ def run(lease: Lease) -> str:
         jobs = sorted(session.scalars(done), key=lambda job: job.file.path)
         labelled = session.scalars(done.where(HAS_LABELS).order_by(Job.id)).all()
         judged_by = {job: teachings.criteria_of(session, job) for job in labelled}
-    criteria, notes = request.criteria, list[str]()
-    if not request.calls_model and len(set(judged_by.values())) == 1:
+        base_id = teachings.student_of(session, teaching.source_id, teaching.is_batch)
+        row = students.hold(session, lease.job.owner, base_id) if base_id else None
+        earlier = service.store.get(layout.student(row.sha256)) if row else None
+    base, notes = from_bytes(earlier) if earlier else Student(), list[str]()
+    if base_id and not row:
+        notes.append("the student that the job used has been deleted, so this one starts afresh")
+    if {job.request.get("student") for job in jobs} - {base_id, None}:
+        notes.append("its files used several students, and this builds on the one used last")
+    criteria = base.criteria
+    if request.calls_model:
+        # Or the LLM's verdicts would undo what the earlier criteria taught.
+        criteria = _joined(base.criteria, request.criteria)
+        request = request.model_copy(update={"criteria": criteria})
+    elif not criteria and len(set(judged_by.values())) == 1:
         (criteria,) = set(judged_by.values())
 
     people = _corrected(lease, judged_by, request, notes) if request.corrections else []
     llms = _judged(lease, jobs, request, notes) if request.calls_model and jobs else []
-    if not people and not llms:
+    if not llms and (request.calls_model or not people):
         cause = notes[-1] if notes else "no document with any text is corrected or was judged"
         raise JudgeError(f"there was nothing to teach from: {cause}")
     _say(lease, "training the student")
-    taught = train_student([*people, *lessons.overruled(llms, people)], Student(criteria))
+    start = replace(base, criteria=criteria)
+    taught = train_student([*people, *lessons.overruled(llms, people, base)], start)
+    if taught.student is start and (taught.before or criteria == base.criteria):
+        # It has learnt nothing, and so must not bear the new criteria.
+        content, criteria = earlier or to_bytes(base), base.criteria
+    else:
+        content = to_bytes(taught.student)
 
-    content = to_bytes(taught.student)
     # The file is written in the commit, so a teaching that was cancelled leaves none behind.
     with lease.finish() as (session, job):
         student = students.register(service, session, job.owner, content, criteria)
-        if request.name or not student.name:
+        if student.name:
+            notes.append(f"the result is the student “{student.name}”, which you have already")
+        else:
             students.name_like(session, student, request.name or teaching.source_name)
         teaching = session.get_one(Teaching, job.id)
         teaching.student = student.sha256
         teaching.report = {
             "lessons": {"corrections": len(people), "llm": len(llms)},
+            "base": row and (row.name or row.sha256[:12]),
             "before": asdict(taught.before) if taught.before else None,
             "after": asdict(taught.after) if taught.after else None,
             "caution": taught.caution,
@@ -70,6 +91,11 @@ def run(lease: Lease) -> str:
         }
         lifecycle.end(session, job, "done")
     return f"taught from {len(people)} corrected documents and {len(llms)} that the LLM judged"
+
+
+def _joined(*criteria: str | None) -> str | None:
+    lines = (line for each in criteria for line in (each or "").splitlines())
+    return "\n".join(dict.fromkeys(lines)) or None
 
 
 def _corrected(
@@ -125,6 +151,8 @@ def _judged(
     asyncio.run(ask())
     if course.stop:
         raise course.stop
+    if course.failures and not course.lessons:
+        raise JudgeError(f"the model judged no document. The first was {course.failures[0]}")
     notes += (f"left out {failure}" for failure in course.failures[:_FAILURES_SHOWN])
     if (more := len(course.failures) - _FAILURES_SHOWN) > 0:
         notes.append(f"left out {more:,} more")

@@ -60,16 +60,19 @@ def _lesson(section: Judged) -> Lesson:
     )
 
 
-def overruled(llms: Sequence[Lesson], people: Sequence[Lesson]) -> list[Lesson]:
+def overruled(llms: Sequence[Lesson], people: Sequence[Lesson], base: Student) -> list[Lesson]:
     """The LLM's lessons, with the corrections carried over to lines like the corrected ones.
 
     Or hundreds of pages on which it repeats a mistake would outvote the three that were corrected.
+    What `base` was taught without criteria is carried over too, since the LLM is not told of it.
     """
-    base = Student()
-    changes = [_over(base, lesson) for lesson in people if lesson.corrected]
-    if not changes or not llms:
+    plain = Student()
+    start = plain if base.criteria else base
+    changes = [_over(start, lesson) for lesson in people if lesson.corrected]
+    if not llms or not (changes or start.rounds):
         return list(llms)
-    befores, afters = verdicts_of(base, llms), verdicts_of(learn(base, changes)[0], llms)
+    corrected = learn(start, changes)[0] if changes else start
+    befores, afters = verdicts_of(plain, llms), verdicts_of(corrected, llms)
     found = []
     for lesson, before, after in zip(llms, befores, afters, strict=True):
         turned = frozenset(before.deleted) ^ frozenset(after.deleted)

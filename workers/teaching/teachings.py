@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from purify.db.batches import in_batch, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, Student
-from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, Job, Status
+from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, ErrorKind, Job, Status
 from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
 from purify.pipelines.core.verdict import Usage
@@ -72,13 +72,16 @@ class TeachingView(View):
     budget: float | None
     cost: Cost
     error: str | None
+    error_kind: ErrorKind | None
     student: str | None
     """The id of the student, once it is taught and until it is deleted."""
     name: str | None
     lessons: dict[str, int] = Field(default_factory=dict)
     """How many documents came from `corrections`, and how many from the `llm`."""
+    base: str | None = None
+    """The name of the student that it built on, if its job used one."""
     before: AgreementView | None = None
-    """Of the built-in judge. Null if there were too few documents to hold any out."""
+    """Of `base`, or else the built-in judge. Null if too few documents could be held out."""
     after: AgreementView | None = None
     caution: str | None = None
     """Why the student could not be shown to help, and what to do."""
@@ -117,6 +120,22 @@ def source_name(session: Session, caller: Caller, source_id: UUID, is_batch: boo
 
 def has_corrections(session: Session, source_id: UUID, is_batch: bool) -> bool:
     return _any(session, done_jobs(source_id, is_batch).where(HAS_LABELS))
+
+
+def student_of(session: Session, source_id: UUID, is_batch: bool) -> str | None:
+    """The one that its jobs used last, which a teaching builds on."""
+    used = Job.request["student"].as_string()
+    jobs = done_jobs(source_id, is_batch).where(used.is_not(None))
+    found: str | None = session.scalar(
+        jobs.with_only_columns(used).order_by(Job.created_at.desc()).limit(1)
+    )
+    return found
+
+
+def origins(session: Session, owner: str) -> dict[str | None, Teaching]:
+    """By student, the teaching that first made it."""
+    rows = session.scalars(_of(owner).order_by(Job.created_at.desc()))
+    return {teaching.student: teaching for teaching in rows}
 
 
 def criteria_of(session: Session, job: Job) -> str | None:
@@ -214,6 +233,7 @@ def _view(session: Session, teaching: Teaching, job: Job) -> TeachingView:
         budget=job.budget,
         cost=Cost(**asdict(spent(session, [job.id]).get(job.id, Usage()))),
         error=job.error,
+        error_kind=job.error_kind if job.error else None,
         student=student.sha256 if student else None,
         name=student.name if student else None,
         created_at=job.created_at,

@@ -21,7 +21,9 @@ from purify.workers.web.wording import in_page_terms
 @cache
 def environment() -> Environment:
     made = make_environment("purify.workers.web.templates")
-    made.filters.update(ago=ago, span=span, doing=_doing, markdown=markdown, sentence=_sentence)
+    made.filters.update(
+        ago=ago, span=span, doing=_doing, amount=_amount, markdown=markdown, sentence=_sentence
+    )
     made.filters.update(in_page_terms=in_page_terms, further_counts=_further_counts)
     made.globals["options"] = {each.name: each for each in OPTIONS}
     made.globals["option_groups"] = _option_groups()
@@ -51,6 +53,11 @@ def _option_groups() -> dict[str, list[Option]]:
         "Reading": formats[:writing],
         "Writing": formats[writing:],
     }
+
+
+def _amount(given: float | str) -> str:
+    """As a person would type it."""
+    return given if isinstance(given, str) else f"{given:.10f}".rstrip("0").rstrip(".")
 
 
 def _doing(tool: str) -> str:

@@ -1,11 +1,14 @@
 """The Jinja environment of the report and the web pages. Every value is escaped."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from purify.pipelines.core.cuts import parts
-from purify.pipelines.core.money import in_dollars
+from purify.pipelines.options.model import OPTIONS
 from purify.pipelines.stats.counts import describe_counts
 
 TEMPLATES = "purify.pipelines.stats.report.templates"
@@ -16,7 +19,7 @@ _DECIDERS = {
     "rule": "rule",
     "repeated": "repeated",
     "trim": "glued ad",
-    "blank": "blank run",
+    "blank": "extra blank",
     "user": "you",
 }
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
@@ -45,7 +48,8 @@ def make_environment(*more_packages: str) -> Environment:
         percent=percent,
         size=size,
         dollars=dollars,
-        decider=lambda by: _DECIDERS.get(by, by),
+        decider=decider,
+        settings=settings,
         language=language,
         parts=parts,
     )
@@ -76,8 +80,31 @@ def size(count: float) -> str:
     return f"{count:,.1f} TB"
 
 
-def dollars(amount: float | None) -> str:
-    return "Unknown" if amount is None else in_dollars(amount)
+def dollars(amount: float | None, about: str = "") -> str:
+    """In whole cents. `about` goes before an amount that is neither nothing nor less than one."""
+    if amount is None:
+        return "Unknown"
+    words = "under $0.01" if 0 < amount < 0.01 else f"{about if amount else ''}${amount:,.2f}"
+    return Markup('<data value="{}">{}</data>').format(amount, words)
+
+
+def decider(by: str, is_taught: object = False) -> str:
+    """A student's deletions are stored under the name of the judge that it amends."""
+    return "student" if is_taught and by == "local" else _DECIDERS.get(by, by)
+
+
+def settings(values: Mapping[str, Any]) -> dict[str, str]:
+    """The options that are not at their defaults, in words, by their labels."""
+    found = {}
+    for option in OPTIONS:
+        value = values.get(option.name)
+        if value is None or value == option.default or value in ("", [], ()):
+            continue
+        if option.is_switch:
+            value = "Yes" if value else "No"
+        words = "\n".join(value) if option.repeatable else str(value)
+        found[option.label] = (option.choices or {}).get(words, words)
+    return found
 
 
 def language(text: str) -> str:

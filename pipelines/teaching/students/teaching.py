@@ -13,6 +13,7 @@ from purify.pipelines.judges.builtin.pages.scorer import uncertainty
 from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.builtin.student.judge import Student, StudentJudge
 from purify.pipelines.judges.llm.judge import LlmJudge
+from purify.pipelines.judges.llm.ledger.async_ledger import OverBudget
 from purify.pipelines.sampling.documents import draw_distinct
 from purify.pipelines.sampling.files import Sample
 from purify.pipelines.teaching.students.lessons import Lesson
@@ -52,7 +53,7 @@ async def teach_from(
     if documents and budget is not None:
         drawn, documents = len(documents), _affordable(documents, teacher, budget)
         if not documents:
-            raise Paused(f"the budget of ${budget:g} does not pay for one document")
+            raise OverBudget(f"the budget of ${budget:g} does not pay for one document")
         if len(documents) < drawn:
             say(f"the budget allows {len(documents):,} of the {drawn:,} documents drawn")
     if documents:

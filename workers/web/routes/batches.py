@@ -1,34 +1,36 @@
 """The page of files that came as one corpus."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Form, Response
+from sqlalchemy import func, select
 
-from purify.db.batches import HAS_FAILURES, latest_jobs
-from purify.db.models.files import Batch
+from purify.db.batches import latest_jobs
+from purify.db.models.corrections import Correction
+from purify.db.models.files import Batch, File
 from purify.db.models.jobs import UNFINISHED, Job, Status
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
-from purify.workers.api.paging import Cursor, newest_first
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.streaming import attachment
 from purify.workers.batches import exports, steering
-from purify.workers.job_request import JobRequest
-from purify.workers.jobs import forecasts
+from purify.workers.job_request import JobRequest, Text
+from purify.workers.jobs import forecasts, lifecycle
 from purify.workers.jobs.views import batch_view, job_views
 from purify.workers.judging import students
 from purify.workers.results import stats
-from purify.workers.web import sessions
+from purify.workers.web import facts, sessions
 from purify.workers.web.queue import Queue
 from purify.workers.web.rendering import page
-from purify.workers.web.routes.jobs import PAGE, WORST, Next, has_labels
+from purify.workers.web.routes.jobs import PAGE, WORST, Next
 from purify.workers.web.sessions import Reader, Writer
 
 router = APIRouter(prefix="/batches/{batch_id}")
 
 _SUMMED_JOBS = 100
+_MODEL_FAILED = (Job.status == "failed", Job.error_kind == "model")
 
 
 @router.get("")
@@ -36,15 +38,17 @@ def batch_page(
     service: TheService,
     caller: Reader,
     batch_id: UUID,
-    status: Status | None = None,
-    cursor: Cursor = None,
+    status: Status | Literal[""] = "",
+    name: Text = "",
+    after: Text = "",
 ) -> Response:
     with service.transaction() as session:
         batch = batch_view(session, owned(session, Batch, caller, batch_id))
-        # Whoever asks for what failed wants the files with failed rows too.
-        only = HAS_FAILURES if status == "failed" else Job.status == status
-        listed = latest_jobs(batch_id, only) if status else latest_jobs(batch_id)
-        shown, following = newest_first(session, Job, listed, cursor, PAGE)
+        jobs = latest_jobs(batch_id)
+        wanted = (File.path > after, File.path.icontains(name.strip(), autoescape=True))
+        listed = jobs.join(File).where(facts.with_status(status), *wanted).order_by(File.path)
+        found = session.scalars(listed.limit(PAGE + 1)).all()
+        shown = found[:PAGE]
         views = job_views(session, shown)
         paused = session.scalar(latest_jobs(batch_id, Job.status == "paused").limit(1))
         forecast = forecasts.forecast(session, paused) if paused else None
@@ -54,28 +58,43 @@ def batch_page(
             done = latest_jobs(batch_id, Job.status == "done").order_by(Job.id)
             summed = session.scalars(done.limit(_SUMMED_JOBS)).all()
         worst = Queue(session, batch_id, is_batch=True).first(WORST) if summed else []
-        labelled = has_labels(session, latest_jobs(batch_id))
-        # A file that was run again alone does not speak for the batch.
-        usual_first = latest_jobs(batch_id).order_by(Job.batch_id.is_(None), Job.created_at.desc())
-        usual = session.scalar(usual_first.limit(1))
-        own_students = students.listed(session, caller.owner)
+        usual = facts.usual_job(session, batch_id)
+        last = session.scalar(jobs.order_by(Job.finished_at.desc().nulls_last()).limit(1))
+        corrected = select(func.count(Correction.line)).join(File).where(File.batch_id == batch_id)
+        values = {
+            "students": students.listed(session, caller.owner),
+            "has_labels": facts.has_labels(session, jobs),
+            "is_rerun": facts.is_rerun(session, jobs),
+            "is_waiting": facts.is_waiting(session, jobs),
+            "corrected": session.scalar(corrected),
+            "blames_model": bool(session.scalar(jobs.where(*_MODEL_FAILED).limit(1))),
+        }
     return page(
         "batch.html",
         caller=caller,
         batch=batch,
         views=views,
         status=status,
-        following=following,
+        name=name,
+        following=shown[-1].file.path if len(found) > PAGE else None,
         paused=paused,
         forecast=forecast,
         worst=worst,
-        students=own_students,
-        has_labels=labelled,
-        request=usual and JobRequest.model_validate(usual.request),
+        request=usual and facts.request_of(usual),
+        model=usual and usual.model,
         settings=service.settings,
+        most_budget=lifecycle.most_budget(service, caller),
+        is_settling=last and facts.is_settling(last),
         summed=len(summed),
         stats=stats.summed(service, summed) if summed else None,
+        **values,
     )
+
+
+@router.post("/stop-waiting")
+def stop_waiting(service: TheService, caller: Writer, batch_id: UUID) -> Next:
+    steering.stop_waiting(service, caller, batch_id)
+    return {}
 
 
 @router.post("/cancel")
@@ -117,8 +136,11 @@ def check_export(service: TheService, caller: Reader, batch_id: UUID) -> Next:
 
 
 @router.post("/zip")
-def download(service: TheService, batch_id: UUID, secret: Annotated[str, Form()] = "") -> Response:
-    return attachment(*exports.zipped(service, sessions.reader(service, secret), batch_id))
+def download(
+    service: TheService, batch_id: UUID, secret: Annotated[str, Form()] = "", earlier: bool = False
+) -> Response:
+    caller = sessions.reader(service, secret)
+    return attachment(*exports.zipped(service, caller, batch_id, earlier=earlier))
 
 
 @router.post("/labels")

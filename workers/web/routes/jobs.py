@@ -1,33 +1,31 @@
 """The list of jobs, the page of one, and what its buttons do."""
 
-from datetime import UTC, datetime
-from typing import Annotated, Any
-from urllib.parse import urlsplit
+from datetime import datetime
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Form, Response
 from pydantic import AwareDatetime, BaseModel
-from sqlalchemy import Select, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy import select
 
+from purify.db.batches import is_latest
 from purify.db.corrections import count as count_corrections
 from purify.db.models.files import Batch, File
-from purify.db.models.jobs import Job
+from purify.db.models.jobs import Job, Status
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.streaming import attachment
 from purify.workers.files import downloads, retention
 from purify.workers.files.downloads import Variant
-from purify.workers.job_request import JobRequest
+from purify.workers.job_request import JobRequest, Text
 from purify.workers.jobs import forecasts, lifecycle
 from purify.workers.jobs.views import batch_view, job_views
 from purify.workers.judging import students
 from purify.workers.results import corrections, stats
 from purify.workers.results.rebuilding import NotReady
 from purify.workers.scheduler.wakeups import live_workers
-from purify.workers.service import Service
-from purify.workers.web import sessions
+from purify.workers.web import facts, sessions
 from purify.workers.web.queue import Queue
 from purify.workers.web.rendering import page
 from purify.workers.web.sessions import Reader, Writer
@@ -47,12 +45,22 @@ class Wanted(BaseModel):
 
 
 @router.get("/jobs")
-def jobs_page(service: TheService, caller: Reader, before: AwareDatetime | None = None) -> Response:
-    """A batch is one row, once a file has reached it."""
-    has_files = exists().where(File.batch_id == Batch.id)
+def jobs_page(
+    service: TheService,
+    caller: Reader,
+    before: AwareDatetime | None = None,
+    name: Text = "",
+    status: Status | Literal[""] = "",
+) -> Response:
+    """A batch is one row, once a file has reached it. It is listed if any of its files would be."""
+    named = File.path.icontains(name.strip(), autoescape=True)
+    lone = Job.batch_id.is_(None) & Job.file.has(named) & facts.with_status(status)
+    in_it = select(Job.id).join(File).where(File.batch_id == Batch.id, is_latest())
+    is_named = named | Batch.name.icontains(name.strip(), autoescape=True)
     found: list[Any] = []
     with service.transaction() as session:
-        for table, only in ((Job, Job.batch_id.is_(None)), (Batch, has_files)):
+        batches = in_it.where(is_named, facts.with_status(status)).exists()
+        for table, only in ((Job, lone), (Batch, batches)):
             mine = select(table).where(table.owner == caller.owner, only)
             if before:
                 mine = mine.where(table.created_at < before)
@@ -67,8 +75,10 @@ def jobs_page(service: TheService, caller: Reader, before: AwareDatetime | None 
         "jobs.html",
         caller=caller,
         views=views,
-        older=older and older.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-        flower=_flower(service),
+        name=name,
+        status=status,
+        older=older and older.isoformat(),
+        flower=facts.flower(service, caller),
     )
 
 
@@ -77,23 +87,30 @@ def job_page(service: TheService, caller: Reader, job_id: UUID) -> Response:
     with service.transaction() as session:
         job = owned(session, Job, caller, job_id)
         (view,) = job_views(session, [job])
-        is_done = job.status == "done"
-        corrected = count_corrections(session, job.file_id)
+        is_done, itself = job.status == "done", select(Job).where(Job.id == job.id)
+        runs = select(Job).where(Job.file_id == job.file_id).order_by(Job.created_at.desc())
         values = {
             "worst": Queue(session, job.id).first(WORST) if is_done else [],
             "forecast": forecasts.forecast(session, job) if job.status == "paused" else None,
             "batch_id": job.file.batch_id,
             "students": students.listed(session, caller.owner),
-            "newest": (lifecycle.latest(session, job.file_id) or job).id,
-            "has_labels": has_labels(session, select(Job).where(Job.id == job.id)),
+            "runs": job_views(session, session.scalars(runs.limit(PAGE)).all()),
+            "has_labels": facts.has_labels(session, itself),
+            "is_rerun": facts.is_rerun(session, itself),
+            "is_waiting": facts.is_waiting(session, itself),
+            "corrected": count_corrections(session, job.file_id),
+            "vector_seconds": facts.vector_seconds(service, session, job, view.index),
         }
     return page(
         "job.html",
         caller=caller,
         job=view,
-        request=JobRequest.model_validate(job.request),
+        error_kind=job.error_kind,
+        request=facts.request_of(job),
         settings=service.settings,
-        corrected=corrected,
+        most_budget=lifecycle.most_budget(service, caller),
+        is_settling=facts.is_settling(job),
+        flower=facts.flower(service, caller, job.id),
         stats=stats.summed(service, [job]) if is_done and view.counts.documents > 1 else None,
         no_worker=job.status == "queued" and not live_workers(service.redis, "purify"),
         **values,
@@ -121,11 +138,6 @@ def resume(service: TheService, caller: Writer, job_id: UUID, body: Resume) -> N
 @router.post("/files/{file_id}/again")
 def again(service: TheService, caller: Writer, file_id: UUID, body: JobRequest) -> Next:
     return {"go": f"/jobs/{lifecycle.purify_again(service, caller, file_id, body)}"}
-
-
-def has_labels(session: Session, jobs: Select[Job]) -> bool:
-    labelled = jobs.where(Job.status == "done", corrections.HAS_LABELS)
-    return bool(session.scalar(select(labelled.exists())))
 
 
 @router.get("/jobs/{job_id}/labels")
@@ -168,11 +180,3 @@ def download(service: TheService, caller: Reader, file_id: UUID, body: Wanted) -
 def delete(service: TheService, caller: Writer, file_id: UUID) -> Next:
     retention.delete_file(service, caller, file_id)
     return {"go": "/jobs"}
-
-
-def _flower(service: Service) -> str | None:
-    """Without any password that the operator wrote into it."""
-    address = urlsplit(service.settings.flower_url or "")
-    if address.scheme not in ("http", "https"):
-        return None
-    return address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()

@@ -43,14 +43,18 @@ def _form(service: Service, caller: Caller, source_id: UUID, *, is_batch: bool) 
         name = teachings.source_name(session, caller, source_id, is_batch)
         newest = teachings.done_jobs(source_id, is_batch).order_by(Job.created_at.desc())
         job = session.scalar(newest.limit(1))
+        base = teachings.student_of(session, source_id, is_batch)
+        own = students.listed(session, caller.owner)
         return page(
             "teach.html",
             name=name,
             source_id=source_id,
             is_batch=is_batch,
             corrected=teachings.has_corrections(session, source_id, is_batch),
-            criteria=teachings.criteria_of(session, job) if job else None,
+            criteria=job and job.request.get("criteria"),
+            base=next((each for each in own if each.student == base), None),
             llm=service.settings.llm,
+            cap=service.settings.cap(),
             sample=teachings.SAMPLE,
             largest_sample=teachings.LARGEST_SAMPLE,
         )
@@ -108,6 +112,7 @@ def students_page(service: TheService, caller: Reader) -> Response:
             "students.html",
             caller=caller,
             students=students.listed(session, caller.owner),
+            origins=teachings.origins(session, caller.owner),
             teachings=teachings.newest(session, caller.owner, PAGE),
         )
 

@@ -3,7 +3,7 @@
 import { chat } from "./chat.js";
 import { complain, followOtherTabs, go, refresh, scripts, show } from "./pages.js";
 import { review } from "./review.js";
-import { busy, confirmed, toast, values } from "./screen.js";
+import { busy, confirmed, parse, toast, touched, unfold, values } from "./screen.js";
 import { post, request, session } from "./server.js";
 import { signin } from "./signin.js";
 import { settled } from "./turns.js";
@@ -15,6 +15,9 @@ document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.firstElementChild.contains(event.target)) menu.open = false;
   }
+  if (event.target.matches("#trial .fold")) unfold(event.target);
+  const trier = event.target.closest("[data-sample]");
+  if (trier?.form.reportValidity()) busy(trier, () => tryOut(trier)).catch(complain);
   const link = event.target.closest("a[href]:not([target], [download])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
@@ -36,12 +39,14 @@ document.addEventListener("submit", (event) => {
     busy(event.submitter, () => settled().then(() => (form.dataset.post ? act : save)(form))).catch(complain);
   } else if (form.hasAttribute("action")) {
     event.preventDefault();
-    go(`${form.action}?${new URLSearchParams(new FormData(form))}`);
+    go(Object.assign(new URL(form.action), { search: new URLSearchParams(new FormData(form)) }));
   }
 });
 
 // A setting that the chosen judge has no use for is neither shown nor sent.
 document.addEventListener("input", ({ target }) => {
+  if (target.form) touched.add(target.form);
+  if (target.closest(".again")) document.querySelector("#trial [data-stale]")?.removeAttribute("hidden");
   if (target.name !== "judge") return;
   for (const field of target.form.querySelectorAll("[data-judges]")) {
     field.hidden = field.querySelector("[name]").disabled = !field.dataset.judges.split(" ").includes(target.value);
@@ -58,6 +63,15 @@ async function save(form) {
   form.submit();
 }
 
+async function tryOut({ form, dataset }) {
+  const html = await (await request(dataset.sample, { body: values(form) })).text();
+  const trial = form.nextElementSibling;
+  touched.add(trial);
+  trial.replaceChildren(parse(html));
+  trial.hidden = false;
+  trial.focus();
+}
+
 async function act(form) {
   if (form.dataset.confirm && !(await confirmed(form.dataset.confirm))) return;
   let next = await post(form.dataset.post, values(form));
@@ -66,6 +80,7 @@ async function act(form) {
     await new Promise((wake) => setTimeout(wake, 400));
     if (!(next = await post(form.dataset.post, values(form))).wait) toast("");
   }
+  touched.delete(form);
   if (next.save) Object.assign(document.createElement("a"), { href: next.save, download: "" }).click();
   else await (next.go ? go(next.go) : refresh());
 }

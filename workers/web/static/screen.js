@@ -14,10 +14,15 @@ export function element(tag, className, text) {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+// The forms that the user has changed, and what they show. A refresh leaves them alone.
+export const touched = new WeakSet();
+
 // Makes `old` look like `fresh`, and leaves focus, typing and open menus as they are.
 export function morph(old, fresh) {
   if (old.nodeName !== fresh.nodeName || old.dataset?.post !== fresh.dataset?.post) {
     old.replaceWith(fresh);
+  } else if (touched.has(old)) {
+    return;
   } else if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else {
@@ -27,10 +32,22 @@ export function morph(old, fresh) {
       if (value === null) old.removeAttribute(name);
       else old.setAttribute(name, value);
     }
-    const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
-    freshes.forEach((child, n) => (olds[n] ? morph(olds[n], child) : old.append(child)));
-    olds.slice(freshes.length).forEach((child) => child.remove());
+    morphChildren(old, fresh);
   }
+}
+
+// A child with an id keeps its element, whatever comes or goes before it.
+function morphChildren(old, fresh) {
+  const stays = (node) => node.id && [...fresh.children].some(({ id }) => id === node.id);
+  const lasting = new Map([...old.children].filter(stays).map((child) => [child.id, child]));
+  let at = old.firstChild;
+  const advance = () => ([at] = [at.nextSibling, at])[1];
+  for (const child of [...fresh.childNodes]) {
+    if (lasting.has(child.id)) while (at && at.id !== child.id) advance().remove();
+    if (at && (at.id === child.id || !lasting.has(at.id))) morph(advance(), child);
+    else old.insertBefore(child, at);
+  }
+  while (at) advance().remove();
 }
 
 let fading;

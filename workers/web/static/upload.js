@@ -1,6 +1,6 @@
 import { Choice, dropped } from "./choice.js";
 import { complain, go } from "./pages.js";
-import { busy, element, parse, toast, unfold, values } from "./screen.js";
+import { busy, element, parse, toast, values } from "./screen.js";
 import { post, request, send } from "./server.js";
 
 const AT_ONCE = 3;
@@ -106,11 +106,12 @@ export function upload(page, signal) {
     const paths = fresh.map(([path]) => path);
     const top = paths[0]?.split("/")[0];
     const isFolder = paths.every((path) => path.startsWith(`${top}/`));
-    if (paths.length < (isFolder ? 1 : 2)) return null;
+    const joined = page.dataset.batch;
+    if (!joined && paths.length < (isFolder ? 1 : 2)) return null;
     const name = isFolder ? top : `${paths[0]} and ${count(paths.length - 1, "more file")}`;
-    const { batch_id } = await post("/batches", { name, files: paths.length, settings });
+    const { batch_id } = joined ? { batch_id: joined } : await post("/batches", { name, files: paths.length, settings });
     for (const [path, entry] of fresh) entry.place = { batch_id, path: isFolder ? path.slice(top.length + 1) : path };
-    return batch_id;
+    return joined ? null : batch_id;
   }
 
   async function sendOne(path, { file, place }, settings, onProgress) {
@@ -187,7 +188,6 @@ export function upload(page, signal) {
   };
   page.querySelector("[data-clear]").onclick = () => remove([...chosen.keys()]);
   page.querySelector("[data-try]").onclick = ({ currentTarget }) => attempt(currentTarget, tryOut);
-  trial.onclick = ({ target }) => target.matches(".fold") && unfold(target);
   form.oninput = markStaleTrial;
   form.onsubmit = (event) => {
     event.preventDefault();
