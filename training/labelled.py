@@ -10,6 +10,8 @@ from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
 from training.network.fitting import Example, row_weights
 
+_VITAL_WORDS = 30
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -20,6 +22,8 @@ class Labelled:
     weight: float = 1.0
     whole_page: bool = True
     """Whether it is scored by its F1, as a page is, or each line must be right."""
+    vital: Sequence[int] = ()
+    """The indexes of the lines that count as a sentence does, however short they are."""
 
 
 def made_up(pairs: Iterable[tuple[str, float]], weight: float) -> Labelled:
@@ -35,6 +39,9 @@ def to_examples(texts: Sequence[Labelled]) -> list[Example]:
             junk = text.junk[features.places]
             known = ~np.isnan(junk)
             junk[~known] = 0.5
-            weights = row_weights(features.words, junk) * known * np.float32(text.weight)
+            words = features.words
+            if text.vital:
+                words = np.maximum(words, np.isin(features.places, text.vital) * _VITAL_WORDS)
+            weights = row_weights(words, junk) * known * np.float32(text.weight)
             examples.append(Example(features, junk, weights, text.weight * text.whole_page))
     return examples

@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from training.curriculum.clutter import Clutter
 from training.curriculum.fragments import distractions, interruptions
 from training.curriculum.languages import Language, Languages
-from training.curriculum.lines import Lines, content_of, lines_of
+from training.curriculum.lines import VITAL, Line, Lines, ancestors, content_of, lines_of
 from training.labelled import Labelled
-from training.sources.reading import Page
+from training.sources.reading import MANUAL, Page
 
 MOST_LINES = 1200
-_KIND_ODDS = {"forum": 4, "collection": 4, "listing": 4, "product": 4, "service": 2}
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "summary"})
+_KIND_ODDS = {"forum": 4, "collection": 4, "listing": 4, "product": 4, "service": 2, MANUAL: 4}
 """Most pages are articles, which are soon learnt, so the other kinds are drawn more often."""
 
 
@@ -50,6 +51,8 @@ class Library:
         self.distractions: dict[str, list[Lines]] = defaultdict(list)
         self.threads: dict[str, list[list[list[str]]]] = defaultdict(list)
         """By language, the lines of each post of each thread."""
+        self.manuals = [page for page in self.pages if page.kind == MANUAL]
+        self.listings = [code for page in self.pages for code in _listings(page.html)[:3]]
         seen = Counter[str]()
         for page in self.pages:
             name = page.language.name
@@ -79,7 +82,7 @@ class Library:
         return [
             line._replace(role=role)
             if line.junk == 1 and (role := self.languages.role_of(line.text))
-            else line
+            else line._replace(role=VITAL * _is_vital(line))
             for line in lines[start : start + MOST_LINES]
         ]
 
@@ -96,6 +99,16 @@ def _is_usable(page: Page) -> bool:
         > least
         for view in (page.text, page.html)
     )
+
+
+def _is_vital(line: Line) -> bool:
+    tags = (at.tag for at in islice(ancestors(line.element), 3))
+    return line.junk < 0.5 and not _HEADINGS.isdisjoint(tags)
+
+
+def _listings(lines: Lines) -> list[Lines]:
+    runs = groupby(lines, lambda line: line.code and line.junk < 0.5)
+    return [list(run)[:40] for is_code, run in runs if is_code]
 
 
 def _posts(lines: Lines) -> list[list[str]]:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from purify.pipelines.core.markup import Markup
 from training.labelled import Labelled
+
+_BOXES = frozenset({"div", "section", "article", "main", "td"})
+_TEXT_BLOCKS = frozenset({"p", "h1", "h2", "h3", "h4", "ul", "ol", "dl", "pre", "blockquote"})
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -31,10 +35,12 @@ class Line(NamedTuple):
     flags: int = 0
     code: bool = False
     role: str = ""
-    """The kind of phrase that it is, if it is one of `phrases/`."""
+    """The kind of phrase that it is, if it is one of `phrases/`, or `VITAL`."""
 
 
 Lines = list[Line]
+VITAL = "vital"
+"""The role of content that matters more than its few words say: a heading or a price."""
 
 
 def lines_of(page: Labelled) -> Lines:
@@ -55,7 +61,8 @@ def lines_of(page: Labelled) -> Lines:
 
 
 def as_text(lines: Lines) -> Labelled:
-    return Labelled([line[0] for line in lines], np.array([line[1] for line in lines], np.float32))
+    junk = np.array([line.junk for line in lines], np.float32)
+    return Labelled([line.text for line in lines], junk, vital=_vital(lines))
 
 
 def as_html(lines: Lines, title: str) -> Labelled:
@@ -81,7 +88,11 @@ def as_html(lines: Lines, title: str) -> Labelled:
         pieces=pieces,
         flags=flags,
     )
-    return Labelled(texts, np.array(junk, np.float32), markup)
+    return Labelled(texts, np.array(junk, np.float32), markup, vital=_vital(lines))
+
+
+def _vital(lines: Lines) -> list[int]:
+    return [n for n, line in enumerate(lines) if line.role == VITAL]
 
 
 def ancestors(element: Element | None) -> Iterator[Element]:
@@ -99,21 +110,41 @@ def moved(lines: Sequence[Line], old: Element | None, new: Element | None) -> Li
     copies = {old: new}
 
     def copy(element: Element | None) -> Element | None:
-        for at in reversed([at for at in ancestors(element) if at not in copies]):
+        for at in reversed(list(takewhile(lambda at: at not in copies, ancestors(element)))):
             copies[at] = Element(at.label, copies.get(at.parent))
         return copies.get(element)
 
     return [line._replace(element=copy(line.element)) for line in lines]
 
 
+def rooted(lines: Lines) -> Lines:
+    """Copies of lines without the elements that hold them all, so they can be set elsewhere."""
+    shared = set(ancestors(lines[-1].element))
+    outer = (at for at in ancestors(lines[0].element) if at in shared)
+    return moved(lines, next((at for at in outer if at.tag in _BOXES), None), None)
+
+
 def inserted(lines: Lines, place: int, part: Lines) -> Lines:
     """With `part` before the line at `place`, nested and spaced as its neighbours are."""
-    if any(
-        not line.text.strip() and not line.code for line in lines[max(0, place - 3) : place + 3]
-    ):
-        part = [one for line in part for one in (line, Line("", line.junk))]
     parent = None
     if 0 < place < len(lines):
         above = set(ancestors(lines[place - 1].element))
         parent = next((at for at in ancestors(lines[place].element) if at in above), None)
+    return _set_in(lines, place, part, parent)
+
+
+def continued(lines: Lines, line: int, part: Lines) -> Lines:
+    """With `part` as more of the content: after the block of `line`, and in the same element."""
+    outer = list(ancestors(lines[line].element))
+    block = next((at for at in reversed(outer[:6]) if at.tag in _TEXT_BLOCKS), None)
+    while block and line + 1 < len(lines) and block in ancestors(lines[line + 1].element):
+        line += 1
+    return _set_in(lines, line + 1, part, block.parent if block else lines[line].element)
+
+
+def _set_in(lines: Lines, place: int, part: Lines, parent: Element | None) -> Lines:
+    if any(
+        not line.text.strip() and not line.code for line in lines[max(0, place - 3) : place + 3]
+    ):
+        part = [one for line in part for one in (line, Line("", line.junk))[: 2 - line.code]]
     return lines[:place] + moved(part, None, parent) + lines[place:]

@@ -1,20 +1,26 @@
 """The endless stream of examples that the built-in model is trained on."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from random import Random
 
 from training.curriculum.fragments import prose_in
+from training.curriculum.languages import Language
 from training.curriculum.library import MOST_LINES, Library, Original
 from training.curriculum.lines import (
     Element,
     Line,
     Lines,
+    ancestors,
     as_html,
     as_text,
     content_of,
+    continued,
     inserted,
+    rooted,
 )
+from training.curriculum.manuals import Frames, renamed
+from training.curriculum.passages import Passages
 from training.curriculum.renderings import as_markdown, respaced, with_other_cells
 from training.curriculum.tidy_texts import TidyTexts
 from training.curriculum.translation import Translator
@@ -22,6 +28,7 @@ from training.curriculum.variations import parts_of, plainer, shortened, with_ga
 from training.curriculum.writer import Writer
 from training.labelled import Labelled, to_examples
 from training.network.fitting import Example
+from training.sources.reading import MANUAL
 
 _RECENT = 1500
 """How many examples wait to be seen a second time."""
@@ -53,6 +60,8 @@ class Curriculum:
         if self._chance(0.25):
             return self.tidy.cleaned(page) if self._chance(0.25) else self.tidy.short(page)
         (form,) = self.random.choices(list(_FORMS), list(_FORMS.values()))
+        if page.kind == MANUAL and self._chance(0.3):
+            form = "html"
         lines, title = self._varied(page, page.text if form == "text" else page.html)
         share = (0.18 if form == "html" else 0.3) * (1.5 if page.kind == "forum" else 1)
         if page.language.spaced and self.library.languages.told and self._chance(share):
@@ -93,12 +102,16 @@ class Curriculum:
     def _chance(self, chance: float) -> bool:
         return self.random.random() < chance
 
+    def _language(self, page: Original) -> Language:
+        return page.language if page.language.phrases else self.library.languages.all["eng"]
+
     def _writer(self, page: Original) -> Writer:
-        language = page.language if page.language.phrases else self.library.languages.all["eng"]
-        return Writer(language, page.prose, self.random)
+        return Writer(self._language(page), page.prose, self.random)
 
     def _varied(self, page: Original, lines: Lines) -> tuple[Lines, str]:
         title, threads = page.title, self.library.threads[page.language.name]
+        if page.kind == MANUAL:
+            return self._manual(page, lines), title
         is_thread = page.kind == "forum"
         if threads and self._chance(0.2 if is_thread else 0.05):
             lines, title = self._thread(page, lines)
@@ -112,6 +125,8 @@ class Curriculum:
             lines = self._small(page, lines)
         if page.kind == "article" and not is_thread:
             lines = self._with_additions(page, lines)
+        if not is_thread:
+            lines = self._with_passages(page, lines)
         if self._chance(0.3 if is_thread or is_small else 0.15):
             role = self.random.choice(
                 ["consent", "consent", "appeal", *["welcome"] * 4 * is_thread]
@@ -122,6 +137,64 @@ class Curriculum:
         if not is_small and self._chance(0.4):
             lines = with_gaps(lines, self.random)
         return lines, title
+
+    def _manual(self, page: Original, lines: Lines) -> Lines:
+        """There are few manuals, so each page is made over until its site cannot be told."""
+        is_html = any(line.element for line in lines)
+        frames = Frames(self._language(page), page.prose, self.random)
+        head, content, foot = parts_of(lines)
+        if self._chance(0.35):
+            lines = frames.around(content if is_html else [one for one in content if one.text])
+        elif self._chance(0.4):
+            other = self.random.choice(self.library.manuals)
+            head, _, foot = parts_of(other.html if is_html else other.text)
+            lines = head + content + foot
+        if self._chance(0.15):
+            lines = shortened(lines, self.random)
+        if self._chance(0.2) and (own := content_of(lines)):
+            other = self.random.choice(self.library.manuals)
+            more = parts_of(other.html if is_html else other.text)[1]
+            start = self.random.randrange(len(more))
+            lines = continued(lines, own[-1], rooted(more[start : start + 80]))
+        lines = self._with_passages(page, lines)
+        if self._chance(0.12) and prose_in(content) > 150 and (own := content_of(lines)):
+            lines = inserted(lines, own[0] + 1, frames.navbox())
+        if self._chance(0.2):
+            lines = with_gaps(lines, self.random)
+        return renamed(lines, frames.texts.words, self.random) if self._chance(0.6) else lines
+
+    def _with_passages(self, page: Original, lines: Lines) -> Lines:
+        """With content of the kinds that look like clutter."""
+        is_manual = page.kind in (MANUAL, "documentation")
+        chances = {
+            "listings": 0.3 if is_manual else 0.1 * (page.kind == "article"),
+            "questions": 0.04 if is_manual else 0.08,
+            "references": 0.04 * (is_manual or page.kind == "article"),
+            "heading": 0.15,
+            "price": 0.6 if page.kind == "product" else 0.01,
+        }
+        wanted = [name for name, chance in chances.items() if self._chance(chance)]
+        if not wanted or len(content_of(lines)) < 3:
+            return lines
+        write = Passages(self._language(page), page.prose, self.random)
+        for name in wanted:
+            own = content_of(lines)
+            after = self.random.choice([self.random.choice(own[1:]), own[-1]])
+            if name == "listings":
+                lines = continued(lines, after, write.listings(self.library.listings))
+            elif name == "questions":
+                lines = continued(lines, after, write.questions())
+            elif name == "references":
+                lines = continued(lines, own[-1], write.references())
+            elif name == "heading":
+                above = [
+                    a for a, b in pairwise(own) if len(lines[b].text) > 100 and not lines[b].code
+                ]
+                for line in sorted(self.random.sample(above, min(3, len(above))), reverse=True):
+                    lines = continued(lines, line, write.heading())
+            elif any(at.tag == "h1" for at in ancestors(lines[own[0]].element)):
+                lines = continued(lines, own[0], write.price())
+        return lines
 
     def _small(self, page: Original, lines: Lines) -> Lines:
         if self._chance(0.5):

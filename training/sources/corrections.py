@@ -1,5 +1,6 @@
 """Mends labels where the sets disagree with each other, or with what Purify promises."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.teaching.evaluation.scoring import words
 from training.sources.outline import blocks, tag_of, templates
 
+_NOTES = re.compile(r"^ol references|reflist|footnotes|endnotes")
 _PROSE_WORDS = 12
 _NEAR = 25
 """How many lines a title may stand above the content."""
@@ -28,6 +30,25 @@ def with_title(page: Document, junk: Floats) -> Floats:
                 junk = junk.copy()
                 junk[line] = 0
             break
+    return junk
+
+
+def with_structure(page: Document, junk: Floats) -> Floats:
+    """An article's code, the headings of its paragraphs and its notes are content too."""
+    content, markup = np.flatnonzero(junk < 0.5), page.markup
+    if not markup or len(content) < 2:
+        return junk
+    junk = junk.copy()
+    for line in reversed(range(content[0] + 1, len(junk))):
+        if junk[line] < 0.5:
+            continue
+        outer = [markup.labels[at] for at in blocks(markup, line)[:5]]
+        is_amid = line < content[-1]
+        is_heading = outer[0][:2] in ("h2", "h3", "h4") and markup.linked[line] == 0
+        heads_content = is_heading and line + 1 < len(junk) and junk[line + 1] < 0.5
+        is_note = outer[0][:2] in ("li", "p", "p ") and any(map(_NOTES.search, outer))
+        if is_note or (heads_content and is_amid) or (line + 1 in markup.code and is_amid):
+            junk[line] = 0
     return junk
 
 

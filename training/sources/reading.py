@@ -14,13 +14,16 @@ import numpy as np
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.html import read_page
+from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.teaching.evaluation.gold import read_records
 from training.labelled import Labelled
 from training.sources.alignment import junk_shares
-from training.sources.corrections import carried_over, with_the_rest, with_title
+from training.sources.corrections import carried_over, with_structure, with_the_rest, with_title
 from training.sources.snippets import junk_by_snippets
 
 FOLDS = 4
+MANUAL = "manual"
+"""The kind of a page of a whole site, whose reference is all of its content element."""
 _ROWS, _HTML = "-train.jsonl.gz", "-train.html.jsonl.zst"
 _NOT_ARTICLES = ("collection", "documentation", "listing", "product", "service")
 
@@ -71,11 +74,26 @@ def read_stories(data: Path) -> dict[str, list[str]]:
 
 
 def _kind(row: dict[str, Any]) -> str:
+    if "optional" in row and row.get("url"):
+        return MANUAL
     group = str(row.get("group")).partition("-")[0]
     return group if group in ("forum", *_NOT_ARTICLES) else "article"
 
 
+def _exact(row: dict[str, Any], view: Document) -> Floats:
+    junk = junk_shares(view.lines, row["reference"])
+    if row["optional"].strip():
+        left = np.flatnonzero(junk > 0.5)
+        optional = junk_shares([view.lines[n] for n in left], row["optional"]) < 0.5
+        junk[left[optional]] = np.nan
+    return junk
+
+
 def _labelled(row: dict[str, Any], text: Document, html: Document) -> tuple[Labelled, Labelled]:
+    if "optional" in row:  # Such references are exact.
+        return Labelled(text.lines, _exact(row, text)), Labelled(
+            html.lines, _exact(row, html), html.markup
+        )
     if "reference" in row:
         of_text, junk = (junk_shares(view.lines, row["reference"]) for view in (text, html))
         mended = with_the_rest(html, junk, 0 if _kind(row) == "forum" else np.nan)
@@ -86,6 +104,6 @@ def _labelled(row: dict[str, Any], text: Document, html: Document) -> tuple[Labe
             for chosen in (junk < 0.5, ~(junk >= 0.5))
         )
         of_text[(of_text > 0.5) & (at_most < 0.5)] = np.nan
-    mended = with_title(html, mended)
+    mended = with_structure(html, with_title(html, mended))
     of_text = carried_over(text, of_text, html, junk, mended)
     return Labelled(text.lines, of_text), Labelled(html.lines, mended, html.markup)
