@@ -17,6 +17,8 @@ class Metadata(TypedDict):
     site: str | None
     language: str | None
     description: str | None
+    source: str | None
+    """The file that it came from."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,11 @@ class Markup:
     """The `FLAGS` met since the line before, as bits."""
 
     unread: bool = False
-    """Whether the page holds text and shows none, as when a script was to write it."""
+    """Whether the page shows nothing but its frame, as when a script was to write it."""
+
+    selected: Sequence[int] = ()
+    removed: Sequence[int] = ()
+    """The numbers of the lines inside the elements that `--select` and `--remove` name."""
 
     metadata: Metadata | None = None
     """Only if it was asked for."""
@@ -56,3 +62,5 @@ class Markup:
 FLAGS = IMAGE, ICON, CONTROL, FRAME, RULE, BREAK, SCRIPT, ANCHOR, OUTWARD, ROW = tuple(
     1 << bit for bit in range(10)
 )
+SELECTED, REMOVED = 1 << 10, 1 << 11
+"""Bits that a line has only while it is read."""

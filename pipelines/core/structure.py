@@ -67,6 +67,10 @@ class Structure(NamedTuple):
     base: str | None = None
     """What relative addresses start from."""
 
+    def without_links(self) -> "Structure":
+        """With the words of links, and no addresses or images."""
+        return Structure(Lazy(_unlinked, self.lines))
+
     def to_json(self) -> list[Any]:
         # A string a line, so that only the kept ones need be parsed.
         lines = [orjson.dumps(line, default=tuple).decode() for line in self.lines]
@@ -94,6 +98,11 @@ class Lazy(Sequence[T]):
 def _line(stored: str) -> Line:
     kind, block, containers, spans, *rest = orjson.loads(stored)
     return Line(kind, block, _containers(containers), [Span(*span) for span in spans], *rest)
+
+
+def _unlinked(line: Line) -> Line:
+    spans = [span._replace(link="") for span in line.spans if not span.image]
+    return line._replace(spans=spans)
 
 
 def _figure(values: list[Any]) -> Figure:

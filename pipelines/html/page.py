@@ -2,8 +2,10 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
@@ -28,6 +30,8 @@ def read_page(
     url: str | None = None,
     markdown: bool = False,
     metadata: bool = False,
+    select: Sequence[str] = (),
+    remove: Sequence[str] = (),
 ) -> Document:
     """The page's visible text, a block a line. The cells of a row are joined by tabs.
 
@@ -43,11 +47,12 @@ def read_page(
     except (SelectolaxError, ValueError) as error:
         place = Document("", name, row).place
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
-    found = walk_page(tree, html, sheets, layout=markdown)
+    walk = partial(walk_page, tree, html, sheets, layout=markdown, select=select, remove=remove)
+    found = walk()
     if found and (article := unwritten_article(tree, html, found.text, found.prose_bytes())):
         with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
             write_in(tree, _parse(article.encode(errors="replace"))[0])
-            found = walk_page(tree, html, sheets, layout=markdown)
+            found = walk()
     given, url = url, on_the_web(url) if markdown or metadata else None
     head = _head(tree)
     structure = None
@@ -64,7 +69,7 @@ def read_page(
     if metadata:
         from purify.pipelines.html.metadata import read_metadata
 
-        markup = replace(markup, metadata=read_metadata(tree, text, url))
+        markup = replace(markup, metadata=read_metadata(tree, text, markup, url, name))
     title = dict(head).get("title", "")
     return Document(text, name, row, markup, structure=structure, url=given, title=title)
 

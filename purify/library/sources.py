@@ -73,7 +73,10 @@ def read(source: Text, options: CorpusOptions, name: str) -> Document:
             source = (decode_page if html else _decode)(bytes(source), options.encoding)
     except Unreadable as error:
         raise InputError(f"{name}: {error}") from None
-    return as_document(source, options, name=name, html=html, url=url)
+    document = as_document(source, options, name=name, html=html, url=url)
+    if document.markup and document.markup.metadata:
+        document.markup.metadata["source"] = None  # Its name is no file's.
+    return document
 
 
 def _read_path(path: str, options: CorpusOptions) -> Document:

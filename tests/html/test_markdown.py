@@ -25,6 +25,11 @@ def markdown_of(html, *, without="\0", url=URL):
     [
         ("<h2><b>Low</b><br>tide #</h2><p>a<br>b<br><br>c", "## Low tide \\#\n\na  \nb\n\nc"),
         ("<p><b>a </b><i>b</i> <b><i>c</i></b> <code>`d`</code>", "**a** *b* ***c*** `` `d` ``"),
+        (
+            "<p>At https://a.example/~b/_c_?d=1&e. Or www.a.example/~b_, _f_ http://a.example/g_h",
+            "At <https://a.example/~b/_c_?d=1&e>. Or www.a.example/~b_, \\_f\\_ http://a.example/g_h",
+        ),
+        ("<p>见<b>http://a.example/_b</b>处", "见<http://a.example/_b>处"),
         ("<h1>Tides<a href=#t>¶</a></h1>", "# Tides"),
         ("<p>a <img src=//b/c>, d", "a ![](https://b/c) , d"),
         ("<table><td><td>a<td>b<tr><td>c<td>d", "|  | a | b |\n| --- | --- | --- |\n| c | d |  |"),
@@ -99,6 +104,7 @@ SIGNS = [
     "&amp;",
     "amp;",
     "1.",
+    "http://a/",
     "---",
     "w",
     "w",
@@ -117,6 +123,13 @@ def test_rendered_it_has_the_characters_of_the_kept_lines(pieces, deleted):
         RENDERER.render(render(page.lines, page.structure, deleted))
     ).body.text()
     assert re.sub(r"[\s~]", "", shown) == re.sub(r"[\s~]", "", kept)
+
+
+def test_without_links_there_are_only_words():
+    page = read_page(
+        "<p><a href=/a><b>Ebb</b></a> <img src=b alt=c> tide<p><img src=d>", markdown=True
+    )
+    assert render(page.lines, page.structure.without_links(), ()) == "**Ebb** tide\n"
 
 
 def test_a_long_address_is_not_repeated_without_end():

@@ -39,6 +39,7 @@ def test_every_field_from_json_ld_and_meta_tags():
         "site": "Coast Courier",
         "language": "en-GB",
         "description": "When to sail.",
+        "source": None,
     }
 
 
@@ -58,6 +59,11 @@ def test_every_field_from_json_ld_and_meta_tags():
         (
             "<title>Knots - The Book of Sailing</title><h1>The Book of Sailing</h1><h2>Knots",
             "Knots",
+        ),
+        (
+            meta("og:title", "Ten knots for a dinghy")
+            + "<title>Boat Blog: Ten knots for a dinghy</title><h1>Boat Blog</h1>",
+            "Ten knots for a dinghy",
         ),
         ("<title>Sun-dried fish</title>", "Sun-dried fish"),
     ],
@@ -88,6 +94,20 @@ def test_the_title_is_without_the_site(html, title):
             None,
         ),
         (meta("date", "2021-03-08T14:00:00Z") + "<p>Mar 7, 2021", [], "2021-03-08"),
+        ("<p>Revised 2 May 2023, posted 1 May 2020", [], "2020-05-01"),
+        ("<p>Updated<p>2 May 2023<p>1 May 2020", [], "2020-05-01"),
+        ("<p>Last updated 2 May 2023", [], "2023-05-02"),
+        ("<p>Marketing 12, 2024", [], None),
+        ("<html lang=fi><p>12. marraskuuta 2024", [], "2024-11-12"),
+        ("<html lang=hr><p>3. listopada 2024", [], "2024-10-03"),
+        ("<p>3 listopada 2024", [], "2024-11-03"),
+        ("<html lang=hu><p>2024. május 6.", [], "2024-05-06"),
+        ("<html lang=xx><p>Sept. 3, 2024", [], "2024-09-03"),
+        ("<pre>since 2001-02-03</pre><aside><time>2002-03-04</time></aside>", [], None),
+        ("<li><h3><a href=/b>Other</a></h3>" + "<p>x" * 9 + "<b class=author>Gull</b>", [], None),
+        ("<nav><a href=/author/a>Gull</a></nav><b class=byline>Ida</b>", ["Ida"], None),
+        (linked_data({"@type": "Article", "datePublished": ["2020-01-02"]}), [], "2020-01-02"),
+        (linked_data([[{"@type": "Article", "author": [[{"name": "Ida"}]]}]]), ["Ida"], None),
         ("<div class=comments><b class=author>Gull</b></div>", [], None),
         (meta("article:author", "https://social.example/ida"), [], None),
     ],
@@ -105,6 +125,10 @@ def test_authors_and_date_from_the_page_itself(html, authors, date):
 def test_broken_json_ld_costs_nothing(source):
     found = metadata_of(f'<script type="application/ld+json">{source}</script><h1>Tides</h1>')
     assert {key: value for key, value in found.items() if value} == {"title": "Tides"}
+
+
+def test_the_source_is_the_file():
+    assert read_page("<p>x", name="a/b.html", metadata=True).markup.metadata["source"] == "a/b.html"
 
 
 def test_nothing_is_gathered_unless_it_is_asked_for():

@@ -18,7 +18,7 @@ HTML = '<title>Tides: "high"</title><p>AD<h2>Tides</h2><p>See <a href="/t">the t
 URL = "https://coast.example/a"
 MARKDOWN = "## Tides\n\nSee [the table](https://coast.example/t).\n"
 PAGE = {"title": 'Tides: "high"', "authors": [], "date": None, "url": URL}
-PAGE |= {"site": "coast.example", "language": None, "description": None}
+PAGE |= {"site": "coast.example", "language": None, "description": None, "source": None}
 RULES = {"judge": "rules", "drop": "^AD$"}
 BOTH = RULES | {"markdown": True, "metadata": True}
 
@@ -61,7 +61,8 @@ def test_a_record_gains_markdown_and_page(source, target, tmp_path):
     given = write(tmp_path / f"in.{source}", {"url": URL, "html": HTML})
     counts = purify.clean_file(given, tmp_path / f"out.{target}", annotate=True, **BOTH)
     record = read(tmp_path / f"out.{target}")
-    assert (record["text"], record["page"], "purify" in record) == (MARKDOWN, PAGE, True)
+    page = PAGE | {"source": str(given)}
+    assert (record["text"], record["page"], "purify" in record) == (MARKDOWN, page, True)
     assert counts["bytes_out"] == len("Tides\nSee the table.\n")
 
 
@@ -77,7 +78,8 @@ def test_a_markdown_file_gains_front_matter(output, options, written, tmp_path):
     (tmp_path / "a.html").write_text(f'<link rel=canonical href="{URL}">{HTML}')
     purify.clean_file(tmp_path / "a.html", f"{tmp_path}/{output}", metadata=True, **RULES | options)
     _, front, text = (tmp_path / written).read_text().split("---\n")
-    assert yaml.safe_load(front) == {key: value for key, value in PAGE.items() if value}
+    page = PAGE | {"source": str(tmp_path / "a.html")}
+    assert yaml.safe_load(front) == {key: value for key, value in page.items() if value}
     assert text == f"\n{MARKDOWN}"
 
 

@@ -23,6 +23,11 @@ from purify.pipelines.core.structure import (
 _MARKUP = r"[\\`*~]|_(?![^\W_])|(?<![^\W_])_|<(?!\s)|&(?=#?\w*(?:;|$))"
 _IN_TEXT = re.compile(_MARKUP + r"|\](?=[(:])|\[(?=\^)")
 _IN_LINK = re.compile(_MARKUP + r"|[\[\]]")
+_BARE_ADDRESS = re.compile(
+    r"((?<![A-Za-z0-9])(?:(?:https?|ftp)://|www\.)[!#-;=?-\[\]-_a-~]*[#-&(-+\-/-9=@-Z_a-z~])"
+)
+_HARMLESS = re.compile(r"[\w./?=&%#:+~-]*")
+_ENDS_ADDRESS = re.compile(r"://[^<>]*>$")
 _NOTE_MARK = re.compile(r"\[\w+\]")
 _BLOCK_START = re.compile(
     r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+=|:](?:[-=|: ]|$)|\[[ xX]\])"
@@ -127,11 +132,25 @@ def _styled(segments: list[_Segment], in_link: bool, escape_dollars: bool) -> st
     ]
     special = _IN_LINK if in_link else _IN_TEXT
 
+    def as_text(text: str) -> str:
+        text = special.sub(r"\\\g<0>", text)
+        return text.replace("$", "\\$") if escape_dollars else text
+
+    def as_address(text: str) -> str:
+        """A backslash would break it. Between angle brackets, nothing is markup."""
+        if as_text(text) == text:
+            return text
+        return (
+            f"<{text}>" if "://" in text else text if _HARMLESS.fullmatch(text) else as_text(text)
+        )
+
     def escaped(text: str) -> str:
         if in_link and _NOTE_MARK.fullmatch(text.strip()) and "_" not in text:
             return text
-        text = special.sub(r"\\\g<0>", text)
-        return text.replace("$", "\\$") if escape_dollars else text
+        if in_link or not ("://" in text or "www." in text):
+            return as_text(text)
+        parts = _BARE_ADDRESS.split(text)
+        return "".join([as_address(one) if n % 2 else as_text(one) for n, one in enumerate(parts)])
 
     parts, after_stars = [""], False
     for n, (style, text) in enumerate(merged):
@@ -148,7 +167,8 @@ def _styled(segments: list[_Segment], in_link: bool, escape_dollars: bool) -> st
             code = f" {code} " if "`" in (code[0], code[-1]) else code
             written = f"{text[:start]}{ticks}{code}{ticks}{text[end:]}"
         else:
-            stars, inside = "*" * style, escaped(text[start:end])
+            inside = escaped(text[start:end])
+            stars = "*" * style * (inside[0] != "<" and not _ENDS_ADDRESS.search(inside))
             written = f"{escaped(text[:start])}{stars}{inside}{stars}{escaped(text[end:])}"
         after_stars = style > 0 and end == len(text)
         if written[0] in "(:" and parts[-1].endswith("]"):

@@ -9,7 +9,7 @@ from purify.pipelines.html.tree.memory cimport decoded, equals, has_at
 import array
 
 from purify.pipelines.html.layout import Image, Layout
-from purify.pipelines.core.markup import Markup
+from purify.pipelines.core.markup import REMOVED, SELECTED, Markup
 
 cdef enum:
     # How far above an image its link, and the element that also holds text, are looked for.
@@ -36,13 +36,22 @@ cdef markup_of(Writer writer, Element* elements, Py_ssize_t count, str title):
         parents.data.as_ints[n] = elements[n].parent
     cdef array.array owners = _ints(lines), linked = _ints(lines)
     cdef array.array pieces = _ints(lines), flags = _ints(lines)
+    cdef int selection = SELECTED, removal = REMOVED
+    selected, removed = [], []
     for n in range(lines):
+        if writer.lines[n].flags & selection:
+            selected.append(n + 1)
+        if writer.lines[n].flags & removal:
+            removed.append(n + 1)
         owners.data.as_ints[n] = writer.lines[n].owner
         linked.data.as_ints[n] = writer.lines[n].linked
         pieces.data.as_ints[n] = writer.lines[n].pieces
-        flags.data.as_ints[n] = writer.lines[n].flags
+        flags.data.as_ints[n] = writer.lines[n].flags & ~(selection | removal)
     code = frozenset([n + 1 for n in range(lines) if writer.lines[n].is_code])
-    return Markup(code, title, labels, parents, owners, linked, pieces, flags)
+    return Markup(
+        code, title, labels, parents, owners, linked, pieces, flags,
+        selected=tuple(selected), removed=tuple(removed),
+    )
 
 
 cdef layout_of(

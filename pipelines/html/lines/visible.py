@@ -1,6 +1,7 @@
 """Walks a page again if its content is in a shadow, hidden until a script has run, or doubled."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser
@@ -8,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from purify.pipelines.html.formulas import Formulas
 from purify.pipelines.html.lines import walk
 from purify.pipelines.html.lines.sheets import Sheets
+from purify.pipelines.html.selection import choose_elements
 from purify.pipelines.html.tree.shadows import attach_shadows
 
 _SHELL_CHARS, _PAGE_CHARS = 500, 3000
@@ -22,14 +24,23 @@ _OVERLAY = re.compile(r"dialog|modal|popup|overlay|cookie|consent|menu|tooltip|l
 
 
 def walk_page(
-    tree: LexborHTMLParser, html: bytes, sheets: Sheets, *, layout: bool
+    tree: LexborHTMLParser,
+    html: bytes,
+    sheets: Sheets,
+    *,
+    layout: bool,
+    select: Sequence[str] = (),
+    remove: Sequence[str] = (),
 ) -> walk.Walk | None:
     if tree.body is None:
         return None
     formulas = Formulas(tree, html)
     run = partial(walk.Walk, tree.body, len(html), formulas, sheets, layout=layout)
+    if select or remove:
+        attach_shadows(tree)
+        run = partial(run, chosen=choose_elements(tree, select, remove))
     found = run()
-    if found.met_shadow:
+    if found.met_shadow and not (select or remove):
         attach_shadows(tree)
         found = run()
     if found.hidden and len(found.text) < _SHELL_CHARS:
@@ -39,7 +50,7 @@ def walk_page(
     if (body := _hidden_body(found)) is not None:
         run = partial(run, shown={body})
         found = run()
-    return run(skipped=set(found.copies)) if found.copies else found
+    return run(skipped=set(found.copies)) if found.copies and not (select or remove) else found
 
 
 def _hidden_body(found: walk.Walk) -> int | None:

@@ -25,10 +25,11 @@ class Walk:
         layout: bool,
         shown: Collection[int] | None = (),
         skipped: Collection[int] = (),
+        chosen: dict[int, int] | None = None,
     ) -> None:
         """`shown` has the hidden elements that are read all the same. None stands for all.
 
-        `skipped` has the `copies` of an earlier walk.
+        `skipped` has the `copies` of an earlier walk, and `chosen` what selectors matched.
         """
 
     def prose_bytes(self) -> int: ...

@@ -27,6 +27,7 @@ from purify.pipelines.html.lines import marks
 
 cdef int ANCHOR = markup.ANCHOR, OUTWARD = markup.OUTWARD, RULE = markup.RULE
 cdef int IMAGE = markup.IMAGE, SCRIPT = markup.SCRIPT, ICON = markup.ICON, CONTROL = markup.CONTROL
+cdef int SELECTED = markup.SELECTED, REMOVED = markup.REMOVED
 cdef enum:
     # Longer text in `sup` or `sub` is small print.
     SCRIPT_BYTES = 40
@@ -61,7 +62,7 @@ cdef struct Frame:
     bint is_block, parts_children, is_note, is_script_by_class
     bint is_for_some_screens, is_set_apart, is_bracketed
     # What it has from those around it.
-    int traits, blocks, formula_tries
+    int traits, blocks, formula_tries, chosen
     bint in_anchor, in_highlighter, keeps_breaks, in_cell, in_item, stands_in
     # For a list: the next number, what is added to it (0 if unnumbered), and its `type`.
     long number, step
@@ -88,19 +89,22 @@ cdef class Walk:
     cdef str braced
     cdef Py_ssize_t script_run
     cdef list readings, images
-    cdef dict numbers
+    cdef dict numbers, chosen
+    cdef int wanted  # The bits of an element whose images are kept.
     cdef set listings
     cdef readonly str text
     cdef readonly list hidden, copies
     cdef readonly bint met_shadow
 
-    def __init__(self, body, page_bytes, formulas, sheets, *, layout, shown=(), skipped=()):
+    def __init__(self, body, page_bytes, formulas, sheets, *, layout, shown=(), skipped=(), chosen=None):
         self.writer, self.lookahead = Writer(), Lookahead(page_bytes)
         self.tables = Tables()
         self.body, self.formulas, self.shown = body, formulas, shown
         self.wants_layout, self.skipped = layout, skipped
         self.readings, self.images, self.numbers, self.hidden = [], [], {}, []
         self.listings, self.copies, self.sheets = set(), [], sheets
+        self.chosen = chosen or None
+        self.wanted = SELECTED if chosen and any([bits & SELECTED for bits in chosen.values()]) else 0
         self._run(lexbor.node_of(body))
         self.text = decoded(self.writer.written_from(0))
 
@@ -115,6 +119,7 @@ cdef class Walk:
         cdef Attributes found
         attrs.read_attributes(body, &found)
         outermost.keeps_breaks = found.style & attrs.KEEPS_BREAKS
+        outermost.chosen = self._choice_of(body) | self._choice_of(lexbor.parent_of(body))
         self._push(&outermost)
         cdef Node child, node = lexbor.first_child(body)
         while node or self.depth > 1:
@@ -133,6 +138,9 @@ cdef class Walk:
 
     cdef inline Frame* _top(self) noexcept:
         return &self.frames[self.depth - 1]
+
+    cdef inline int _choice_of(self, Node node) except -1:
+        return 0 if self.chosen is None else self.chosen.get(<size_t> node, 0)
 
     cdef int _push(self, Frame* frame) except -1:
         self.elements = <Element*> grown(
@@ -213,6 +221,7 @@ cdef class Walk:
             else self.writer.write(text, element, role)
         ):
             self.last_with_text = max(self.last_with_text, element)
+            self.writer.line.flags |= self._top().chosen
         return 0
 
     cdef int _write_tick(self) except -1:
@@ -226,6 +235,7 @@ cdef class Walk:
             data = icons.meaning_of(node).encode()
             if self.writer.write_stand_in(span_of(data), self._top().element):
                 self.last_with_text = max(self.last_with_text, self._top().element)
+                self.writer.line.flags |= self._top().chosen
                 self.writer.part_words()
         return 0
 
@@ -243,6 +253,7 @@ cdef class Walk:
         self._write_marker(span_of(b""))
         if self.writer.size > self.writer.line.start:
             self.writer.line.pieces, self.writer.line.owner = 1, self.marked_item
+            self.writer.line.flags |= self._top().chosen
             self.last_with_text = max(self.last_with_text, self.marked_item)
         return self.writer.end_line()
 
@@ -291,9 +302,22 @@ cdef class Walk:
                 return False
         elif kind == tags.INLINE:
             self._write_icon(node)
-        if self._is_replaced(node, tag, &frame, &found) or self._is_left_out(&frame, &found):
+        cdef int chosen = self._choice_of(node) & ~frame.chosen
+        if chosen:
+            # It gets lines of its own, and a formula that is written in its place has its bits.
+            self.writer.end_line()
+            frame.chosen |= chosen
+            self._top().chosen ^= chosen
+        cdef bint is_done = self._is_replaced(node, tag, &frame, &found)
+        if chosen:
+            self._top().chosen ^= chosen
+            self.writer.end_line()
+        if is_done or self._is_left_out(&frame, &found):
             return False
         self._apply_style(&frame, &found)
+        frame.is_block |= chosen != 0
+        if chosen & REMOVED and frame.kind == tags.CELL:
+            frame.kind = tags.BLOCK  # It has been moved out of its row.
         self._find_listing(&frame, &found)
         if frame.kind >= tags.BLOCK:
             self.writer.end_line()
@@ -315,12 +339,13 @@ cdef class Walk:
             self.writer.break_line(True)
             self.writer.line.is_continued &= tag.flag != RULE
         elif tag.flag == IMAGE:
+            chosen = self._top().chosen | self._choice_of(node)
             if attrs.may_be_formula_image(node) and self._read_formula(node):
                 return 0
             if emoji := icons.emoji_of(node):
                 data = emoji.encode()
                 self._write(span_of(data), roles.TEXT)
-            elif not self.writer.preformatted:
+            elif not self.writer.preformatted and chosen == self.wanted:
                 # A run even with no layout wanted, so that the lines cannot depend on that.
                 self.writer.add_run(len(self.images), roles.IMAGE)
                 if self.wants_layout:

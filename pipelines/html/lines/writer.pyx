@@ -12,7 +12,7 @@ from purify.pipelines.core import markup
 cdef extern from "<ctype.h>":
     int isalnum(int) noexcept
 
-cdef int ROW_FLAG = markup.ROW
+cdef int ROW_FLAG = markup.ROW, CHOICE = markup.SELECTED | markup.REMOVED
 cdef enum:
     # A row is layout, not data, if a cell has more lines than this, or several and this much text.
     CELL_LINES = 4
@@ -225,7 +225,7 @@ cdef class Writer:
         if self.size != self.line.start:
             return False
         for n in range(first, self.line_count):
-            if self.lines[n].is_code:
+            if self.lines[n].is_code or (self.lines[n].flags ^ self.lines[first].flags) & CHOICE:
                 return False
             row.linked += self.lines[n].linked
             row.pieces += self.lines[n].pieces

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, text_in
 
 _TAGS = (
@@ -16,7 +17,6 @@ _BYLINES = (
     ' a[href*="/author/"], [class*="username" i], [class*="writer" i]'
 )
 _LOOKS = 12
-_ELSEWHERE = re.compile(r"comment|related|sidebar|footer|testimonial|recommend|quote", re.I)
 _INTRODUCTION = re.compile(
     r"^(?:[\w ]{0,20}\bby\b|von\b|par\b|por\b|av\b|door\b|authors?\b|autor(?:in)?\b|text:|автор\b"
     r"|作者|文|记者|撰文)(?:\s*[:：/|]\s*|\s+)",
@@ -37,16 +37,16 @@ _NAME_CHARS, _NAME_WORDS, _BYLINE_CHARS = 60, 6, 150
 
 
 def find_authors(
-    tree: LexborHTMLParser, stated: Statements, near: list[str], sites: list[str]
+    tree: LexborHTMLParser, stated: Statements, places: Places, sites: list[str]
 ) -> list[str]:
-    """`near` are the lines around the title. The site is the author only if nobody else is."""
+    """The site is the author only if nobody else is."""
     own = {site.casefold() for site in sites}
     fallback: list[str] = []
-    for names in filter(None, _stated(stated, near)):
+    for names in filter(None, _stated(stated, places.near_title())):
         if not own.issuperset(map(str.casefold, names)):
             return names
         fallback = fallback or names
-    return fallback or next(filter(None, _in_bylines(tree)), [])
+    return fallback or next(filter(None, _in_bylines(tree, places)), [])
 
 
 def _stated(stated: Statements, near: list[str]) -> Iterator[list[str]]:
@@ -61,10 +61,10 @@ def _stated(stated: Statements, near: list[str]) -> Iterator[list[str]]:
             yield _names([_AFTERWORD.sub("", line[by.end() :])])
 
 
-def _in_bylines(tree: LexborHTMLParser) -> Iterator[list[str]]:
+def _in_bylines(tree: LexborHTMLParser, places: Places) -> Iterator[list[str]]:
     looks = 0
     for node in tree.body.css(_BYLINES)[: 5 * _LOOKS] if tree.body else ():
-        if looks < _LOOKS and node.tag != "body" and not _is_elsewhere(node):
+        if looks < _LOOKS and node.tag != "body" and not places.is_elsewhere(node):
             looks += 1
             yield _names(_byline(node))
 
@@ -78,17 +78,6 @@ def _byline(node: LexborNode) -> list[str]:
         for text in texts
         if len(text) < _BYLINE_CHARS
     ]
-
-
-def _is_elsewhere(node: LexborNode | None) -> bool:
-    """Comments, teasers and quotations have authors of their own."""
-    for _ in range(5):
-        if node is None or node.tag in ("body", "article", "main"):
-            break
-        if _ELSEWHERE.search(f"{node.attrs.get('class')} {node.attrs.get('id')}"):
-            return True
-        node = node.parent
-    return False
 
 
 def _names(texts: list[str]) -> list[str]:

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
+from itertools import chain, pairwise, repeat
 
 from selectolax.lexbor import LexborHTMLParser
 
+from purify.pipelines.html.metadata.months import month_of
+from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, text_in, values
 
 _PUBLISHED = (
@@ -16,26 +19,16 @@ _PUBLISHED = (
 )
 _NAMES_PUBLICATION = re.compile(r"publish(?!er)|pub.?date|publication.?date|created")
 _MODIFIED = "article:modified_time datemodified og:updated_time dcterms.modified last-modified"
-_LATER = re.compile(r"updated|modified|\blast\b|joined|aktualisiert|更新", re.I)
+_LATER = re.compile(
+    r"(?:updated?|modified|revised|edited|\blast\b|joined|aktual[iy]|geändert|mis à jour|modifié"
+    r"|actualiz|atualiz|aggiornat|обновлен|更新|修改|수정)(?!.*(?:publi|posted|veröffentl|发布))",
+    re.I,
+)
+_SENTENCE = re.compile(r"(?:\S+ ){9}\S*.*[.。;]$|[=;{}]|'\d")
 _IN_UTC = re.compile(r"[T ](\d\d):[\d:.]+ ?(?:Z|\+00:?00)$")
 _LOOKS = 30
-_MONTHS = (
-    "jan|jän|enero|gennaio|stycz|январ|ocak",
-    "feb|fév|fev|lut[ey]|феврал|şubat",
-    "mar|mär|maart|март",
-    "apr|avril|abril|kwie|апрел|nisan",
-    "may|mai|mei|maj|maggio|ма[яй]",
-    "jun|juin|giugno|czerw|июн|haziran",
-    "jul|juil|luglio|lip[ci]|июл|temmuz",
-    "aug|août|agosto|sierp|август|ağustos",
-    "sep|set|wrze|сентябр|eylül",
-    "oct|okt|ott|outubro|paźdz|октябр|ekim",
-    "nov|listopad|ноябр|kasım",
-    "dec|dez|déc|dic|des|grud|декабр|aralık",
-)
-_MONTH = re.compile("|".join(f"({names})" for names in _MONTHS), re.I)
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_NAMED = r"(?P<month>[^\W\d_]{3,12})\.?"
+_NAMED = r"(?P<month>[^\W\d_](?:[^\W\d_]|[\u0900-\u0dff]){2,14})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _FORMS = [
     re.compile(rf"(?<!\d){form}(?!\d)")
@@ -45,6 +38,7 @@ _FORMS = [
         rf"{_DAY}[ -](?:de |of )?{_NAMED},?[ -](?:de )?{_YEAR}",
         r"(?P<day>\d\d?)(?:\. ?|-)(?P<month>\d\d?)(?:\. ?|-)" + _YEAR,
         r"(?P<month>\d\d?)/(?P<day>\d\d?)/" + _YEAR,
+        _YEAR + rf"\.? {_NAMED} {_DAY}",
         "^" + _YEAR + r"(?P<month>\d\d)(?P<day>\d\d)\d*",
     )
 ]
@@ -53,60 +47,79 @@ _LINE_CHARS = 120
 
 
 def find_date(
-    tree: LexborHTMLParser, stated: Statements, url: str, near: list[str], text: str, language: str
+    tree: LexborHTMLParser, stated: Statements, url: str, places: Places, language: str
 ) -> str | None:
-    """`near` are the lines around the title, and `text` is all that the page shows."""
-    parse = partial(_parse, is_american=language in ("", "en", "en-US"))
-    near = [line for line in near if len(line) < _LINE_CHARS]
-    for candidate in _candidates(tree, stated, url, near, text):
-        if day := parse(candidate):
-            # A stamp in UTC may fall a day beside the one that the page shows.
-            if stamp := _IN_UTC.search(candidate):
-                beside = day + timedelta(days=-1 if int(stamp[1]) < 10 else 1)
-                shown = set(map(parse, near))
-                day = beside if beside in shown and day not in shown else day
-            return day.isoformat()
+    near = places.near_title()
+    for candidate, may_be_update in _candidates(tree, stated, url, places, near):
+        for day, label in _days(candidate, language):
+            if may_be_update or not _LATER.search(label):
+                # A stamp in UTC may fall a day beside the one that the page shows.
+                if stamp := _IN_UTC.search(candidate):
+                    beside = day + timedelta(days=-1 if int(stamp[1]) < 10 else 1)
+                    shown = {one for line in near for one, _ in _days(line, language)}
+                    day = beside if beside in shown and day not in shown else day
+                return day.isoformat()
     return None
 
 
 def _candidates(
-    tree: LexborHTMLParser, stated: Statements, url: str, near: list[str], text: str
-) -> Iterator[str]:
-    yield from values(stated.articles, "datePublished")
-    yield from stated.tags(_PUBLISHED)
-    yield from values(stated.pages, "datePublished")
-    yield from values(stated.articles, "dateCreated")
-    yield from stated.tags_like(_NAMES_PUBLICATION)
-    yield from re.findall(r"/(\d{4}[-/]\d\d[-/]\d\d)\b", url)
-    yield from _marked(tree, '[itemprop~="datePublished"], time[pubdate], time.published')
-    yield from (line for line in near if not _LATER.search(line))
-    yield from _marked(tree, "time")
-    yield from near
-    yield from _marked(tree, '[class*="date" i], [class*="publish" i]')
-    yield from values([*stated.articles, *stated.pages], "dateModified")
-    yield from stated.tags(_MODIFIED)
-    yield from (line for line in text.split("\n") if len(line) < _LINE_CHARS)
+    tree: LexborHTMLParser, stated: Statements, url: str, places: Places, near: list[str]
+) -> Iterator[tuple[str, bool]]:
+    """Texts that may hold the date, the best first, and whether that of a change will now do."""
+    marked = partial(_marked, tree, places)
+
+    def published() -> Iterator[str]:
+        yield from values(stated.articles, "datePublished")
+        yield from stated.tags(_PUBLISHED)
+        yield from values(stated.pages, "datePublished")
+        yield from values(stated.articles, "dateCreated")
+        yield from stated.tags_like(_NAMES_PUBLICATION)
+        yield from re.findall(r"/(\d{4}[-/]\d\d[-/]\d\d)\b", url)
+        yield from marked('[itemprop~="datePublished"], time[pubdate], time.published')
+        for above, line in pairwise(["", *near]):  # A label may have a line of its own.
+            yield f"{above} {line}" if len(above) < 20 and not _HAS_YEAR.search(above) else line
+
+    def changed() -> Iterator[str]:
+        yield from marked("time")
+        yield from near
+        yield from marked('[class*="date" i], [class*="publish" i]')
+        yield from values([*stated.articles, *stated.pages], "dateModified")
+        yield from stated.tags(_MODIFIED)
+        # A sentence may tell of any day.
+        yield from (line for line in places.short_lines(_HAS_YEAR) if not _SENTENCE.search(line))
+
+    return chain(zip(published(), repeat(False)), zip(changed(), repeat(True)))
 
 
-def _marked(tree: LexborHTMLParser, selector: str) -> Iterator[str]:
+def _marked(tree: LexborHTMLParser, places: Places, selector: str) -> Iterator[str]:
     for node in tree.body.css(selector)[:_LOOKS] if tree.body else ():
         text = node.attrs.get("datetime") or node.attrs.get("content") or text_in(node, " ")
-        if len(text) < _LINE_CHARS:
+        is_date = len(text) < _LINE_CHARS and _HAS_YEAR.search(text)
+        if is_date and not (places.is_elsewhere(node) or node.css_first("pre, code")):
             yield text
 
 
-def _parse(text: str, is_american: bool) -> date | None:
+def _days(text: str, language: str) -> Iterator[tuple[date, str]]:
+    """Each date, with the text between it and the one before."""
     if not _HAS_YEAR.search(text):
-        return None
-    for found in sorted(filter(None, (form.search(text) for form in _FORMS)), key=re.Match.start):
-        named = _MONTH.match(found["month"])
-        if not (named or found["month"].isdecimal()):
-            continue
-        month, day = (named.lastindex or 0) if named else int(found["month"]), int(found["day"])
-        if found.re is _FORMS[4] and (month > 12 or (day <= 12 and not is_american)):
-            month, day = day, month
-        with suppress(ValueError):
-            # 1970 is what a missing time stamp turns into.
-            if (parsed := date(int(found["year"]), month, day)) != date(1970, 1, 1):
-                return parsed
+        return
+    end = 0
+    for found in sorted(
+        (one for form in _FORMS for one in form.finditer(text)), key=re.Match.start
+    ):
+        if found.start() >= end and (day := _day(found, language)):
+            yield day, text[end : found.start()]
+            end = found.end()
+
+
+def _day(found: re.Match[str], language: str) -> date | None:
+    name, day = found["month"], int(found["day"])
+    month = int(name) if name.isdecimal() else month_of(name, language) or 0
+    is_american = language in ("", "en", "en-US")
+    if found.re is _FORMS[4] and (month > 12 or (day <= 12 and not is_american)):
+        month, day = day, month
+    with suppress(ValueError):
+        # 1970 is what a missing time stamp turns into.
+        if (parsed := date(int(found["year"]), month, day)) != date(1970, 1, 1):
+            return parsed
     return None

@@ -6,19 +6,21 @@ from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
-from purify.pipelines.core.markup import Metadata
+from purify.pipelines.core.markup import Markup, Metadata
 from purify.pipelines.html.addresses import stated_address
 from purify.pipelines.html.metadata.authors import find_authors
 from purify.pipelines.html.metadata.dates import find_date
+from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, values
 from purify.pipelines.html.metadata.title import find_title
 
-_NEAR_LINES, _NEAR_CHARS = 9, 3000
 _HOST = re.compile(r"//(?:[^/@]*@)?(?:www\.)?([^/:?#]+)")
 _LANGUAGE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8}){0,3})\b", re.I)
 
 
-def read_metadata(tree: LexborHTMLParser, text: str, fetched_from: str | None) -> Metadata:
+def read_metadata(
+    tree: LexborHTMLParser, text: str, markup: Markup, fetched_from: str | None, source: str
+) -> Metadata:
     stated = Statements(tree)
     things = [*stated.articles, *stated.pages]
     url = stated_address(tree, fetched_from) or fetched_from
@@ -37,26 +39,18 @@ def read_metadata(tree: LexborHTMLParser, text: str, fetched_from: str | None) -
             values(things, "inLanguage"),
         )
     )
-    near = _lines_near(title, text)
+    places = Places(tree, text, markup, title)
     descriptions = stated.tags("description og:description twitter:description dc.description")
     return Metadata(
         title=title,
-        authors=find_authors(tree, stated, near, sites),
-        date=find_date(tree, stated, url or "", near, text, language or ""),
+        authors=find_authors(tree, stated, places, sites),
+        date=find_date(tree, stated, url or "", places, language or ""),
         url=url,
         site=next(iter(sites), None),
         language=language,
         description=next(chain(descriptions, values(things, "description")), None),
+        source=source or None,
     )
-
-
-def _lines_near(title: str | None, text: str) -> list[str]:
-    """A byline follows the title, or stands just above it. Breadcrumbs may repeat it first."""
-    first = f"\n{text}".find(f"\n{title}\n")
-    if first < 0:
-        return []
-    after = text[first : first + _NEAR_CHARS].split("\n")[1:_NEAR_LINES]
-    return after + text[max(0, first - _NEAR_CHARS) : first].split("\n")[-3:]
 
 
 def _language(stated: Iterable[str]) -> str | None:

@@ -18,6 +18,8 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 def tidy(text: object) -> str:
     """Templates often escape a value twice, or leave tags in it."""
+    if isinstance(text, list) and text:  # Any value of JSON-LD may be an array.
+        text = text[0]
     if isinstance(text, dict):
         text = text.get("@value")
     if not isinstance(text, str):
@@ -52,7 +54,7 @@ class Statements:
         }
         self.articles = [thing for thing in things if _ARTICLE.search(str(thing.get("@type")))]
         self.pages = [thing for thing in things if _PAGE.search(str(thing.get("@type")))]
-        self.sites = [thing for thing in things if thing.get("@type") == "WebSite"]
+        self.sites = [thing for thing in things if "WebSite" in _listed(thing.get("@type"))]
 
     def tags(self, names: str) -> Iterator[str]:
         """The contents of the meta tags with these names, in the order of the names."""
@@ -65,13 +67,17 @@ class Statements:
     def names(self, value: Any) -> list[str]:
         """Of the people or organisations that a property gives or points to."""
         found: list[str] = []
-        for one in value if isinstance(value, list) else [value]:
+        for one in (inner for outer in _listed(value) for inner in _listed(outer)):
             if isinstance(one, dict):
                 named = one if "name" in one else self._by_id.get(str(one.get("@id")), one)
                 parts = (tidy(named.get(key)) for key in ("givenName", "familyName"))
                 one = named.get("name") or " ".join(parts)
-            found += map(tidy, one if isinstance(one, list) else [one])
+            found += map(tidy, _listed(one))
         return list(filter(None, found))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def values(things: list[dict[str, Any]], key: str) -> Iterator[str]:

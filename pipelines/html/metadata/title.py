@@ -11,6 +11,8 @@ _SEPARATOR = re.compile(
     rf"\s[-–—·•»«:/~>]+\s|\s?[|｜]\s?|(?<={_WIDE})[-_—]+(?=[\u3400-\u9fff])|_(?={_WIDE})"
 )
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_EDIT_LINK = re.compile(r"\[ ?edit[^\]]*\]$")
+_ENDS = tuple(":|｜-–—·»")
 _HEADINGS = 6
 _LONGEST = 300
 _ALIKE = 0.3
@@ -23,7 +25,7 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
     # News sites set a kicker into the heading, and state the headline with care.
     news = [thing for thing in stated.articles if "News" in str(thing["@type"])]
     for title in (*stated.tags("citation_title"), *values(news, "headline")):
-        if not title.endswith(("…", "...")):
+        if not title.endswith(("…", "...")) and _bare(title) not in names:
             return _without_site(title, names, guess=False)
     element = tree.head.css_first("title") if tree.head else None
     titles = [
@@ -32,10 +34,11 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
         *filter(None, [text_in(element) if element else ""]),
     ][:_HEADINGS]
     names |= _site_in_heading(tree, titles[-1]) if titles else set()
+    names |= _beside_shared(stated, titles[-1]) if titles else set()
     titles = [title for title in titles if _bare(title) not in names] or titles
     titles = [_without_site(title[:_LONGEST], names, guess=True) for title in titles]
     headings = [
-        heading.rstrip("¶#§ \u200b")
+        _EDIT_LINK.sub("", heading).rstrip("¶#§ \u200b")
         for node in tree.css("h1")[:_HEADINGS]
         if len(heading := text_in(node, " " if node.css_first("br, div, p") else "")) < _LONGEST
         and _bare(heading) not in {"", *names}
@@ -53,6 +56,16 @@ def _site_in_heading(tree: LexborHTMLParser, title: str) -> set[str]:
     headings = [_bare(text_in(node)) for node in nodes]
     is_above = parts[-1] in headings and parts[0] in headings[headings.index(parts[-1]) + 1 :]
     return {parts[-1]} - {""} if is_above else set()
+
+
+def _beside_shared(stated: Statements, title: str) -> set[str]:
+    """What `<title>` has before or after the title for sharing is the site's name."""
+    shared = next(stated.tags("og:title"), "")
+    before, found, after = title.partition(shared) if len(shared) > 15 else ("", "", "")
+    parts = [before] * before.rstrip().endswith(_ENDS) + [after] * after.lstrip().startswith(
+        _ENDS[1:]
+    )
+    return {_bare(part) for part in parts if found and len(part) < len(shared)} - {""}
 
 
 def _bare(text: str) -> str:

@@ -6,6 +6,7 @@ structure's layout is known here, so an upgrade either works or fails at import 
 
 from posix.dlfcn cimport RTLD_NOW, dlopen, dlsym
 
+from purify.pipelines.html.tree cimport tags
 from purify.pipelines.html.tree.memory cimport equals
 
 import os
@@ -39,6 +40,8 @@ cdef void (*_remove)(Node) noexcept
 _remove = <void (*)(Node) noexcept> _function("lxb_dom_node_remove_wo_events")
 cdef void (*_append)(Node, Node) noexcept
 _append = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_child_wo_events")
+cdef void (*_insert_after)(Node, Node) noexcept
+_insert_after = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_after_wo_events")
 
 
 cdef Node node_of(node) except NULL:
@@ -92,6 +95,17 @@ def move(node, parent):
     _remove(node_of(node))
     if parent is not None:
         _append(node_of(parent), node_of(node))
+
+
+def move_after(node, place):
+    if node_of(node) != node_of(place):
+        _remove(node_of(node))
+        _insert_after(node_of(place), node_of(node))
+
+
+def is_block(node):
+    cdef Node element = node_of(node)
+    return type_of(element) == ELEMENT_NODE and tags.tag_of(name_of(element)).kind >= tags.BLOCK
 
 
 def holds_text(root):
