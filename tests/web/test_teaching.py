@@ -55,7 +55,7 @@ def test_a_mistake_corrected_on_three_pages_goes_from_a_fourth(page, account):
 
     page.goto(f"/batches/{batch}")
     page.get_by_role("link", name="Teach", exact=True).click()
-    page.get_by_label("Name").fill("<b>Harbour</b>")
+    page.get_by_label("Name optional").fill("<b>Harbour</b>")
     assert violations(page) == []
     button(page, "Teach").click()
     wrong_lines = page.get_by_role("table", name="Agreement").locator("td:last-child")
@@ -90,7 +90,7 @@ def test_a_mistake_corrected_on_three_pages_goes_from_a_fourth(page, account):
     for name in ("Second", "Again"):
         page.goto(f"/jobs/{job['job_id']}/teach")
         expect(page.locator("form.card")).to_contain_text("builds on the student “<b>Harbour</b>”")
-        page.get_by_label("Name").fill(name)
+        page.get_by_label("Name optional").fill(name)
         button(page, "Teach").click()
         expect(page.locator(".agreement tbody tr").first).to_contain_text("Before: “<b>Harbour")
         expect(page.locator("h1")).to_have_text("Second")
