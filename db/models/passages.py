@@ -57,6 +57,8 @@ class Passage(Base):
     first_line: Mapped[int | None]
     """In the original document. None for the passage that holds the document's name."""
     last_line: Mapped[int | None]
+    page: Mapped[int | None] = mapped_column(Integer)
+    """Or slide. No passage runs over two."""
     text: Mapped[str]
     terms: Mapped[list[int]] = mapped_column(ARRAY(Integer))
     """Its terms, hashed with the collection, so that a search reads no other's entries."""

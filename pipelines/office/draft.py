@@ -14,6 +14,7 @@ RAISED = Span("\ufdd1")
 """Goes before raised digits, and is written as `^` if a digit comes before it."""
 _NO_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
 _BREAKS = re.compile("[\n\x0b\x0c\r\x85\u2028\u2029]")
+_EDGE_TABS = re.compile(r"^\t|\t$")
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)")
 
 
@@ -182,9 +183,9 @@ def _trimmed(spans: Iterable[Span], *, keep_indent: bool = False) -> list[Span]:
     if not keep_indent:
         joined[0] = joined[0]._replace(text=joined[0].text.lstrip())
     joined[-1] = joined[-1]._replace(text=joined[-1].text.rstrip())
-    for n, span in enumerate(joined[:-1]):
-        # A tab at a span's end would be taken for that of a table's cell.
-        if tabs := joined[n].text[len(joined[n].text.rstrip("\t")) :]:
-            joined[n] = span._replace(text=joined[n].text.removesuffix(tabs))
-            joined[n + 1] = joined[n + 1]._replace(text=tabs + joined[n + 1].text)
-    return joined
+    # A tab at a span's edge would be taken for that of a table's cell.
+    return (
+        [span._replace(text=_EDGE_TABS.sub(" ", span.text)) for span in joined]
+        if joined[1:]
+        else joined
+    )

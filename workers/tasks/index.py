@@ -57,7 +57,8 @@ def _add_keywords(lease: Lease, settings: SearchSettings) -> str:
         lease.check()
         result = judged.result
         place = sources.Place(result.name, result.part, result.piece, result.row)
-        passages += sources.drafts(collection, place, judged.kept, result.document_id)
+        layout = judged.document.layout
+        passages += sources.drafts(collection, place, judged.kept, result.document_id, layout)
     with lease.finish() as (session, job):
         sources.lock_file(session, job.file_id)
         of_file = select(PassageSource.id).join(Job).where(Job.file_id == job.file_id)

@@ -13,7 +13,7 @@ from typing import Literal
 
 from purify.pipelines.office.pdf.letters import BROKEN, UNSPACED
 from purify.pipelines.office.pdf.order import Row
-from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, SCANNED, WATERMARK, Run
+from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, SCANNED, Run
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤❖✓\ue000-\uf8ff] ?|[–*-] ")
 _NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]"
@@ -25,7 +25,7 @@ _ITEM = re.compile(
 )
 _LEADERS = re.compile(r"[.·…] ?[.·…] ?[.·…] ?[.·…] ?\w{0,5}$")
 _STOPS = tuple(".:!?。：！？;；")
-_LOOK = ARTIFACT | WATERMARK | BOLD | PALE
+_LOOK = ARTIFACT | BOLD | PALE
 _WIDE_GAP = 2.0
 
 
@@ -172,12 +172,14 @@ def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
     def joins(index: int) -> bool:
         above, row, before, text = rows[index - 1], rows[index], texts[index - 1], texts[index]
         ems, ends = (above.right - above.left) / row.size, before.endswith(_STOPS)
-        if "\t" in before[-8:] or "\t" in text[:12] or _LEADERS.search(before[-16:]):
+        has_cells = "\t" in text or ("\t" in before and not _is_more_of_cell(above, row))
+        if has_cells or _LEADERS.search(before[-16:]):
             return False
         if _ITEM.match(text) and (ends or BULLET.match(text) or _ITEM.match(texts[start])):
             return False
         if text[0].islower() and not ends:
-            return _is_broken(before) or (fills[index - 1] and ems > 5)
+            is_long = ems > 25 and above.right > row.right - 0.2 * ems * row.size
+            return _is_broken(before) or is_long or (fills[index - 1] and ems > 5)
         is_indented = index > start + 1 and row.left > above.left + 0.6 * row.size
         if not fills[index - 1] or ems < 11 or (ends and (is_indented or text[0].isdigit())):
             return False

@@ -11,9 +11,9 @@ from heapq import heappop, heappush
 from itertools import pairwise
 
 from purify.pipelines.office.pdf.letters import UNSPACED
-from purify.pipelines.office.pdf.runs import ARTIFACT, DOWNWARD, WATERMARK, Run
+from purify.pipelines.office.pdf.runs import ARTIFACT, DOWNWARD, Run
 
-_APART = ARTIFACT | WATERMARK | DOWNWARD
+_APART = ARTIFACT | DOWNWARD
 _COLUMN_EMS, _COLUMN_ROWS, _MOST_COLUMNS = 9, 4, 8
 _NUMBERED_LINES = 12
 _MOST_FLOWS = 80

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -18,7 +18,7 @@ from purify.pipelines.streams.feed import Unreadable
 
 _PAGES_AN_OPENING = 250
 """PDFium keeps all that it has parsed until the file is closed."""
-_FEW_LETTERS = 300
+_FEW_LETTERS, _FEW_STROKES = 300, 30
 _LOCKED = (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY)
 _NO_COMMENTS = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
 
@@ -76,35 +76,37 @@ class Pdf:
 
 
 def _read_page(file: pypdfium2.PdfDocument, index: int) -> Page:
-    with ExitStack() as stack:
-        try:
-            page = stack.enter_context(closing(file[index]))
-            text = stack.enter_context(closing(page.get_textpage()))
-        except pypdfium2.PdfiumError:
-            raise Unreadable(f"damaged: page {index + 1} cannot be read") from None
-        runs = read_runs(ctypes.addressof(text.raw.contents))
-        letters = sum([len(run.text) for run in runs])
-        shows_more = letters < _FEW_LETTERS and _shows_more(page, has_text=letters > 0)
-        return Page(runs, page.get_bbox(), list(_remarks(page, file.formenv)), shows_more)
+    try:
+        with closing(file[index]) as page:
+            runs = _runs(page)
+            angle = runs[len(runs) // 2].angle if runs else 0
+            is_turned = angle != page.get_rotation() and angle % 90 == 0
+            if is_turned and 2 * sum(run.angle == angle for run in runs) > len(runs):
+                page.set_rotation(angle)  # PDFium sorts what it takes for a line of the screen.
+                runs = _runs(page)
+            letters = sum([len(run.text) for run in runs])
+            shows_more = letters < _FEW_LETTERS and _shows_more(page, has_text=letters > 0)
+            return Page(runs, page.get_bbox(), list(_remarks(page, file.formenv)), shows_more)
+    except pypdfium2.PdfiumError:
+        raise Unreadable(f"damaged: page {index + 1} cannot be read") from None
+
+
+def _runs(page: pypdfium2.PdfPage) -> list[Run]:
+    with closing(page.get_textpage()) as text:
+        return read_runs(ctypes.addressof(text.raw.contents))
 
 
 def _shows_more(page: pypdfium2.PdfPage, *, has_text: bool) -> bool:
+    """Letters may have been turned into outlines, while a blank page may have a rule or two."""
     width, height = page.get_size()
-    area = 0.0
-    for count, each in enumerate(page.get_objects(max_depth=4)):
+    area = strokes = 0
+    for each in page.get_objects(max_depth=4):
         if each.type == api.FPDF_PAGEOBJ_IMAGE:
             left, bottom, right, top = each.get_bounds()
             area += (right - left) * (top - bottom)
-        # Letters may have been turned into outlines, while a blank page may have a rule or two.
-        if not has_text and (
-            area or (each.type == api.FPDF_PAGEOBJ_PATH and (count or _is_dense(each)))
-        ):
-            return True
-    return bool(area > width * height / 3)
-
-
-def _is_dense(path: pypdfium2.PdfObject) -> bool:
-    return bool(api.FPDFPath_CountSegments(path) > 10)
+        elif each.type == api.FPDF_PAGEOBJ_PATH:
+            strokes += api.FPDFPath_CountSegments(each)
+    return bool(area > width * height / 3 if has_text else area or strokes > _FEW_STROKES)
 
 
 def _remarks(page: pypdfium2.PdfPage, form: Any) -> Iterator[str]:

@@ -10,7 +10,7 @@ from purify.pipelines.core.file_layout import Box
 from purify.pipelines.office.pdf.blocks import Block, blocks_of
 from purify.pipelines.office.pdf.order import Row, flows_of, line_numbers
 from purify.pipelines.office.pdf.pdfium import Page
-from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, PALE, SCANNED, WATERMARK, Run
+from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, PALE, SCANNED, Run
 
 _MARGIN, _MARGIN_ROWS = 0.25, 6
 
@@ -93,7 +93,7 @@ class _Frame:
             depth, is_outer = len(levels) - below, top > 1 - _MARGIN
             space = first.baseline - size - levels[above - 1] if above else 1e3
         is_marginal = is_outer and depth < _MARGIN_ROWS
-        if not (is_marginal or self._angle or flags & (ARTIFACT | PALE | WATERMARK)):
+        if not (is_marginal or self._angle or flags & (ARTIFACT | PALE)):
             return None
         left = (min(row.left for row in block.rows) - self._left) / self._width
         right = (max(row.right for row in block.rows) - self._left) / self._width

@@ -11,7 +11,7 @@ from purify.pipelines.office.pdf.blocks import BULLET
 from purify.pipelines.office.pdf.letters import Words, is_garbled, mend
 from purify.pipelines.office.pdf.pdfium import Pdf
 from purify.pipelines.office.pdf.places import Placed, place
-from purify.pipelines.office.pdf.runs import BOLD, SCANNED, WATERMARK
+from purify.pipelines.office.pdf.runs import BOLD, SCANNED
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 
@@ -52,12 +52,6 @@ def _may_be_stamp(block: Placed) -> bool:
     return bool(box and (box.angle or box.bottom < _STAMP_MARGIN or box.top > 1 - _STAMP_MARGIN))
 
 
-def _role(block: Placed) -> Role | None:
-    if block.kind == "line numbers":
-        return "line numbers"
-    return "watermark" if block.flags & WATERMARK else None
-
-
 class _Writer:
     def __init__(self, draft: Draft, blocks: list[Placed]) -> None:
         self._draft, self._words = draft, Words(block.text for block in blocks)
@@ -78,7 +72,8 @@ class _Writer:
                 text = one_line(self._words.rejoin(block.text))
                 if not text.strip():
                     continue
-                draft.add(text, self._line(block, text, above), _role(block))
+                role: Role | None = "line numbers" if block.kind == "line numbers" else None
+                draft.add(text, self._line(block, text, above), role)
                 above = block
                 if box := block.box:
                     size = round(box.size / self._body, 2)

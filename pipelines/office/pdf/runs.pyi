@@ -2,7 +2,6 @@ BOLD: int
 MONO: int
 ARTIFACT: int
 PALE: int
-WATERMARK: int
 DOWNWARD: int
 SCANNED: int
 

@@ -6,7 +6,7 @@ parsing the page. The caller holds the lock.
 """
 
 from libc.math cimport atan2, cos, fabs, hypot, lround, sin, M_PI
-from libc.string cimport strstr
+from libc.string cimport memcmp, strstr
 
 import ctypes
 from unicodedata import normalize
@@ -26,15 +26,15 @@ cdef enum:
     _MONO = 2
     _ARTIFACT = 4
     _PALE = 8
-    _WATERMARK = 16
-    _DOWNWARD = 32
-    _SCANNED = 64
+    _DOWNWARD = 16
+    _SCANNED = 32
+
+cdef enum:  # PDFium's own.
     INVISIBLE = 3
-    _APART = _ARTIFACT | _WATERMARK
     LINE_END_HYPHEN = 2
 
-BOLD, MONO, ARTIFACT, PALE, WATERMARK, DOWNWARD, SCANNED = (
-    _BOLD, _MONO, _ARTIFACT, _PALE, _WATERMARK, _DOWNWARD, _SCANNED
+BOLD, MONO, ARTIFACT, PALE, DOWNWARD, SCANNED = (
+    _BOLD, _MONO, _ARTIFACT, _PALE, _DOWNWARD, _SCANNED
 )
 
 cdef dict _ACCENTS = {
@@ -58,7 +58,6 @@ ctypedef int (*ColourAt)(Handle, int, unsigned *, unsigned *, unsigned *, unsign
 ctypedef unsigned long (*FontAt)(Handle, int, char *, unsigned long, int *) noexcept
 ctypedef Handle (*MarkAt)(Handle, unsigned long) noexcept
 ctypedef int (*MarkName)(Handle, char *, unsigned long, unsigned long *) noexcept
-ctypedef int (*MarkValue)(Handle, const char *, char *, unsigned long, unsigned long *) noexcept
 
 cdef Count count_chars = <Count>_address("FPDFText_CountChars")
 cdef NumberAt get_unicode = <NumberAt>_address("FPDFText_GetUnicode")
@@ -73,7 +72,6 @@ cdef Count get_render_mode = <Count>_address("FPDFTextObj_GetTextRenderMode")
 cdef Count count_marks = <Count>_address("FPDFPageObj_CountMarks")
 cdef MarkAt get_mark = <MarkAt>_address("FPDFPageObj_GetMark")
 cdef MarkName get_mark_name = <MarkName>_address("FPDFPageObjMark_GetName")
-cdef MarkValue get_mark_value = <MarkValue>_address("FPDFPageObjMark_GetParamStringValue")
 
 
 cdef class Run:
@@ -94,7 +92,7 @@ def read_runs(size_t text_page):
     cdef int index, count = count_chars(page), letters = 0, bold = 0, mono = 0, votes = 0
     cdef unsigned int code, last_code = 0
     cdef bint has_space = False, is_downward, is_unspaced, is_raised
-    cdef double x, y, left, right, baseline, size, gap, last_left = 0, last_baseline = 0
+    cdef double x, y, left, right, baseline, size, gap = 0, last_left = 0, last_baseline = 0
     cdef Rect box
     cdef Look look = Look(0, 1, 0, 0, 0)
     cdef Run run = None
@@ -127,7 +125,7 @@ def read_runs(size_t text_page):
                 and 0.3 * size < baseline - last_baseline < 1.15 * size
             )
             if (
-                look.angle != run.angle or (look.flags ^ run.flags) & _APART
+                look.angle != run.angle or (look.flags ^ run.flags) & _ARTIFACT
                 or ((look.flags ^ run.flags) & _PALE and size > 1.8 * min(run.size, look.size))
                 or not is_downward and (
                     run.flags & _DOWNWARD or fabs(baseline - run.baseline) > 0.55 * size
@@ -201,7 +199,7 @@ cdef void _read_look(Handle page, int index, Handle owner, Look *look) noexcept:
         look.flags = _SCANNED
         return
     get_colour(page, index, &red, &green, &blue, &alpha)
-    look.flags = _font_flags(page, index) | (_tag_flags(owner) if owner else 0)
+    look.flags = _font_flags(page, index) | _ARTIFACT * (owner != NULL and _is_artifact(owner))
     if 0 < alpha < 160 or 480 < red + green + blue < 740:
         look.flags |= _PALE
 
@@ -227,22 +225,12 @@ cdef int _font_flags(Handle page, int index) noexcept:
     return flags
 
 
-cdef int _tag_flags(Handle owner) noexcept:
-    cdef char[64] word
+cdef bint _is_artifact(Handle owner) noexcept:
+    cdef char[64] name
     cdef unsigned long size = 0
-    cdef Handle mark
     cdef int number
     for number in range(count_marks(owner)):
-        mark = get_mark(owner, number)
-        if get_mark_name(mark, word, sizeof(word), &size) and _is(word, size, "Artifact"):
-            if get_mark_value(mark, "Subtype", word, sizeof(word), &size):
-                return _ARTIFACT | _WATERMARK * _is(word, size, "Watermark")
-            return _ARTIFACT
-    return 0
-
-
-cdef bint _is(char *utf16, unsigned long size, const char *wanted) noexcept:
-    cdef unsigned long at = 0
-    while wanted[at] and 2 * at < size <= 64 and utf16[2 * at] == wanted[at]:
-        at += 1
-    return not wanted[at] and size == 2 * at + 2
+        if get_mark_name(get_mark(owner, number), name, sizeof(name), &size) and size == 18:
+            if not memcmp(name, b"A\0r\0t\0i\0f\0a\0c\0t\0", 16):  # In UTF-16.
+                return True
+    return False

@@ -89,5 +89,7 @@ def _facts(hit: Hit) -> Iterator[str]:
         yield f"id {plain(hit.id[:200])}"
     if hit.row:
         yield f"row {hit.row}"
+    if hit.page:
+        yield f"page {hit.page}"
     if hit.lines:
         yield f"lines {hit.lines[0]}-{hit.lines[1]}"

@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from purify.pipelines.office.signatures import office_format
+from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.compression import compression_of, decompress
 from purify.pipelines.streams.encoding import Encoded
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 _CHUNK = 1 << 16
-_LONGEST_LINE = 8 << 20
+_LONGEST_LINE = _LARGEST_OFFICE_FILE = 8 << 20
 
 
 def lines(stream: BinaryIO, deadline: float, *, last_bytes: int | None = None) -> Iterator[str]:
@@ -23,6 +25,9 @@ def lines(stream: BinaryIO, deadline: float, *, last_bytes: int | None = None) -
         return Feed(chunk for chunk in chunks if check(deadline))
 
     raw = timely(iter(lambda: stream.read(_CHUNK), b""))
+    if format := office_format(raw.peek(_CHUNK)):
+        yield from _office_lines(raw, format)
+        return
     packed = compression_of(raw.peek(16))
     text = Encoded(timely(decompress(raw, packed)) if packed else raw, None)
     end = text.feed.line_end()
@@ -41,6 +46,15 @@ def lines(stream: BinaryIO, deadline: float, *, last_bytes: int | None = None) -
         decoded = codecs.decode(chunk, text.encoding or "utf-8", "replace")
         for line in decoded.removesuffix(end.decode()).split(end.decode()):
             yield line.removesuffix("\r")
+
+
+def _office_lines(feed: Feed, format: str) -> list[str]:
+    """All of them, numbered as in search results."""
+    from purify.pipelines.office.files import read_file
+
+    if len(data := feed.read(_LARGEST_OFFICE_FILE + 1)) > _LARGEST_OFFICE_FILE:
+        raise Unreadable(f"it is over {_LARGEST_OFFICE_FILE >> 20} MiB: purify it, and read that")
+    return read_file(data, format, CorpusOptions(), "").text.split("\n")[:-1]
 
 
 def preview(stream: BinaryIO, characters: int) -> tuple[str, bool]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session
 from purify.db.bulk import insert_all
 from purify.db.engine import storable
 from purify.db.models.passages import Passage, PassageSource
+from purify.pipelines.core.file_layout import FileLayout
 from purify.workers.search.index import vectors
 from purify.workers.search.index.cutting import cut
 from purify.workers.search.terms import hashed, terms
@@ -24,26 +26,33 @@ def collection_of(owner: str) -> str:
 
 
 class Place(NamedTuple):
-    """Which document it is."""
+    """Which document it is, and which page of it."""
 
     name: str
     part: int = 0
     piece: int = 0
     row: int = 0
+    page: int | None = None
 
 
-Draft = tuple[str, int, int, int, int | None, int | None, str, list[int]]
+Draft = tuple[str, int, int, int, int | None, int | None, int | None, str, list[int]]
 """A row of `passages`, made before the transaction that stores it."""
-_COLUMNS = ("name", "part", "piece", "row", "first_line", "last_line", "text", "terms")
+_COLUMNS = ("name", "part", "piece", "row", "page", "first_line", "last_line", "text", "terms")
 _ROWS_A_STATEMENT = 5000
 
 
 def drafts(
-    collection: str, place: Place, lines: Iterable[tuple[int, str]], record_id: str | None = None
+    collection: str,
+    place: Place,
+    lines: Iterable[tuple[int, str]],
+    record_id: str | None = None,
+    layout: FileLayout | None = None,
 ) -> Iterator[Draft]:
     """The first passage can also be found by `record_id`."""
-    for number, passage in enumerate(cut(lines)):
-        draft = _draft(collection, place, *passage)
+    pages = groupby(lines, lambda line: layout.page_of(line[0])) if layout else [(None, lines)]
+    passages = ((page, passage) for page, own in pages for passage in cut(own))
+    for number, (page, passage) in enumerate(passages):
+        draft = _draft(collection, place._replace(page=page), *passage)
         if record_id and not number:
             draft[-1].extend(id_terms(collection, record_id))
         yield draft
@@ -88,6 +97,5 @@ def lock_file(session: Session, file_id: UUID) -> None:
 
 
 def _draft(collection: str, place: Place, first: int | None, last: int | None, text: str) -> Draft:
-    name, part, piece, row = place
     text = storable(text)
-    return storable(name), part, piece, row, first, last, text, hashed(collection, set(terms(text)))
+    return storable(place.name), *place[1:], first, last, text, hashed(collection, set(terms(text)))

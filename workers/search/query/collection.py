@@ -131,6 +131,7 @@ class Collection(ABC):
             Passage.source_id == passage.source_id,
             Passage.number.between(passage.number - around, passage.number + around),
             Passage.first_line.is_not(None),
+            Passage.page.is_not_distinct_from(passage.page),
         )
         rows = session.execute(near.order_by(Passage.number))
         document = ranking.document_of(passage)
@@ -147,7 +148,7 @@ def _with_passages(session: Session, file: Hit, run: Sequence[Row[Any]]) -> Hit:
     for passage in run:
         joined += (" " if passage.first_line == line else "\n") * bool(joined) + passage.text
         line = passage.last_line
-    found: dict[str, Any] = {"text": joined, "lines": (first.first_line, line)}
+    found: dict[str, Any] = {"text": joined, "lines": (first.first_line, line), "page": first.page}
     if first.job_id:
         found |= {key: getattr(first, key) for key in ("job_id", "name", "part", "piece", "row")}
         found["id"] = ranking.id_of(session, first)

@@ -20,6 +20,8 @@ class Hit(BaseModel):
     """Empty for a file that has no passages, or none yet."""
     lines: tuple[int, int] | None = None
     """The first and the last, from 1, in the original; in a corpus, in the record's text."""
+    page: int | None = None
+    """In a PDF or slides, the one that the text is on, from 1."""
     name: str
     """The document's path, in its batch or archive if it has one."""
     job_id: UUID | None = None

@@ -25,7 +25,11 @@ def find_watermarks(lines: Sequence[str], boxes: Mapping[int, Box]) -> dict[int,
             is_tiled = copies[text, box.page] > 2
             is_large = box.size >= (_LARGE if is_faint or pages[text] > 1 else _HUGE)
             return len(text) > 2 and (is_large or is_tiled or (recurs and (is_faint or most > 2)))
-        is_central = box.top < 0.7 and box.bottom > 0.3
-        return is_central and box.size >= _HUGE and box.is_pale and recurs
+        if not (box.top < 0.7 and box.bottom > 0.3 and box.size >= _LARGE):
+            return False
+        if box.is_artifact:
+            return box.is_pale or recurs
+        is_amid_text = box.size >= 4 and box.depth > 4 and text.isupper()
+        return is_amid_text or (box.size >= _HUGE and recurs)
 
     return {n: "watermark" for n, box in marked.items() if is_watermark(lines[n - 1], box)}

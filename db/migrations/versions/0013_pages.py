@@ -1,0 +1,11 @@
+"""A passage knows its page or slide."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0013"
+down_revision = "0012"
+
+
+def upgrade() -> None:
+    op.add_column("passages", sa.Column("page", sa.Integer()))
