@@ -5,11 +5,15 @@ import pytest
 import purify
 from tests.support.office import docx, epub, paragraph, pptx, run, shape, zipped
 
-STYLES = '<style styleId="H"><name val="heading 2"/></style><style styleId="Mine"><basedOn val="H"/></style>'
+STYLES = (
+    '<style styleId="H"><name val="heading 2"/></style>'
+    '<style styleId="Mine"><basedOn val="H"/></style>'
+)
 LISTS = {1: ("bullet", "•"), 2: ("decimal", "%1."), 3: ("lowerLetter", "(%1)")}
 NUMBERING = "".join(
     f'<abstractNum abstractNumId="{id}"><lvl ilvl="0"><numFmt val="{kind}"/>'
-    f'<lvlText val="{text}"/></lvl></abstractNum><num numId="{id}"><abstractNumId val="{id}"/></num>'
+    f'<lvlText val="{text}"/></lvl></abstractNum>'
+    f'<num numId="{id}"><abstractNumId val="{id}"/></num>'
     for id, (kind, text) in LISTS.items()
 )
 

@@ -152,8 +152,8 @@ def test_a_page_without_text_is_counted_and_a_blank_one_is_not(tmp_path):
     ocr = [PICTURE, *wrapped(prose(2), mode=3, font="M", width=70)]
     (tmp_path / "a.pdf").write_bytes(pdf(wrapped(prose(1)), PICTURE, "", ocr))
     with pytest.warns(UserWarning, match="1 page or slide has no text layer"):
-        report = purify.clean_file(tmp_path / "a.pdf", tmp_path / "a.txt")
-    assert (report["summary"]["unread"], report["summary"]["unread_pages"]) == (1, 1)
+        summary = purify.clean_file(tmp_path / "a.pdf", tmp_path / "a.txt")
+    assert (summary["unread"], summary["unread_pages"]) == (1, 1)
     assert (tmp_path / "a.txt").read_text() == f"{prose(1)}\n\f\f\f{prose(2)}\n"
     assert purify.clean(tmp_path / "a.pdf").unread
 

@@ -7,42 +7,11 @@ import textwrap
 import zipfile
 from email.message import EmailMessage
 
-WORDS = [
-    "the",
-    "ferry",
-    "leaves",
-    "a",
-    "harbour",
-    "when",
-    "tide",
-    "and",
-    "wind",
-    "allow",
-    "it",
-    "while",
-    "gulls",
-    "follow",
-    "over",
-    "grey",
-    "water",
-    "past",
-    "old",
-    "piers",
-    "where",
-    "nets",
-    "dry",
-    "in",
-    "rows",
-    "until",
-    "evening",
-    "brings",
-    "boats",
-    "home",
-    "with",
-    "salt",
-    "on",
-    "deck",
-]
+_SENTENCE = (
+    "the ferry leaves a harbour when tide and wind allow it while gulls follow over grey water "
+    "past old piers where nets dry in rows until evening brings boats home with salt on deck"
+)
+WORDS = _SENTENCE.split()
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q\n"
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006"
 NAMES = (
@@ -164,7 +133,7 @@ def pptx(*slides, notes=None):
     listed = "".join(f'<sldId id="1" r:id="{id}"/>' for id in names)
     members = {
         "[Content_Types].xml": "<Types/>",
-        "ppt/presentation.xml": f"<presentation {NAMES}><sldIdLst>{listed}</sldIdLst></presentation>",
+        "ppt/presentation.xml": f"<deck {NAMES}><sldIdLst>{listed}</sldIdLst></deck>",
         "ppt/_rels/presentation.xml.rels": relations(**names),
     }
     for number, (path, slide) in enumerate(zip(names.values(), slides, strict=True), 1):
