@@ -76,6 +76,18 @@ class FormatOptions:
         least=1,
         most=1_000_000,
     )
+    include: tuple[str, ...] = option(
+        (),
+        "Read only these files",
+        "Of a folder, prefix or archive, read only the files that match, such as *.pdf or docs/**.",
+        metavar="GLOB",
+    )
+    exclude: tuple[str, ...] = option(
+        (),
+        "Leave out these files",
+        "Leave out the files and folders that match, even if they are included.",
+        metavar="GLOB",
+    )
     output_format: str | None = option(
         None,
         "Output format",
@@ -91,13 +103,13 @@ class FormatOptions:
     )
     markdown: bool = option(
         False,
-        "Write HTML pages as Markdown",
-        "Write an HTML page's kept lines as Markdown. An output named .md implies it.",
+        "Write pages, PDFs and Office files as Markdown",
+        "Write the kept lines of HTML, PDF, Office or mail as Markdown. An output named .md implies it.",
     )
     metadata: bool = option(
         False,
-        "Add each HTML page's title, authors and date",
-        "Add an HTML page's title, authors, date, url, site, language and description:"
+        "Add each page's or file's title, authors and date",
+        "Add a page's or file's title, authors, date, url, site, language and description:"
         " to a record as the field page, and to a text as front matter.",
     )
     annotate: bool = option(

@@ -16,6 +16,7 @@ from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, RECORD_OUTPUTS
 from purify.pipelines.streams.compression import Bomb, Expansion, compression_of, decompress
 from purify.pipelines.streams.feed import Feed, Unreadable
+from purify.pipelines.streams.filters import FileFilter
 from purify.pipelines.streams.names import (
     is_hidden,
     output_compression,
@@ -142,9 +143,10 @@ class _Splitter:
                 with file.seekable() as stream:
                     yield from archive.zip_members(stream, self._expansion)
 
+        files = FileFilter(options.include, options.exclude).within(name)
         for member in members():
             place = outer | {"name": f"{name}/{member.path}"}
-            if is_hidden(member.path) and not member.refusal:
+            if (is_hidden(member.path) and not member.refusal) or not files.takes(member.path):
                 yield place | nothing | {"hidden": True}, b""
                 continue
             inner = place

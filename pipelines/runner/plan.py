@@ -13,6 +13,7 @@ from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import ARCHIVES, RECORD_OUTPUTS
 from purify.pipelines.runner.remote import is_url
 from purify.pipelines.runner.sources import STDIN, Listing, Source, list_input
+from purify.pipelines.streams.filters import FileFilter
 from purify.pipelines.streams.names import (
     distinct_names,
     is_markdown,
@@ -69,7 +70,8 @@ def make_plan(
     own = [path for path in (output, failed_list, report) if path]
     if len({real(path) for path in own}) < len(own):
         raise SettingsError("the output, the report and the list of failures need a name each")
-    listings = [list_input(each, frozenset(map(real, ours))) for each in dict.fromkeys(inputs)]
+    files, leave_out = FileFilter(options.include, options.exclude), frozenset(map(real, ours))
+    listings = [list_input(each, files, leave_out) for each in dict.fromkeys(inputs)]
     sources = _placed(listings)
     many = len(sources) > 1 or any(listing.root is not None for listing in listings)
     if output and _is_folder(output, many):
@@ -81,14 +83,15 @@ def make_plan(
         targets = [Target(output, sources)]
     _check_annotation(sources, options)
     _refuse_overwriting(sources, [*(target.path for target in targets), *own])
-    hidden = sum(each.hidden for each in listings)
+    hidden = sum(each.skipped for each in listings)
     is_listed = listings[0].root is not None or bool(sources[0].error)
     return Plan(targets, options, output, failed_list, hidden, _absolute(inputs[0]), is_listed)
 
 
-def readable_sources(inputs: Sequence[str]) -> list[Source]:
+def readable_sources(inputs: Sequence[str], options: CorpusOptions) -> list[Source]:
     """For a sample, which would seldom meet the input whose name was mistyped."""
-    sources = [source for name in dict.fromkeys(inputs) for source in list_input(name).sources]
+    files = FileFilter(options.include, options.exclude)
+    sources = [each for name in dict.fromkeys(inputs) for each in list_input(name, files).sources]
     if broken := next((source for source in sources if source.error), None):
         raise InputError(f"{broken.name}: {broken.error}")
     return sources
@@ -163,7 +166,7 @@ def _for_one_output(
 ) -> CorpusOptions:
     _, named, compression = parse_name(output or "")
     if named and named != written_as(named):
-        instead = "txt" if named == "html" else "jsonl"
+        instead = "txt" if written_as(named) == "text" else "jsonl"
         raise SettingsError(f"{output}: {named.upper()} is read but not written: use .{instead}")
     if named and options.output_format not in (None, named):
         raise SettingsError(f"{output} contradicts --output-format {options.output_format}")

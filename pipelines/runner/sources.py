@@ -13,6 +13,7 @@ from typing import BinaryIO
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.pieces import CorpusOptions, Piece, split
 from purify.pipelines.runner import remote
+from purify.pipelines.streams.filters import FileFilter
 from purify.pipelines.streams.names import is_hidden
 
 STDIN = "-"
@@ -62,11 +63,33 @@ class Listing:
     root: str | None = None
     """The folder, if the argument is one or is a glob."""
     is_folder: bool = False
-    hidden: int = 0
+    skipped: int = 0
 
 
-def list_input(argument: str, leave_out: frozenset[str] = frozenset()) -> Listing:
+def list_input(
+    argument: str, files: FileFilter, leave_out: frozenset[str] = frozenset()
+) -> Listing:
     """`leave_out` holds the real paths of this run's own output folder and list of failures."""
+    listing = _list_all(argument, leave_out)
+    if listing.root is None and listing.sources:
+        return listing  # A file that is named is read, whatever it is.
+    # A folder that cannot be listed may hold files that are wanted.
+    unfiltered = FileFilter(exclude=files.exclude)
+    given = "" if listing.is_folder else argument
+    found, listing.sources = listing.sources, []
+    for source in found:
+        if (unfiltered if source.error else files).takes(source.relative, given):
+            listing.sources.append(source)
+    listing.skipped += len(found) - len(listing.sources)
+    if not listing.sources:
+        reason = "the folder holds no files" if listing.is_folder else "no file matches"
+        if found:
+            reason = "all its files are images, scripts or the like, or are not included"
+        listing.sources.append(Source(argument, argument, "nothing", error=reason))
+    return listing
+
+
+def _list_all(argument: str, leave_out: frozenset[str]) -> Listing:
     argument = argument.removeprefix("file://")
     if argument == STDIN:
         return Listing([Source("standard input", STDIN, "stdin")])
@@ -88,7 +111,7 @@ def list_input(argument: str, leave_out: frozenset[str] = frozenset()) -> Listin
                 _walk(path, relative + "/", listing, leave_out, (os.path.realpath(path),))
     else:
         return Listing([_local(argument, os.path.basename(argument))])
-    return _or_error(listing, argument)
+    return listing
 
 
 def describe(error: OSError) -> str:
@@ -125,7 +148,7 @@ def _walk(
         if real in leave_out:
             continue
         if is_hidden(entry.name):
-            listing.hidden += 1
+            listing.skipped += 1
         elif not os.path.isdir(entry.path):
             listing.sources.append(_local(entry.path, prefix + entry.name, in_folder=True))
         elif (real := os.path.realpath(real)) not in above and real not in leave_out:
@@ -144,11 +167,11 @@ def _list_url(url: str, leave_out: frozenset[str]) -> Listing:
         if root and (file.url + "/").startswith(inside):
             continue
         if root and is_hidden(file.relative):
-            listing.hidden += 1
+            listing.skipped += 1
         else:
             name = remote.without_secrets(file.url)
             listing.sources.append(Source(name, file.url, file.relative, file.size, file.stamp))
-    return _or_error(listing, url)
+    return listing
 
 
 def _below(root: str, paths: frozenset[str]) -> tuple[str, ...]:
@@ -159,10 +182,3 @@ def _fixed_part(pattern: str) -> str:
     """The folder above a glob's first wildcard."""
     fixed = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
     return fixed[: fixed.rfind("/") + 1]
-
-
-def _or_error(listing: Listing, argument: str) -> Listing:
-    if not listing.sources:
-        reason = "the folder holds no files" if listing.is_folder else "no file matches"
-        listing.sources.append(Source(argument, argument, "nothing", error=reason))
-    return listing

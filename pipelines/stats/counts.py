@@ -95,8 +95,8 @@ COUNTS = (
     Count(
         "skipped",
         "skipped",
-        "hidden file, or crawl record that is not a page",
-        "hidden files, and crawl records that are not pages",
+        "file that is hidden, excluded or no document, or crawl record that is not a page",
+        "files that are hidden, excluded or no documents, and crawl records that are not pages",
     ),
     Count(
         "oversized_lines",

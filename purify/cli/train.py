@@ -113,7 +113,7 @@ async def _teach(
 
     teacher = LlmJudge(llm, criteria=criteria)
     try:
-        read = partial(sample_files, readable_sources(corpus), options)
+        read = partial(sample_files, readable_sources(corpus, options), options)
         await teach_from(course, read, size, teacher, budget=cap(llm), say=_say)
     finally:
         await teacher.aclose()

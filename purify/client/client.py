@@ -66,7 +66,7 @@ class Client:
             return Batch.from_json(
                 self._post("/api/batches", fields | {"source": source}, once=True)
             )
-        files = folders.files_in(source)
+        files = folders.files_in(source, settings)
         sent = {job.path for job in self.jobs(batch_id=batch_id)} if batch_id else set()
         if is_new := not batch_id:
             new = {"name": as_text(Path(source).resolve().name), "files": len(files)}

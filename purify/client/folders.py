@@ -1,9 +1,9 @@
 """A folder on its way to the service and back, with the files and names of `purify clean`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from purify.client.replies import Job
 from purify.client.sending import as_text
@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 AT_ONCE = 4
 
 
-def files_in(folder: str) -> list["Source"]:
+def files_in(folder: str, settings: Mapping[str, Any]) -> list["Source"]:
+    from purify.pipelines.options.model import Options
     from purify.pipelines.runner.sources import list_input
+    from purify.pipelines.streams.filters import FileFilter
 
-    listing = list_input(folder)
+    chosen = Options(**{name: settings.get(name) for name in FileFilter._fields})  # type: ignore[arg-type]
+    listing = list_input(folder, FileFilter(chosen.include, chosen.exclude))
     first = listing.sources[0]
     if not listing.is_folder or (first.error and first.path == folder):
         raise InputError(f"{folder}: {first.error or 'not a folder'}")

@@ -16,6 +16,7 @@ from purify.workers.web.rendering import fragment
 from tests.documents.pages import PAGES as WEB_PAGES
 from tests.judge.texts import unmarked
 from tests.support.corpora import jsonl
+from tests.support.office import zipped
 from tests.support.service import until
 
 STUDENTS = Path(__file__).parents[1] / "release/students"
@@ -23,6 +24,7 @@ HTML = "<title>Tides</title><nav><a href='/'>Home</a></nav><h1>Tides</h1><p>High
 RULES, LOCAL = {"judge": "rules"}, {"judge": "local"}
 ANNOTATED = LOCAL | {"threshold": 0.5, "annotate": True, "output_format": "jsonl"}
 PAGES = ("a.jsonl", jsonl(3))
+FOLDER = ("a.zip", zipped({"a.md": "a\n", "drafts/b.md": "b\n", "c.txt": "c\n"}))
 PAGE = ("a.html", (STUDENTS / "page.html").read_bytes())
 
 
@@ -53,6 +55,8 @@ CASES = {
     "input_format": ("text", PAGES, RULES | {"drop": ["d1"]}),
     "quoting": ("none", ("a.csv", b'id,text\n1,"a\n2,b"\n'), RULES | {"drop": ["b"]}),
     "header_row": (2, ("a.csv", b"id,text\nid,text\n1,text\n"), RULES | {"drop": ["text"]}),
+    "include": (["*.MD"], FOLDER, RULES),
+    "exclude": (["drafts", "*.log"], FOLDER, RULES),
     "exact_cells": (True, ("a.jsonl", records({"text": "=A1"})), RULES | {"output_format": "csv"}),
     "output_format": ("csv.gz", PAGES, LOCAL),
     "annotate": (True, PAGES, LOCAL),

@@ -6,6 +6,7 @@ from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
 from purify.pipelines.streams.filesystems import filesystem_of
+from purify.pipelines.streams.filters import FileFilter
 from purify.pipelines.streams.names import is_hidden
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal
 from purify.workers.files.uploads import check_size
@@ -27,7 +28,7 @@ def submit(service: Service, caller: Caller, name: str, source: str, request: Jo
     """One job for each object under `source`. The workers fetch the bytes."""
     request = request.resolved(service.settings)
     lifecycle.check_budget(service, caller, request.budget)
-    objects = _list(service, source)
+    objects = _list(service, source, FileFilter(request.include, request.exclude))
     with service.transaction() as session:
         lifecycle.check_backlog(service, session, caller.owner, len(objects))
         batch = Batch(id=uuid4(), owner=caller.owner, name=storable(name))
@@ -49,7 +50,7 @@ def submit(service: Service, caller: Caller, name: str, source: str, request: Jo
     return batch.id
 
 
-def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
+def _list(service: Service, source: str, files: FileFilter) -> dict[str, tuple[str, int]]:
     """The URL and size of each object, by its path in the batch."""
     source = source.rstrip("/")
     if not source.startswith("s3://"):
@@ -68,6 +69,8 @@ def _list(service: Service, source: str) -> dict[str, tuple[str, int]]:
     objects: dict[str, tuple[str, int]] = {}
     for key, details in sorted(found.items()):
         if key.endswith("/") or details["type"] != "file" or is_hidden(key[len(root) :]):
+            continue
+        if key != root and not files.takes(key.removeprefix(root + "/")):
             continue
         check_size(service, details["size"])
         path = safe_filename(key) if key == root else safe_path(key.removeprefix(root + "/"))

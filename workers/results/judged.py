@@ -64,7 +64,7 @@ class Judged:
         marks, numbers = self.marks, self.numbers if self.marks else range(0)
         own = (number for number in marks if number in numbers)
         placed = {n: n for n in own if marks[n].fingerprint == fingerprint(self.line(n))}
-        if len(placed) == len(marks) or not self.document.markup:
+        if len(placed) == len(marks) or not self.document.is_converted:
             return placed
         # Marks are the file's, and another of its jobs may have read the page into other lines.
         # They follow their text, unless only some of its copies were marked.

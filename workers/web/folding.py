@@ -22,6 +22,7 @@ class Line(NamedTuple):
     """Who deleted or cut it before any correction."""
     reason: str | None = None
     cuts: Sequence[Cut] = ()
+    page: int | None = None
 
 
 class Run(NamedTuple):
@@ -37,7 +38,7 @@ def lines_of(judged: Judged, wanted: range) -> list[Line]:
     verdict, corrected = judged.verdict(numbers), judged.corrected
     deleted = judged.deleted if corrected else verdict
     reasons = {n: why for n, why in judged.reasons(numbers).items() if n not in corrected}
-    cuts = by_line(judged.cuts_within(numbers))
+    cuts, layout = by_line(judged.cuts_within(numbers)), judged.document.layout
     return [
         Line(
             n,
@@ -47,6 +48,7 @@ def lines_of(judged: Judged, wanted: range) -> list[Line]:
             cuts[n][0].by if n in cuts else verdict.get(n),
             reasons.get(n),
             () if n in corrected else cuts.get(n, ()),
+            layout.page_of(n) if layout else None,
         )
         for n in numbers
     ]
@@ -64,6 +66,7 @@ def lines_tried(purified: Purified) -> list[Line]:
             deleted.get(n),
             reason=reasons.get(n),
             cuts=cuts.get(n, ()),
+            page=document.layout.page_of(n) if document.layout else None,
         )
         for n, text in numbered
     ]

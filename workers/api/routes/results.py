@@ -15,6 +15,7 @@ from purify.db.models.results import DocumentResult, FailedDocument
 from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.lines import to_deletions
 from purify.pipelines.core.verdict import shown_doubt
+from purify.pipelines.formats.rows import page_fields
 from purify.workers.access import owned
 from purify.workers.api.callers import Reader, TheService
 from purify.workers.api.paging import Limit
@@ -103,6 +104,7 @@ def _result(service: Service, job: Job, judged: Judged) -> bytes:
     fields |= {name: getattr(row, name) for name in told} | {"doubt": shown_doubt(row.doubt)}
     fields |= {"kind": row.kind, "reasons": row.reasons or [], "unread": bool(row.unread)}
     fields["cuts"] = row.cuts or []
+    fields |= page_fields(judged.document)
     if judged.marks:
         fields |= _corrected(documents.read_document(service, job, row) if is_large else [judged])
     return _line(fields)
