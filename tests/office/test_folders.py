@@ -33,9 +33,13 @@ def test_a_folder_of_everything(tmp_path):
     assert written == {"report.md", "memo.md", "mail/1.md", "more.zip"}
     with zipfile.ZipFile(out / "more.zip") as archive:
         assert archive.namelist() == ["a.md"]
-    assert (out / "report.md").read_text().startswith(
-        '---\ntitle: "Tides"\nauthors: ["Ann Lee", "Bo Wu"]\ndate: "2024-03-05"\n'
-        f'source: "in/report.pdf"\n---\n\n<!-- page 1 -->\n\n{prose(1)}\n\n<!-- page 2 -->'
+    assert (
+        (out / "report.md")
+        .read_text()
+        .startswith(
+            '---\ntitle: "Tides"\nauthors: ["Ann Lee", "Bo Wu"]\ndate: "2024-03-05"\n'
+            f'source: "in/report.pdf"\n---\n\n<!-- page 1 -->\n\n{prose(1)}\n\n<!-- page 2 -->'
+        )
     )
     assert json.loads((tmp_path / "report.json").read_text())["summary"]["skipped"] == 5
 

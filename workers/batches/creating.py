@@ -28,7 +28,8 @@ def submit(service: Service, caller: Caller, name: str, source: str, request: Jo
     """One job for each object under `source`. The workers fetch the bytes."""
     request = request.resolved(service.settings)
     lifecycle.check_budget(service, caller, request.budget)
-    objects = _list(service, source, FileFilter(request.include, request.exclude))
+    options = request.options
+    objects = _list(service, source, FileFilter(options.include, options.exclude))
     with service.transaction() as session:
         lifecycle.check_backlog(service, session, caller.owner, len(objects))
         batch = Batch(id=uuid4(), owner=caller.owner, name=storable(name))
