@@ -104,7 +104,7 @@ class FormatOptions:
     markdown: bool = option(
         False,
         "Write pages, PDFs and Office files as Markdown",
-        "Write the kept lines of HTML, PDF, Office or mail as Markdown. An output named .md implies it.",
+        "Write HTML, PDF, Office and mail files as Markdown. An output named .md implies it.",
     )
     metadata: bool = option(
         False,
