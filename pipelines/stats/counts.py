@@ -27,15 +27,15 @@ COUNTS = (
     Count(
         "taken_as_pages",
         "kinds",
-        "text taken as a page",
-        "texts taken as pages",
+        "text judged as a web page",
+        "texts judged as web pages",
         lambda outcome: outcome.kind == "page",
     ),
     Count(
         "taken_as_documents",
         "kinds",
-        "text taken as a document",
-        "texts taken as documents",
+        "text judged as a document",
+        "texts judged as documents",
         lambda outcome: outcome.kind == "document",
     ),
     Count(

@@ -109,7 +109,7 @@ def test_the_command_says_what_happened(tmp_path, monkeypatch):
         return done.output
 
     summary = run("-o", "b.jsonl", "--annotate", "--report", "report.json")
-    assert "2 texts taken as pages, 1 text taken as a document" in summary
+    assert "2 texts judged as web pages, 1 text judged as a document" in summary
     assert "unread     a.jsonl, row 3" in summary
     notes = [json.loads(line)["purify"] for line in Path("b.jsonl").read_text().splitlines()]
     assert [(note["kind"], note.get("unread")) for note in notes] == [

@@ -16,7 +16,7 @@ def test_a_job_names_what_was_not_read_and_the_review_says_why_a_line_went(page,
 
     page.goto(f"/jobs/{job.job_id}")
     expect(page.locator(".unread li")).to_have_text(["a.jsonl, row 2"])
-    expect(page.locator("main")).to_contain_text("1 text taken as a page, 1 text taken as a doc")
+    expect(page.locator("main")).to_contain_text("1 text judged as a web page, 1 text judged as")
     page.goto(f"/jobs/{job.job_id}/review/0-0-1")
     expect(page.locator(".line.gone", has_text="2 / 12").first).to_contain_text("page number")
     expect(page.locator(".line.gone", has_text="second draft").first).to_contain_text(

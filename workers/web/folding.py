@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from purify.pipelines.core.cuts import Cut, by_line
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.stats.report.templating import decider
 from purify.workers.results.judged import Judged
 
 _EDGES = {True: 2, False: 4}
@@ -32,7 +33,7 @@ class Run(NamedTuple):
     gone: bool = False
 
 
-def lines_of(judged: Judged, wanted: range) -> list[Line]:
+def lines_of(judged: Judged, wanted: range, student: str | None = None) -> list[Line]:
     own = judged.numbers
     numbers = range(max(own.start, wanted.start), min(own.stop, wanted.stop))
     verdict, corrected = judged.verdict(numbers), judged.corrected
@@ -43,7 +44,7 @@ def lines_of(judged: Judged, wanted: range) -> list[Line]:
         Line(
             n,
             judged.line(n).rstrip("\r\n"),
-            deleted.get(n),
+            decider(deleted[n], student) if n in deleted else None,
             n in corrected,
             cuts[n][0].by if n in cuts else verdict.get(n),
             reasons.get(n),

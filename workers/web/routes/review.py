@@ -175,7 +175,9 @@ def correct(
         fates = before.deleted.items() ^ after.deleted.items()
         marks = before.corrected.items() ^ after.corrected.items()
         numbers = {number for number, _ in (*fates, *marks)} | named.keys()
-        near = folding.lines_of(after, range(min(numbers), max(numbers) + 1))
+        near = folding.lines_of(
+            after, range(min(numbers), max(numbers) + 1), job.request.get("student")
+        )
         changed += [line for line in near if line.number in numbers]
     with service.transaction() as session:
         flag = Queue(session, job.id).entry(result).flag
@@ -230,4 +232,5 @@ def _document(
 
 def _lines(service: Service, job: Job, result: DocumentResult, wanted: range) -> list[Line]:
     sections = documents.read_document(service, job, result, wanted)
-    return [line for section in sections for line in folding.lines_of(section, wanted)]
+    student = job.request.get("student")
+    return [line for section in sections for line in folding.lines_of(section, wanted, student)]
