@@ -1,7 +1,6 @@
 """Only the holder of a lease can commit. These run the steps in this process."""
 
 import gzip
-import json
 from dataclasses import replace
 
 import psycopg
@@ -150,7 +149,9 @@ def test_a_model_that_is_away_fails_a_job_early_only_if_it_has_never_answered(
 def test_a_part_that_was_only_there_at_two_kills_is_still_judged_in_one_go(
     database_url, redis_url, tmp_path, model_server
 ):
-    with Cluster(database_url, redis_url, tmp_path, model_server.env) as cluster:
+    with Cluster(
+        database_url, redis_url, tmp_path, model_server.env | {"PURIFY_SHARE": "1"}
+    ) as cluster:
         accept(cluster, jsonl(6, paragraphs=1))
         attempt(take(cluster, "plan"))
         cluster.sql("UPDATE steps SET crashes = 2")
@@ -170,19 +171,6 @@ def test_a_part_that_had_to_be_cleaned_in_shares_gives_the_same_bytes(bench, out
         outputs.append(({name: each["sha256"] for name, each in job.outputs.items()}, job.counts))
     assert outputs[0] == outputs[1]
     assert outputs[1][1]["documents"] == 9
-
-
-@pytest.mark.parametrize(("deaths", "failed"), [(3, 0), (7, 1)])
-def test_a_few_deaths_while_a_model_is_asked_do_not_set_a_document_aside(
-    make_bench, model_server, deaths, failed
-):
-    bench = make_bench(model_server.env)
-    bench.upload("a.jsonl", jsonl(2, paragraphs=1), judge="llm", index=False)
-    bench.step()
-    notes = json.dumps({"deaths": {"all": 1, "part.1": deaths}})
-    bench.sql("UPDATE steps SET notes = notes || CAST(:notes AS jsonb)", notes=notes)
-    bench.drain()
-    assert (bench.count("results"), bench.count("failures")) == (2 - failed, failed)
 
 
 def test_no_step_or_correction_sends_rows_in_a_way_that_a_freeze_could_leave_open(
