@@ -5,6 +5,7 @@ from itertools import islice
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.merge import Purified, merge
+from purify.pipelines.core.parts import join_parts, parts_of
 from purify.pipelines.core.seams import join_sections
 from purify.pipelines.core.sections import is_long, sections_of
 from purify.pipelines.core.verdict import NoVerdict
@@ -15,6 +16,12 @@ _SECTIONS_AT_ONCE = 64
 
 
 def purify(documents: Sequence[Document], judge: Judge) -> list[Purified | NoVerdict]:
+    if any(one.parts for one in documents):
+        parts = iter(purify(parts_of(documents), judge))
+        return [
+            join_parts(one, list(islice(parts, len(one.parts)))) if one.parts else next(parts)
+            for one in documents
+        ]
     if any(map(is_long, documents)):
         short = iter(purify([one for one in documents if not is_long(one)], judge))
         return [

@@ -52,6 +52,11 @@ Dollars = Annotated[
 """A budget. JSON has no infinity, so there it is `none`."""
 
 
+def _listed(given: Any) -> Any:
+    """Stored jobs have a text or null for `text_field`."""
+    return [given] if isinstance(given, str) else () if given is None else given
+
+
 def _field(option: Option) -> Any:
     kind: Any = option.type
     if option.choices:
@@ -62,8 +67,9 @@ def _field(option: Option) -> Any:
         bounds: Any = {"ge": option.least, "le": min(option.most, 2**31)}
         kind = Annotated[kind, Field(**{k: v for k, v in bounds.items() if math.isfinite(v)})]
     if option.repeatable:
-        listed = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-        kind = Annotated[tuple[kind, ...], Field(max_length=_MOST_REPEATS), listed]
+        kind = Annotated[
+            tuple[kind, ...], Field(max_length=_MOST_REPEATS), BeforeValidator(_listed)
+        ]
     elif option.default is None:
         kind |= None
     return kind, Field(option.default, description=option.description)

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -67,6 +67,18 @@ class Document:
     """What its page or record calls it, for people who look for it."""
     layout: FileLayout | None = None
     """Of a PDF, Office or mail file."""
+    parts: tuple["Document", ...] = ()
+    """The texts of a record that has several. Each is judged alone, and their lines are its own."""
+
+    @staticmethod
+    def of_parts(parts: Sequence["Document"]) -> "Document":
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        lines = [line for part in parts for line in part.lines]
+        text = "".join([line if line.endswith("\n") else f"{line}\n" for line in lines])
+        title = next(filter(None, (part.title for part in parts)), "")
+        return Document(text, first.name, first.row, url=first.url, title=title, parts=tuple(parts))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -86,6 +98,8 @@ class Document:
     @property
     def is_converted(self) -> bool:
         """Whether a reader made its lines, from a page or a file that is no plain text."""
+        if self.parts:
+            return any(part.is_converted for part in self.parts)
         return self.markup is not None or self.layout is not None
 
     @property
@@ -100,6 +114,8 @@ class Document:
     @property
     def is_undeclared_html(self) -> bool:
         """Whether it is plainly the HTML of a page or a fragment, and was read as plain text."""
+        if self.parts:
+            return any(part.is_undeclared_html for part in self.parts)
         is_start = self.section is None or self.section.first_line == 1
         if self.is_converted or not is_start:
             return False
@@ -129,6 +145,8 @@ class Document:
 
     def to_json(self) -> dict[str, Any]:
         """All that a reader made of it. Jobs store this, so a key never changes its meaning."""
+        if self.parts:
+            return {"parts": [part.to_json() for part in self.parts]}
         fields: dict[str, Any] = {"text": self.text}
         if markup := self.markup:
             own = {"unread": markup.unread, "metadata": markup.metadata}
@@ -141,6 +159,8 @@ class Document:
 
     @staticmethod
     def from_json(fields: Mapping[str, Any], name: str, row: int | None) -> "Document":
+        if parts := fields.get("parts"):
+            return Document.of_parts([Document.from_json(part, name, row) for part in parts])
         markup, structure = fields.get("markup"), fields.get("structure")
         markup = markup and Markup(**markup | {"code": frozenset(markup["code"])})
         structure = structure and Structure.from_json(structure)

@@ -38,6 +38,18 @@ class Purified:
     def is_changed(self) -> bool:
         return bool(self.deleted or self.cuts)
 
+    @property
+    def parts(self) -> list["Purified"]:
+        """One for each text of the record."""
+        parts, above = [], 0
+        for part in self.document.parts:
+            own = range(above + 1, above + part.line_count + 1)
+            deleted = {n - above: self.deleted[n] for n in own if n in self.deleted}
+            cuts = moved([cut for cut in self.cuts if cut.line in own], -above)
+            parts.append(Purified(part, Verdict(deleted), deleted, cuts))
+            above = own.stop - 1
+        return parts or [self]
+
     @cached_property
     def trimmed(self) -> Document:
         """The document less the cuts. It still has all its lines."""
@@ -73,6 +85,9 @@ class Purified:
     @property
     def output(self) -> str:
         """What is written: the text, or its Markdown if it was read for that."""
+        if self.document.parts:
+            texts = filter(None, (part.output for part in self.parts))
+            return "".join([text if text.endswith("\n") else f"{text}\n" for text in texts])
         document = self.trimmed if self.cuts else self.document
         if document.layout and document.layout.page_starts:
             pages = page_ranges(document.layout.page_starts, len(document.lines))
@@ -93,8 +108,10 @@ class Purified:
 
     @property
     def metadata(self) -> Metadata | None:
-        source = self.document.markup or self.document.layout
-        return source.metadata if source else None
+        for document in self.document.parts or [self.document]:
+            if source := document.markup or document.layout:
+                return source.metadata
+        return None
 
     @property
     def deletions(self) -> list[Deletion]:
@@ -139,10 +156,23 @@ def merge(document: Document, verdict: Verdict) -> Purified:
     if blanks:  # Most texts have no run of blank lines, and need not be searched for code.
         for number in code_lines(document).intersection(blanks):
             del deleted[number]
+        for number in _opening_lines(document, deleted, blanks):
+            del deleted[number]
     markup, layout = document.markup, document.layout
     if (markup and markup.unread) or (layout and layout.unread_pages):
         verdict = replace(verdict, unread=True)
     return Purified(document, verdict, deleted, cuts)
+
+
+def _opening_lines(document: Document, deleted: Mapping[int, str], blanks: list[int]) -> list[int]:
+    """The `blanks` that follow no kept line of their own part."""
+    found, above, repeated = [], 0, set(blanks)
+    for part in document.parts:
+        own = range(above + 1, above + part.line_count + 1)
+        first = next((n for n in own if n in repeated or n not in deleted), 0)
+        found += [first] * (first in repeated)
+        above = own.stop - 1
+    return found
 
 
 def _with_cuts(document: Document, verdict: Verdict) -> tuple[Mapping[int, str], Sequence[Cut]]:

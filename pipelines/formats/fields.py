@@ -1,6 +1,6 @@
 """Which field of a record holds its text, and what that field is called in the output."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from purify.pipelines.streams.feed import Unreadable
@@ -45,6 +45,12 @@ def find_path(record: Any, wanted: str | None) -> list[str]:
     if null:
         return null
     raise NoTextField(wanted, record)
+
+
+def check_distinct(places: Sequence[object]) -> None:
+    """`places` are where the names of --text-field lead."""
+    if any(place in places[:at] for at, place in enumerate(places)):
+        raise Unreadable("--text-field names one field twice")
 
 
 def is_html(field: str) -> bool:

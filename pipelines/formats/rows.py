@@ -104,6 +104,14 @@ class Rows(ABC):
         title = fields.get("title")
         return as_document(text, options, name=self.name, row=row, html=html, url=url, title=title)
 
+    def of_texts(
+        self, index: int, texts: Sequence[tuple[str | bytes, bool]], fields: Mapping[str, Any]
+    ) -> Document:
+        """The document of a record. Each of its texts comes with whether it is HTML."""
+        texts = texts[:1] if index in self.stored else texts  # What is stored has them all.
+        parts = [self.document(index, text, html=html, fields=fields) for text, html in texts]
+        return Document.of_parts(parts)
+
     def converts(self, document: Document) -> bool:
         """Whether a reader made its lines, so that a later release might make others."""
         return self.converts_all or document.is_converted

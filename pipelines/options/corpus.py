@@ -34,10 +34,10 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True)
 class FormatOptions:
-    text_field: str | None = option(
-        None,
-        "Field that holds the text",
-        "The field with the text; dots go into nested ones.",
+    text_field: tuple[str, ...] = option(
+        (),
+        "Fields that hold the text",
+        "The field with the text; dots go into nested ones. Repeat it to clean several.",
         unset="text, content, html, page_content, markdown or body",
         metavar="NAME",
     )
@@ -138,7 +138,9 @@ class CorpusOptions(FormatOptions):
         _check("input format", self.input_format, INPUT_FORMATS)
         _check("output format", self.output_format, OUTPUT_FORMATS)
         _check("compression", self.compression, (*COMPRESSIONS, "none"))
-        if self.text_field == "":
+        named = [self.text_field] if isinstance(self.text_field, str) else self.text_field or ()
+        object.__setattr__(self, "text_field", tuple(dict.fromkeys(named)))
+        if "" in self.text_field:
             raise SettingsError("the name of the text field is empty")
         if self.encoding is not None:
             try:
@@ -147,6 +149,11 @@ class CorpusOptions(FormatOptions):
                 raise SettingsError(
                     f"unknown encoding {self.encoding!r}: try utf-8, gb18030, big5, cp932 or cp1252"
                 ) from None
+
+    @property
+    def wanted_fields(self) -> tuple[str | None, ...]:
+        """One for each text of a record. None stands for the first of the usual names."""
+        return self.text_field or (None,)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

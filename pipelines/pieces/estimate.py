@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.outcome import utf8_size
+from purify.pipelines.core.parts import parts_of
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.stats.cost import Estimate
 
@@ -23,7 +24,7 @@ class RunEstimate:
         self.documents += round(scale * starts)
         self.lines += round(scale * sum(len(document.lines) for document in documents))
         self.size += round(scale * sum(utf8_size(document.text) for document in documents))
-        if estimate := judge.estimate(documents):
+        if estimate := judge.estimate(parts_of(documents)):
             self.cost += _scaled(estimate, scale)
 
 

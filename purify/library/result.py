@@ -32,6 +32,8 @@ class Result:
     """Each line's page or slide, from 1, or None where there are none."""
     cuts: list[tuple[int, int, int]] = field(default_factory=list, repr=False)
     """`(line, start, end)` for each `lines[line - 1][start:end]` that `cut` or `trim` deleted."""
+    parts: list[str] = field(default_factory=list, compare=False, repr=False)
+    """With several `text_field`s, the cleaned text of each. `text` has one after another."""
 
 
 def result_of(purified: Purified) -> Result:
@@ -54,6 +56,7 @@ def result_of(purified: Purified) -> Result:
         verdict.unread,
         pages,
         [cut[:3] for cut in purified.cuts],
+        [part.output for part in purified.parts] if purified.document.parts else [],
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, SettingsError
-from purify.pipelines.formats.fields import find_path, is_html
+from purify.pipelines.formats.fields import check_distinct, find_path, is_html
 from purify.pipelines.formats.rows import as_document
 from purify.pipelines.office.signatures import mail_format, office_format
 from purify.pipelines.options.corpus import CorpusOptions
@@ -57,15 +57,10 @@ def read(source: Text, options: CorpusOptions, name: str) -> Document:
     if not isinstance(source, str) and isinstance(source, os.PathLike):
         return _read_path(os.fspath(source), options)
     html = options.html or options.input_format == "html"
-    url = source.get("url") if isinstance(source, Mapping) else None
     try:
         if not isinstance(source, _WHOLE):
-            path = find_path(dict(source), options.text_field)
-            text: Any = reduce(getitem, path, source)
-            if text is not None and not isinstance(text, str):
-                raise Unreadable(f"the field {path[-1]!r} holds {type(text).__name__}, not text")
-            source, html = text or "", html or is_html(path[-1])
-        elif not isinstance(source, str):
+            return _read_record(source, options, name, html)
+        if not isinstance(source, str):
             if format := _file_format(bytes(source), options):
                 from purify.pipelines.office.files import read_file
 
@@ -73,10 +68,31 @@ def read(source: Text, options: CorpusOptions, name: str) -> Document:
             source = (decode_page if html else _decode)(bytes(source), options.encoding)
     except Unreadable as error:
         raise InputError(f"{name}: {error}") from None
-    document = as_document(source, options, name=name, html=html, url=url)
+    return _document(source, options, name, html)
+
+
+def _document(
+    text: str, options: CorpusOptions, name: str, html: bool, url: object = None
+) -> Document:
+    document = as_document(text, options, name=name, html=html, url=url)
     if document.markup and document.markup.metadata:
         document.markup.metadata["source"] = None  # Its name is no file's.
     return document
+
+
+def _read_record(
+    record: Mapping[str, Any], options: CorpusOptions, name: str, html: bool
+) -> Document:
+    paths = [find_path(dict(record), wanted) for wanted in options.wanted_fields]
+    check_distinct(paths)
+    parts = []
+    for path in paths:
+        text: Any = reduce(getitem, path, record)
+        if text is not None and not isinstance(text, str):
+            raise Unreadable(f"the field {path[-1]!r} holds {type(text).__name__}, not text")
+        is_page = html or is_html(path[-1])
+        parts.append(_document(text or "", options, name, is_page, record.get("url")))
+    return Document.of_parts(parts)
 
 
 def _read_path(path: str, options: CorpusOptions) -> Document:

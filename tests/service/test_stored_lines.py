@@ -42,6 +42,16 @@ def test_a_lower_limit_takes_no_row_from_a_job_that_is_done(bench, monkeypatch):
     assert list(Audit(bench.service).problems()) == []
 
 
+def test_several_fields_are_stored_and_corrected(bench):
+    record = {"ask": "why?\nad", "html": "<p>ad 2</p><p>so</p>", "note": "\nad 3\nend"}
+    fields = ["ask", "html", "note"]
+    job = Job(bench, "a.jsonl", json.dumps(record) + "\n", text_field=fields, drop="^ad")
+    assert json.loads(job.download()) == {"ask": "why?\n", "text": "so\n", "note": "\nend"}
+    job.correct(row=1, restore=[[2, 3]], delete=[[7, 7]])
+    assert json.loads(job.download()) == {"ask": "why?\nad", "text": "ad 2\nso\n", "note": "\n"}
+    assert "ad 3" in job.api.get(f"{job.path}/labels").text
+
+
 @pytest.mark.parametrize("settings", [{}, {"markdown": True, "metadata": True}])
 def test_a_page_keeps_its_lines_when_the_reader_changes(bench, change_reader, settings):
     def seen(job):

@@ -75,8 +75,8 @@ class Outputs:
         if "archive" not in header:
             kept = replace(kept, input_format=header["to"])
         # A field that was named `html` is named `text` in the output, unless that name was taken.
-        above, dot, _ = (given.text_field or "").rpartition(".")
-        for field in dict.fromkeys([given.text_field, f"{above}{dot}text"]):
+        above, dot, _ = (given.wanted_fields[0] or "").rpartition(".")
+        for field in dict.fromkeys([given.text_field, (f"{above}{dot}text",)]):
             options, found = replace(kept, text_field=field), False
             with suppress(InputError), self._store.open(self._file.key) as stream:
                 for output in self._of_pieces(split(stream, self._file.name, options), options):

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple, TypedDict
 
 from purify.pipelines.formats.delimited.dialect import Dialect, dialect_of
-from purify.pipelines.formats.fields import TEXT_FIELDS, NoTextField, find_name
+from purify.pipelines.formats.fields import TEXT_FIELDS, NoTextField, check_distinct, find_name
 from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Codec, Encoded
@@ -37,6 +37,8 @@ class Layout(TypedDict, total=False):
     header_row: int
     text: int
     """The index of the text's column."""
+    more_texts: list[int]
+    """Those of any further ones."""
 
 
 def find_layout(source: Encoded, options: CorpusOptions) -> Layout:
@@ -53,8 +55,14 @@ def find_layout(source: Encoded, options: CorpusOptions) -> Layout:
     readings = [_rows(head, codec, dialect, options.header_row) for dialect in dialects]
     rows = heapq.merge(*readings, key=lambda row: (row.number, -len(row.cells)))
     header, name = _choose(rows, options)
-    if header.cells.count(name) > 1:
-        raise Unreadable(f"two columns are named {name!r}: rename one")
+    names = [name]
+    for wanted in options.text_field[1:]:
+        if (another := find_name(wanted, header.cells)) is None:
+            raise Unreadable(f"its header has {NoTextField(wanted, header.cells)}")
+        names.append(another)
+    check_distinct(names)
+    if twice := [name for name in names if header.cells.count(name) > 1]:
+        raise Unreadable(f"two columns are named {twice[0]!r}: rename one")
     is_lone_tsv = len(header.cells) == 1 and options.input_format == "tsv"
     return layout | {
         "delimiter": "\t" if is_lone_tsv else header.dialect.delimiter,
@@ -62,6 +70,7 @@ def find_layout(source: Encoded, options: CorpusOptions) -> Layout:
         "columns": header.cells,
         "header_row": header.number,
         "text": header.cells.index(name),
+        "more_texts": list(map(header.cells.index, names[1:])),
     }
 
 
@@ -84,7 +93,7 @@ def _rows(head: bytes, codec: Codec, dialect: Dialect, only: int | None) -> Iter
 
 
 def _choose(rows: Iterator[_Row], options: CorpusOptions) -> tuple[_Row, str]:
-    wanted = (options.text_field,) if options.text_field else TEXT_FIELDS
+    wanted = options.text_field[:1] or TEXT_FIELDS
     seen: list[_Row] = []
     found: tuple[_Row, str] | None = None
     for row in rows:
@@ -97,9 +106,9 @@ def _choose(rows: Iterator[_Row], options: CorpusOptions) -> tuple[_Row, str]:
             found = row, name
     if not found:
         widest = max((row.cells for row in seen[:40]), key=len, default=[])
-        raise Unreadable(f"its header has {NoTextField(options.text_field, widest)}")
+        raise Unreadable(f"its header has {NoTextField(options.wanted_fields[0], widest)}")
     if rival := _header_above(found[0], seen):
-        number, missing = found[0].number, NoTextField(options.text_field, rival.cells)
+        number, missing = found[0].number, NoTextField(options.wanted_fields[0], rival.cells)
         raise Unreadable(
             f"its header seems to be row {rival.number}, which has {missing}; "
             f"if the header is row {number}, say so with --header-row {number}"

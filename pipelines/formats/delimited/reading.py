@@ -83,16 +83,16 @@ class DelimitedRows(Rows):
         self._codec = self.open_codec()
         self._dialect = dialect_of(header["delimiter"], header["line_end"], header["quoting"])
         self._columns = header["columns"]
-        self._text = header.get("text", 0)
-        self._is_html = bool(self._columns) and is_html(self._columns[self._text])
+        self._texts = [header.get("text", 0), *header.get("more_texts", ())]
+        self._html = [at for at in self._texts if self._columns and is_html(self._columns[at])]
         folded = [column.strip().casefold() for column in self._columns]
         self._id = next((folded.index(name) for name in ID_FIELDS if name in folded), None)
-        has_page = options.metadata and (self._is_html or options.html)
+        has_page = options.metadata and bool(self._html or options.html)
         added = [PAGE_FIELD] * has_page + [NOTE_FIELD] * options.annotate
         self._names = folded
         written = folded + [name for name in added if name not in folded]
         self._added = {name: written.index(name) for name in added}
-        self._is_renamed = self._is_html and "text" not in folded
+        self._renamed = self._html[:1] if "text" not in folded else []
         self._cells: dict[int, tuple[list[str], str]] = {}
 
     def __len__(self) -> int:
@@ -114,7 +114,7 @@ class DelimitedRows(Rows):
         counts = f"the header has {width} cells and this row has {len(cells)}"
         if any(cell.strip() for cell in cells[width:]):
             raise Unreadable(f"{counts}: quote cells that hold {self._dialect.delimiter!r}")
-        if len(cells) <= self._text or (len(cells) < width and not end):
+        if len(cells) <= max(self._texts) or (len(cells) < width and not end):
             raise Unreadable(counts if end else f"{counts}: the file may be truncated")
         is_short = len(cells) < width and not self.options.accepted
         if is_short and any(map(self._dialect.has_loose_quote, cells)):
@@ -125,7 +125,8 @@ class DelimitedRows(Rows):
         named = zip(self._names, cells, strict=False)
         is_wanted = self.options.markdown or self.options.metadata
         fields = {name: value(cell) for name, cell in named} if is_wanted else {}
-        document = self.document(index, value(cells[self._text]), html=self._is_html, fields=fields)
+        texts = [(value(cells[at]), at in self._html) for at in self._texts]
+        document = self.of_texts(index, texts, fields)
         has_id = self._id is not None and self._id < len(cells)
         return Record(document, value(cells[self._id or 0]) if has_id else None)
 
@@ -138,10 +139,10 @@ class DelimitedRows(Rows):
 
     def as_json(self, index: int, purified: Purified) -> bytes:
         fields: dict[str, Any] = {}
-        cells = self._cells[index][0]
+        cells, parts = self._cells[index][0], dict(zip(self._texts, purified.parts, strict=True))
         for at, (column, cell) in enumerate(zip(self._columns, cells, strict=False)):
-            if at == self._text:
-                fields["text" if self._is_renamed else column] = purified.output
+            if at in parts:
+                fields["text" if at in self._renamed else column] = parts[at].output
             elif column or cell:
                 name = column if column and column not in fields else f"{column}_{at + 1}"
                 fields[name] = self._dialect.value(cell)
@@ -151,20 +152,20 @@ class DelimitedRows(Rows):
         items, dialect = self._items.copy(), self._dialect
         for index in self.stored_pages:
             cells, end = dialect.split(self._codec.decode(items[index]))
-            cell = cells[self._text]
+            cell = cells[self._texts[0]]
             # Not empty, or a row of one column would be blank.
-            cells[self._text] = dialect.replace(cell, dialect.value(cell) and "-")
+            cells[self._texts[0]] = dialect.replace(cell, dialect.value(cell) and "-")
             items[index] = self._codec.encode(dialect.delimiter.join(cells) + end, items[index])
         return with_ends(items)
 
-    def _guarded(self, purified: Purified) -> str:
+    def _guarded(self, purified: Purified, at: int) -> str:
         """A formula that the cell was already is the user's own, and stays."""
         text = purified.output
         if self.options.exact_cells or not is_formula(text):
             return text
         document = purified.document
         opening = next((n for n, line in enumerate(document.lines, 1) if line.strip()), 0)
-        is_page = self._is_html or self.options.html
+        is_page = at in self._html or self.options.html
         is_same = opening not in purified.deleted and all(c.line != opening for c in purified.cuts)
         if not is_page and is_same and is_formula(document.text):
             return text
@@ -175,14 +176,15 @@ class DelimitedRows(Rows):
         item, dialect = self._items[index], self._dialect
         if purified:
             cells, end = self._cells[index]
-            cells[self._text] = dialect.replace(cells[self._text], self._guarded(purified))
+            for at, part in zip(self._texts, purified.parts, strict=True):
+                cells[at] = dialect.replace(cells[at], self._guarded(part, at))
             values = self.added(purified).items()
             added = {name: dialect.write(to_json(value).decode()) for name, value in values}
         elif self.header["row"] + index == self._header_row:
-            if not self._is_renamed and not self._added:
+            if not self._renamed and not self._added:
                 return item
             cells, end = dialect.split(self._codec.quote(item))
-            cells[self._text] = "text" if self._is_renamed else cells[self._text]
+            cells = ["text" if at in self._renamed else cell for at, cell in enumerate(cells)]
             added = {name: name for name in self._added}
         else:
             return item

@@ -1,6 +1,5 @@
 """An array of records, bare or in a wrapper, or objects in a row. It is never loaded whole."""
 
-import json
 import re
 from itertools import pairwise
 from typing import cast
@@ -15,7 +14,7 @@ from purify.pipelines.formats.base import (
 from purify.pipelines.formats.json.lines import JsonRows
 from purify.pipelines.formats.json.wrapper import find_records, scan
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
-from purify.pipelines.formats.rows import Cut, Kept, with_ends
+from purify.pipelines.formats.rows import Cut, Kept, to_json, with_ends
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Encoded, EncodingHeader, lead_bytes
 from purify.pipelines.streams.feed import Unreadable
@@ -80,7 +79,7 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
 
 def _check_wrapper(opening: bytes, rest: bytes, options: CorpusOptions) -> None:
     """It is copied as it is, so it must hold no other texts."""
-    key = json.dumps(options.text_field or "text", ensure_ascii=False).encode("utf-8", "replace")
+    key = to_json(options.wanted_fields[0] or "text")
     starts, is_complete = scan(b"%b{%b:0}]%b" % (opening, key, rest), options)
     if len(starts) > 1:
         raise Unreadable("the JSON holds several arrays of records: save each in a file of its own")

@@ -12,7 +12,7 @@ from purify.pipelines.formats.base import (
     Format,
     InputFile,
 )
-from purify.pipelines.formats.fields import is_html
+from purify.pipelines.formats.fields import check_distinct, find_path, is_html
 from purify.pipelines.formats.json import scan
 from purify.pipelines.formats.json.long_string import LongString
 from purify.pipelines.formats.json.record import JsonRecord, on_one_line
@@ -70,6 +70,8 @@ class JsonRows(Rows):
         self.codec = self.open_codec()
         self.items = items
         self._records: dict[int, JsonRecord] = {}
+        """Each as it was read for its first text."""
+        self._wanted, *self._also_wanted = options.wanted_fields
 
     def __len__(self) -> int:
         return len(self.items)
@@ -80,6 +82,10 @@ class JsonRows(Rows):
         record = self._records[index]
         if self.options.annotate:
             self.check_replaceable(record.fields.get(NOTE_FIELD))
+        if self._also_wanted:
+            others = [JsonRecord(record.data, self.options, name) for name in self._also_wanted]
+            texts = [(each.whole_text, is_html(each.path[-1])) for each in (record, *others)]
+            return Record(self.of_texts(index, texts, record.fields), record.id)
         text, html = record.text or "", is_html(record.path[-1])
         if isinstance(text, LongString):
             return Record(ChunkedDocument(text, self.name, self.row(index)), record.id)
@@ -98,7 +104,10 @@ class JsonRows(Rows):
         if not data or data.isspace():
             return False
         try:
-            self._records[index] = JsonRecord(data, self.options)
+            self._records[index] = JsonRecord(data, self.options, self._wanted)
+            if self._also_wanted:
+                fields = self._records[index].fields
+                check_distinct([find_path(fields, name) for name in self.options.text_field])
         except UnicodeDecodeError:
             self.codec.decode(data)
             raise
@@ -128,7 +137,12 @@ class JsonRows(Rows):
         return self.codec.encode(text, self.items[index], _JSON_ESCAPES)
 
     def _cleaned(self, index: int, purified: Purified) -> bytes:
-        return self._records[index].rewrite(purified, self.added(purified))
+        record, part = self._records[index], purified
+        if self._also_wanted:
+            part, *others = purified.parts
+            for wanted, following in zip(self._also_wanted, others, strict=True):
+                record, part = JsonRecord(record.rewrite(part, {}), self.options, wanted), following
+        return record.rewrite(part, self.added(purified))
 
 
 class JsonlRows(JsonRows):

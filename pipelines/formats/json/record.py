@@ -49,10 +49,10 @@ class JsonRecord:
     _start: int
     _end: int
 
-    def __init__(self, data: bytes, options: CorpusOptions) -> None:
+    def __init__(self, data: bytes, options: CorpusOptions, wanted: str | None) -> None:
         self.data = data
-        if not self._read_quickly(options):
-            self._read_fully(options)
+        if not self._read_quickly(options, wanted):
+            self._read_fully(options, wanted)
 
     @property
     def id(self) -> str | None:
@@ -63,6 +63,10 @@ class JsonRecord:
             if isinstance(value, int | tuple):
                 return value[0] if isinstance(value, tuple) else str(value)
         return None
+
+    @property
+    def whole_text(self) -> str | bytes:
+        return "".join(self.text) if isinstance(self.text, LongString) else self.text or ""
 
     def rewrite(self, purified: Purified, added: dict[str, Any]) -> bytes:
         data, start, end = self.data, self._start, self._end
@@ -90,9 +94,9 @@ class JsonRecord:
         found = None if data[start:end].isascii() else _WIDE.search(data, start, end)
         return b"".join((data[: start + 1], found[0] if found else b"", data[end - 1 :]))
 
-    def _read_quickly(self, options: CorpusOptions) -> bool:
+    def _read_quickly(self, options: CorpusOptions, wanted: str | None) -> bool:
         """Guess where the text is, and prove it by parsing the rest with a stand-in there."""
-        data, wanted = self.data, options.text_field
+        data = self.data
         keys = (wanted.rpartition(".")[2].encode("utf-8", "replace"),) if wanted else _TEXT_KEYS
         if not (found := scan.find_string(data, keys)):
             return False
@@ -113,7 +117,7 @@ class JsonRecord:
         self.fields, self.path, self.text, self._start, self._end = fields, path, text, start, end
         return True
 
-    def _read_fully(self, options: CorpusOptions) -> None:
+    def _read_fully(self, options: CorpusOptions, wanted: str | None) -> None:
         """Also takes what Python writes and strict parsers refuse: NaN, lone surrogates."""
         _check_depth(self.data, options)
         source = _decode(self.data)
@@ -126,7 +130,7 @@ class JsonRecord:
             raise Unreadable("nested deeper than Python can read") from None
         if not isinstance(self.fields, dict):
             raise Unreadable(f"the record is {_kind(self.fields)}, not a JSON object")
-        self.path = find_path(self.fields, options.text_field)
+        self.path = find_path(self.fields, wanted)
         self.text = _value_at(self.fields, self.path)
         if not isinstance(self.text, str | None):
             raise Unreadable(f"{'.'.join(self.path)!r} is {_kind(self.text)}, not text")

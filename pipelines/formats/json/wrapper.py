@@ -32,7 +32,7 @@ def find_records(feed: Feed, options: CorpusOptions) -> int | None:
 def scan(data: bytes, options: CorpusOptions) -> Scan:
     if not _OBJECT.match(data):
         return Scan([], is_complete=True)
-    wanted = options.text_field
+    wanted = options.wanted_fields[0]
     fields = (wanted, wanted.partition(".")[0]) if wanted else TEXT_FIELDS
     names = {field.encode("utf-8", "replace").strip().lower() for field in fields}
     starts: list[int] = []

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from purify.pipelines.formats.base import Cuts, InputFile
-from purify.pipelines.formats.fields import find_path
+from purify.pipelines.formats.fields import check_distinct, find_path
 from purify.pipelines.formats.parquet import arrow, times
 from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.options.corpus import MB, CorpusOptions
@@ -23,6 +23,8 @@ _LARGE_DICTIONARY = 4 * MB
 class ParquetHeader(TypedDict):
     path: list[str]
     """The names that lead to the text's column."""
+    more_paths: list[list[str]]
+    """Those that lead to any further ones."""
     codec: str
     """Of the file's pages."""
     int96: bool
@@ -41,15 +43,18 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
 def _cut(stream: IO[bytes], options: CorpusOptions, expansion: Expansion) -> Cuts:
     reader = _Reader(stream)
     file, schema = reader.file, reader.file.schema_arrow
-    path = find_path(_shape(schema), options.text_field)
+    paths = [find_path(_shape(schema), wanted) for wanted in options.wanted_fields]
+    check_distinct(paths)
     empty = pa.record_batch([pa.nulls(0, kind) for kind in schema.types], schema=schema)
-    if not _holds_text(kind := arrow.column_at(empty, path).type):
-        raise Unreadable(f"column {'.'.join(path)!r} holds {kind}, not text")
+    for path in paths:
+        if not _holds_text(kind := arrow.column_at(empty, path).type):
+            raise Unreadable(f"column {'.'.join(path)!r} holds {kind}, not text")
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     expansion.check_declared(sum(group.total_byte_size for group in groups), stream.seek(0, 2))
     codec = groups[0].column(0).compression.lower() if groups else "snappy"
     header: ParquetHeader = {
-        "path": path,
+        "path": paths[0],
+        "more_paths": paths[1:],
         "codec": codec if codec in _CODECS else "none",
         "int96": times.has_only_int96(file),
     }

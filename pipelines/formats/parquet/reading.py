@@ -1,6 +1,8 @@
 """The rows of a piece of Parquet. They stay a batch of Arrow, so each column keeps its type."""
 
 import json
+from functools import reduce
+from operator import getitem
 from typing import Any, cast
 
 import pyarrow as pa
@@ -59,32 +61,35 @@ class ParquetRows(Rows):
         super().__init__(piece, options)
         self._batch = batch = arrow.from_bytes(piece.payload)
         header = cast(ParquetHeader, piece.header)
-        self._path = header["path"]
+        self._paths = [header["path"], *header.get("more_paths", ())]
         self.for_writer = {"codec": header["codec"], "int96": header.get("int96", False)}
-        self._texts = arrow.column_at(batch, self._path)
-        self._nulls = self._texts.is_null().to_pylist()
+        self._texts = [arrow.column_at(batch, path) for path in self._paths]
+        self._nulls = [column.is_null().to_pylist() for column in self._texts]
+        self._is_html = [is_html(path[-1]) for path in self._paths]
         self._ids = next((batch.column(n) for n in ID_FIELDS if n in batch.schema.names), None)
 
     def __len__(self) -> int:
-        return len(self._texts)
+        return len(self._texts[0])
 
     def read(self, index: int) -> Record:
         if self.options.annotate:
             for at in self._batch.schema.get_all_field_indices(NOTE_FIELD):
                 self.check_replaceable(arrow.plain(self._batch.column(at)[index]))
-        html = is_html(self._path[-1])
-        try:
-            text = self._texts[index].as_py() or ""
-            if isinstance(text, bytes) and html:
-                text = self.decode_page(text)
-            elif isinstance(text, bytes):
-                text = text.decode()
-        except UnicodeDecodeError as error:
-            raise Unreadable(f"byte {error.start + 1} of its text is not utf-8") from None
+        columns = zip(self._texts, self._is_html, strict=True)
+        texts = [(self._text(column[index], html), html) for column, html in columns]
         id = self._ids[index] if self._ids is not None else None
         has_id = id is not None and id.is_valid
-        document = self.document(index, text, html=html, fields=self._fields(index))
+        document = self.of_texts(index, texts, self._fields(index))
         return Record(document, str(id) if has_id else None)
+
+    def _text(self, cell: Any, html: bool) -> str:
+        try:
+            text: str | bytes = cell.as_py() or ""
+            if isinstance(text, bytes):
+                return self.decode_page(text) if html else text.decode()
+        except UnicodeDecodeError as error:
+            raise Unreadable(f"byte {error.start + 1} of its text is not utf-8") from None
+        return text
 
     def _fields(self, index: int) -> dict[str, Any]:
         if not (self.options.markdown or self.options.metadata):
@@ -102,8 +107,8 @@ class ParquetRows(Rows):
     def hollowed(self) -> Cut:
         if len(self.stored_pages) < len(self):
             return super().hollowed()  # A row has failed, and may hold what cannot be copied.
-        batch, texts = self._batch, [None if is_null else "" for is_null in self._nulls]
-        _, arrays = _replaced(batch.schema, batch.columns, self._path, texts, rename=False)
+        batch, texts = self._batch, [None if is_null else "" for is_null in self._nulls[0]]
+        _, arrays = _replaced(batch.schema, batch.columns, self._paths[0], texts, rename=False)
         return {}, arrow.to_bytes(pa.RecordBatch.from_arrays(arrays, schema=batch.schema))
 
     def cleaned_batch(self, cleaned: Cleaned) -> Any:
@@ -111,11 +116,14 @@ class ParquetRows(Rows):
         if len(cleaned) < len(self):
             # Joining slices works for every type, which `take` does not.
             batch = pa.concat_batches([batch.slice(0, 0), *(batch.slice(i, 1) for i, _ in cleaned)])
-        texts = [None if self._nulls[index] else each.output for index, each in cleaned]
-        fields, arrays = _replaced(batch.schema, batch.columns, self._path, texts)
+        fields, arrays = batch.schema, batch.columns
+        parts = [(index, each.parts) for index, each in cleaned]
+        for at, (path, nulls) in enumerate(zip(self._paths, self._nulls, strict=True)):
+            texts = [None if nulls[index] else own[at].output for index, own in parts]
+            fields, arrays = _replaced(fields, arrays, path, texts)
         metadata = batch.schema.metadata if fields == list(batch.schema) else None
         batch = pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields, metadata))
-        if self.options.metadata and (self.options.html or is_html(self._path[-1])):
+        if self.options.metadata and (self.options.html or any(self._is_html)):
             pages = pa.array([each.metadata for _, each in cleaned], _PAGE_TYPE)
             batch = batch.append_column(PAGE_FIELD, pages)
         if self.options.annotate:
@@ -125,12 +133,13 @@ class ParquetRows(Rows):
         return batch
 
     def as_json(self, index: int, purified: Purified) -> bytes:
-        record = holder = arrow.plain_row(self._batch, index)
-        *above, name = self._path
-        if not self._nulls[index]:
-            for key in above:
-                holder = holder[key]
-            if (written := written_name(name, holder)) != name:
-                del holder[name]
-            holder[written] = purified.output
+        record = arrow.plain_row(self._batch, index)
+        for (*above, name), nulls, part in zip(
+            self._paths, self._nulls, purified.parts, strict=True
+        ):
+            if not nulls[index]:
+                holder = reduce(getitem, above, record)
+                if (written := written_name(name, holder)) != name:
+                    del holder[name]
+                holder[written] = part.output
         return self.dump(record, purified)
