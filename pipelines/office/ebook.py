@@ -33,6 +33,8 @@ def read(data: bytes, options: CorpusOptions) -> Draft:
             draft.unread_pages.append(number)
         else:
             add_html(draft, decode_page(package.read(chapter), None), chapter)
+    if not draft.texts:  # Each of its pages is a picture.
+        draft.unread_pages.append(1)
     get = book.findtext
     authors = [each.text for each in book.iter("creator")]
     draft.metadata = describe(get(".//title"), authors, get(".//date"), get(".//language"))

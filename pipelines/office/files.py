@@ -43,7 +43,7 @@ def _read(data: bytes, format: str, options: CorpusOptions, depth: int = 0) -> D
 
 def _has_read_text(draft: Draft) -> bool:
     if not draft.page_starts:
-        return bool(draft.texts)
+        return len(draft.texts) > len(draft.roles)
     ends, unread = [*draft.page_starts[1:], len(draft.texts) + 1], set(draft.unread_pages)
     pages = enumerate(zip(draft.page_starts, ends, strict=True), 1)
     return any(first < end and page not in unread for page, (first, end) in pages)

@@ -23,6 +23,7 @@ from purify.pipelines.office.drawing import add_graphic, exponent_sign, formula,
 from purify.pipelines.office.numbering import Numbering, value
 from purify.pipelines.office.package import Package, targets, whole_number
 from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.streams.page_encoding import decode_page
 
 _GONE = ("del", "moveFrom")
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -72,6 +73,9 @@ class _Reader:
                 if note.get("type", "normal") == "normal":
                     self._note(kind, note)
         self._margin("footer")
+        has_text = len(self._draft.texts) > len(self._draft.roles)
+        if not has_text and any(each.tag in ("blip", "imagedata") for each in body.iter()):
+            self._draft.unread_pages.append(1)
         self._draft.metadata = self._package.properties()
         return self._draft
 
@@ -104,7 +108,7 @@ class _Reader:
             elif block.tag == "tbl":
                 self._table(block)
             else:
-                self._draft.unread_attachments += 1
+                self._imported(block)
             floating, self._floating = self._floating, []
             for each in floating:
                 if each.tag == "txbxContent":
@@ -115,6 +119,20 @@ class _Reader:
                     )
                 else:
                     add_graphic(self._draft, self._package, self._relations, each)
+
+    def _imported(self, chunk: Element) -> None:
+        """Programs that export to Word often wrap a web page, for Word to convert on opening."""
+        from purify.pipelines.office.ebook import add_html
+        from purify.pipelines.office.mail import saved_page
+
+        relation = self._relations.get(chunk.get("r:id", ""))
+        path = relation.target if relation else ""
+        if path.endswith((".htm", ".html", ".xhtml")):
+            add_html(self._draft, decode_page(self._package.read(path), None), path)
+        elif path.endswith((".mht", ".mhtml")):
+            add_html(self._draft, saved_page(self._package.read(path), None)[0], path)
+        else:
+            self._draft.unread_attachments += 1
 
     def _paragraph(self, paragraph: Element) -> None:
         draft, style = self._draft, self._style_of(paragraph)

@@ -3,7 +3,7 @@
 import pytest
 
 import purify
-from tests.support.office import docx, epub, paragraph, pptx, run, shape, zipped
+from tests.support.office import NAMES, docx, epub, paragraph, pptx, relations, run, shape, zipped
 
 STYLES = (
     '<style styleId="H"><name val="heading 2"/></style>'
@@ -85,6 +85,15 @@ def test_word_keeps_insertions_boxes_and_comments_and_judges_its_margins():
     }
 
 
+def test_a_web_page_wrapped_as_word_is_read():
+    members = {
+        "word/document.xml": f'<document {NAMES}><altChunk r:id="aFChunk"/></document>',
+        "word/_rels/document.xml.rels": relations(aFChunk="/page.html"),
+        "page.html": "<h1>Tides</h1>",
+    }
+    assert purify.clean(zipped(members), markdown=True).text == "# Tides\n"
+
+
 def test_slides_come_in_their_order_with_notes():
     first = shape("body", "Rope", "Tar") + shape("title", "Stores") + shape("ftr", "Port Trust")
     second = f"<grpSp>{shape('', 'Grouped')}</grpSp>{table('ab', 'cd')}{shape('sldNum', '2')}"
@@ -124,6 +133,8 @@ OLE = b"\xd0\xcf\x11\xe0"
         ("a.docx", OLE + "EncryptedPackage".encode("utf-16-le"), "locked"),
         ("a.pptx", OLE, "save it as PPTX"),
         ("a.pptx", pptx("<pic><blip/></pic>"), "OCR"),
+        ("a.docx", docx(paragraph("<r><blip/></r>"), footer1=paragraph("1")), "OCR"),
+        ("a.epub", epub('<img src="1.png">'), "OCR"),
         ("a.epub", epub("<p>x", more=DRM), "DRM"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

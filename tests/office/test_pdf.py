@@ -63,6 +63,17 @@ def test_columns_come_in_reading_order(drawn, rotate):
     assert text.split() == " ".join(texts).split()
 
 
+def test_a_tables_wrapped_cells_stay_in_their_rows():
+    rows = [("Port", "Note", "Depth"), ("Leith", "dries at low water", "9 m"), ("Oban", "safe", "7")]
+    page = [
+        line
+        for n, row in enumerate(rows)
+        for column, text in enumerate(row)
+        for line in wrapped(text, 72 + 100 * column, 300 + 28 * n, width=12)
+    ]
+    assert purify.clean(pdf(page)).text.splitlines() == list(map("\t".join, rows))
+
+
 def test_wrapped_lines_are_joined_and_short_ones_are_not():
     lines = [
         "The pilots of the outer harbour keep a deep-water chart and a long exam-",

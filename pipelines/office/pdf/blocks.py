@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from statistics import median_low
 from typing import Literal
 
-from purify.pipelines.office.pdf.letters import BROKEN, UNSPACED
+from purify.pipelines.office.pdf.letters import UNSPACED, is_broken, wrapped
 from purify.pipelines.office.pdf.order import Row
 from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, SCANNED, Run
 
@@ -117,7 +117,7 @@ def _table(rows: list[Row]) -> list[Block]:
     blocks: list[Block] = []
     for row in rows:
         if blocks and _is_more_of_cell(blocks[-1].rows[0], row):
-            blocks[-1].text = "".join(_wrapped(blocks[-1].text, row.runs[0].text))
+            blocks[-1].text = "".join(wrapped(blocks[-1].text, row.runs[0].text))
             blocks[-1].rows.append(row)
             continue
         cells: list[str] = []
@@ -127,18 +127,6 @@ def _table(rows: list[Row]) -> list[Block]:
             cells += [*[""] * (column - len(cells)), run.text]
         blocks.append(Block("\t".join(cells), [row], "row", bool(blocks)))
     return blocks
-
-
-def _wrapped(before: str, text: str) -> list[str]:
-    """The parts that two printed lines are joined from."""
-    if _is_broken(before):
-        return [before[:-1], BROKEN, text]
-    is_tight = (UNSPACED.match(before[-1]) and UNSPACED.match(text)) or before[-1] == "—"
-    return [before, "" if is_tight else " ", text]
-
-
-def _is_broken(text: str) -> bool:
-    return text.endswith(("-", "‐")) and text[-2:-1].isalnum()
 
 
 def _stacks(rows: list[Row], leading: float) -> Iterator[list[Row]]:
@@ -179,7 +167,7 @@ def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
             return False
         if text[0].islower() and not ends:
             is_long = ems > 25 and above.right > row.right - 0.2 * ems * row.size
-            return _is_broken(before) or is_long or (fills[index - 1] and ems > 5)
+            return is_broken(before) or is_long or (fills[index - 1] and ems > 5)
         is_indented = index > start + 1 and row.left > above.left + 0.6 * row.size
         if not fills[index - 1] or ems < 11 or (ends and (is_indented or text[0].isdigit())):
             return False
@@ -191,7 +179,7 @@ def _paragraphs(rows: list[Row], rights: list[float]) -> Iterator[Block]:
 
     for index in range(1, len(rows)):
         if joins(index):
-            parts[-1:] = _wrapped(parts[-1], texts[index])
+            parts[-1:] = wrapped(parts[-1], texts[index])
         else:
             yield Block("".join(parts), rows[start:index], goes_on=start > 0 and not is_prose)
             start, parts = index, [texts[index]]

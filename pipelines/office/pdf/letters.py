@@ -32,6 +32,18 @@ def is_garbled(text: str) -> bool:
     return not text.isprintable() and len(_UNMAPPED.findall(text)) > len(text) / 4
 
 
+def wrapped(before: str, text: str) -> list[str]:
+    """The parts that two printed lines are joined from."""
+    if is_broken(before):
+        return [before[:-1], BROKEN, text]
+    is_tight = (UNSPACED.match(before[-1]) and UNSPACED.match(text)) or before[-1] == "—"
+    return [before, "" if is_tight else " ", text]
+
+
+def is_broken(text: str) -> bool:
+    return text.endswith(("-", "‐")) and text[-2:-1].isalnum()
+
+
 class Words:
     """A document's own words tell `exam-ple` from `cost-cutting`."""
 

@@ -10,11 +10,12 @@ from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from itertools import pairwise
 
-from purify.pipelines.office.pdf.letters import UNSPACED
-from purify.pipelines.office.pdf.runs import ARTIFACT, DOWNWARD, Run
+from purify.pipelines.office.pdf.letters import UNSPACED, wrapped
+from purify.pipelines.office.pdf.runs import ARTIFACT, DOWNWARD, MONO, Run
 
 _APART = ARTIFACT | DOWNWARD
 _COLUMN_EMS, _COLUMN_ROWS, _MOST_COLUMNS = 9, 4, 8
+_CELL_LINES, _CELL_EMS = 8, 14
 _NUMBERED_LINES = 12
 _MOST_FLOWS = 80
 """A page with more is a drawing or a form, which has no better order than its own."""
@@ -24,12 +25,14 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 class Row:
     """Runs on one baseline, from left to right."""
 
-    __slots__ = ("baseline", "flags", "left", "right", "runs", "size")
+    __slots__ = ("baseline", "bottom", "flags", "left", "right", "runs", "size")
 
     def __init__(self, run: Run) -> None:
         self.runs = [run]
         self.left, self.right, self.baseline = run.left, run.right, run.baseline
         self.size, self.flags = run.size, run.flags
+        self.bottom = run.baseline
+        """The last baseline of its tallest cell."""
 
     def take(self, run: Run) -> bool:
         small, size = sorted((self.size, run.size))
@@ -47,6 +50,43 @@ class Row:
         self.right, self.flags = max(self.right, run.right), self.flags & run.flags
         return True
 
+    def close_stretched_gaps(self) -> None:
+        """A narrow column's justified lines have wide gaps too, but all of one width."""
+        runs, gaps = self.runs, [b.left - a.right for a, b in pairwise(self.runs)]
+        is_even = max(gaps) - min(gaps) < 0.05 * self.size and max(gaps) < 4 * self.size
+        words = [run.text for run in runs]
+        are_words = all(word[0].isalpha() and " " not in word for word in words)
+        if is_even and are_words and len(set(map(len, words))) > 1 and not self.flags & MONO:
+            runs[0].text, runs[0].right = " ".join(words), self.right
+            del runs[1:]
+
+
+def _take_as_next_cell(rows: list[Row], run: Run) -> bool:
+    """After a cell of several lines, a table goes back up to the line that its row began on."""
+    if run.baseline > rows[-1].baseline - 0.8 * run.size or run.left < rows[-1].right:
+        return False
+    for count in range(1, min(len(rows), _CELL_LINES)):
+        row, more = rows[-count - 1], rows[-count:]
+        if abs(row.baseline - run.baseline) > 0.2 * run.size:
+            continue
+        cell = row.runs[-1]
+        is_narrow = len(row.runs) > 1 or cell.right - cell.left < _CELL_EMS * cell.size
+        is_cell = all(
+            len(below.runs) == 1
+            and 0 < below.baseline - above.baseline < 1.6 * cell.size
+            and cell.left - cell.size < below.left < cell.right
+            and below.right < run.left
+            for above, below in pairwise([row, *more])
+        )
+        if not (is_narrow and is_cell and row.take(run)):
+            return False
+        for below in more:
+            cell.text = "".join(wrapped(cell.text, below.runs[0].text))
+            cell.right, row.bottom = max(cell.right, below.right), max(row.bottom, below.baseline)
+        del rows[-count:]
+        return True
+    return False
+
 
 def flows_of(runs: list[Run]) -> list[list[Row]]:
     """A flow is rows that stand one below the other."""
@@ -54,9 +94,11 @@ def flows_of(runs: list[Run]) -> list[list[Row]]:
     for column in _columns(runs):
         rows: list[Row] = []
         for run in column:
-            if not (rows and rows[-1].take(run)):
+            if not (rows and (rows[-1].take(run) or _take_as_next_cell(rows, run))):
                 rows.append(Row(run))
         for index, row in enumerate(rows):
+            if len(row.runs) > 2:
+                row.close_stretched_gaps()
             if index and _is_below(row, rows[index - 1]):
                 flows[-1].append(row)
             else:
@@ -87,7 +129,7 @@ def line_numbers(runs: list[Run]) -> dict[Run, None]:
 
 def _is_below(row: Row, above: Row) -> bool:
     drop, slack = row.baseline - above.baseline, 3 * row.size
-    is_near = 0 < drop < 3.2 * min(row.size, above.size)
+    is_near = drop > 0 and row.baseline - above.bottom < 3.2 * min(row.size, above.size)
     return is_near and row.left < above.right + slack and above.left < row.right + slack
 
 

@@ -92,7 +92,8 @@ def read_runs(size_t text_page):
     cdef int index, count = count_chars(page), letters = 0, bold = 0, mono = 0, votes = 0
     cdef unsigned int code, last_code = 0
     cdef bint has_space = False, is_downward, is_unspaced, is_raised
-    cdef double x, y, left, right, baseline, size, gap = 0, last_left = 0, last_baseline = 0
+    cdef double x, y, left, right, baseline, size, drop, shift
+    cdef double gap = 0, last_left = 0, last_baseline = 0
     cdef Rect box
     cdef Look look = Look(0, 1, 0, 0, 0)
     cdef Run run = None
@@ -119,11 +120,13 @@ def read_runs(size_t text_page):
         if run is not None:
             size = max(run.size, look.size)
             gap = max(left - run.right, run.left - right)
-            is_downward = (
-                (letters == 1 or run.flags & _DOWNWARD) and is_unspaced
-                and fabs(left - last_left) < 0.6 * size
-                and 0.3 * size < baseline - last_baseline < 1.15 * size
-            )
+            drop, shift = (baseline - last_baseline) / size, fabs(left - last_left) / size
+            if run.flags & _DOWNWARD:  # Punctuation stands in a corner of its square.
+                is_downward = shift < 0.9 and -0.1 < drop < 2.1
+            else:
+                is_downward = letters == 1 and is_unspaced and shift < 0.3 and 0.8 < drop < 1.15
+            if 0x590 <= code < 0x900 and 0x590 <= last_code < 0x900 and gap > 0:
+                gap = 0  # Arabic and Hebrew come in another order than they were drawn in.
             if (
                 look.angle != run.angle or (look.flags ^ run.flags) & _ARTIFACT
                 or ((look.flags ^ run.flags) & _PALE and size > 1.8 * min(run.size, look.size))
