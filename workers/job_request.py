@@ -99,6 +99,10 @@ class JobRequest(_Options):
     """Your uploads that give the same word here share one budget, in whatever batch they are."""
     index: bool = True
     """Whether search can find the purified text."""
+    destination: Text | None = Field(default=None, max_length=1000)
+    """An `s3://` prefix that the output is written to. The operator must have listed it."""
+    store: bool = False
+    """With a destination, also keep the job for review, search and download."""
     webhook_url: Text | None = Field(default=None, max_length=2000)
     """Called when the job ends. The operator must have listed its host."""
     webhook_secret: Text | None = Field(default=None, min_length=16, max_length=200)
@@ -127,7 +131,8 @@ class JobRequest(_Options):
                 "these criteria and the llm and cascade judges need a model, and this service has "
                 "none: its operator can name one with --model or PURIFY_MODEL. " + WITHOUT_MODEL
             )
-        return self.model_copy(update={"judge": judging.chosen_judge()})
+        index = self.index and (self.store or not self.destination)
+        return self.model_copy(update={"judge": judging.chosen_judge(), "index": index})
 
     def with_criteria(self, criteria: str | None) -> Self:
         """For a rerun. All stays but the webhook, the budget group and a judge unfit for them."""

@@ -55,7 +55,9 @@ class ServiceSettings(FromEnvironment):
     max_queued_jobs: int = Field(default=100_000, gt=0)
     """Unfinished jobs of one owner. Past it: 429."""
     allowed_sources: CommaList = ()
-    """The `s3://` prefixes that callers may submit, with commas between."""
+    """The `s3://` prefixes that callers may submit, with commas between. Each takes `{owner}`."""
+    allowed_destinations: CommaList = ()
+    """Likewise, those that callers may have their outputs written to."""
     webhook_hosts: CommaList = ()
     """The hosts, as `HOST` or `HOST:PORT`, that webhooks may call, with commas between."""
     retention_days: float | None = Field(default=None, gt=0)

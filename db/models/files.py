@@ -1,6 +1,7 @@
 """What was uploaded."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, func
@@ -19,6 +20,8 @@ class Batch(Base):
     name: Mapped[str]
     announced: Mapped[int | None]
     """How many files its sender meant to upload, so that a broken-off upload shows."""
+    submission: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    """If it was named by its `source`: whether to `sync`, and a hash of the listed `corpus`."""
     created_at: Mapped[Now]
 
 
@@ -42,6 +45,7 @@ class File(Base):
     sha256: Mapped[str | None]
     """None until a file submitted by its URL has been copied into the store."""
     source_url: Mapped[str | None]
+    source_stamp: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     revision: Mapped[Zero]
     """Counts the changes to its corrections."""

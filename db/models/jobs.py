@@ -23,27 +23,32 @@ from purify.db.models.files import File
 Status = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 ErrorKind = Literal["budget", "provider", "model", "input"]
 UNFINISHED = ("queued", "running", "paused")
-StepKind = Literal["plan", "count", "part", "merge", "rebuild", "index", "notify", "teach"]
+StepKind = Literal[
+    "plan", "count", "part", "merge", "rebuild", "index", "notify", "teach", "check", "manifest"
+]
 
 
 class Job(Base):
-    """One run of purifying over one file, or else a teaching.
+    """One run of purifying over one file; or else a teaching, a check or a batch's manifest.
 
-    A teaching has no file, so the inner join leaves it out of every query for jobs. The queue's own
-    code loads it with `WITH_TEACHINGS`.
+    Those have no file, so the inner join leaves them out of every query for jobs. The queue's own
+    code loads them with `WITH_TEACHINGS`.
     """
 
     __tablename__ = "jobs"
     __table_args__ = (
         Index(None, "owner", "created_at", "id"),
         Index("jobs_unfinished_idx", "owner", postgresql_where=text("finished_at IS NULL")),
+        Index(None, "output_url", postgresql_where=text("output_url IS NOT NULL")),
     )
 
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     file_id: Mapped[UUID] = mapped_column(
         ForeignKey("files.id", ondelete="CASCADE"), index=True, nullable=True
     )
-    batch_id: Mapped[UUID | None] = mapped_column(ForeignKey("batches.id"), index=True)
+    batch_id: Mapped[UUID | None] = mapped_column(
+        ForeignKey("batches.id", ondelete="CASCADE"), index=True
+    )
     """None for a job that ran one file of a batch again: the file's `batch_id` says where it is."""
     rerun_id: Mapped[UUID | None] = mapped_column(index=True)
     """Shared by the jobs that ran a whole batch again, or that named one `budget_group`."""
@@ -62,6 +67,8 @@ class Job(Base):
     counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
     outputs: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By variant, each a `Stored`."""
+    output_url: Mapped[str | None]
+    """Where in its destination its output goes."""
     rebuilt: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     """Of its newest corrected outputs: the file's `revision`, their `stamp`, whether they have
     been `fetched`; and the `error` of a rebuild that failed."""
@@ -75,6 +82,16 @@ class Job(Base):
     finished_at: Mapped[datetime | None]
 
     file: Mapped[File] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether the service keeps its documents and its output."""
+        return not self.output_url or bool(self.request.get("store"))
+
+    @property
+    def input_name(self) -> str:
+        """An output may hold it, so for a destination it is the name that the command would use."""
+        return (self.output_url and self.file.source_url) or self.file.path
 
     @hybrid_property
     def group_id(self) -> UUID:

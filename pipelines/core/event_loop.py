@@ -19,7 +19,8 @@ def while_waiting(poll: Callable[[], object]) -> Iterator[None]:
 
     If it raises, the call to the model is cancelled, and stops spending.
     """
-    token = _poll.set(poll)
+    outer = _poll.get()
+    token = _poll.set(lambda: (outer(), poll()))
     try:
         yield
     finally:

@@ -83,6 +83,16 @@ def stamp(url: str) -> str | None:
             return None
 
 
+def stamps(prefix: str) -> dict[str, str]:
+    """Of all that lies under a prefix of an S3 bucket, by URL. The bucket must exist."""
+    with _explained(prefix, InputError):
+        filesystem, path = filesystem_of(prefix)
+        if not filesystem.exists(path.partition("/")[0]):
+            raise FileNotFoundError
+        found = filesystem.find(path, detail=True)
+        return {f"s3://{key}": _stamp(info) for key, info in found.items()}
+
+
 def upload(local_path: str, url: str) -> None:
     with _explained(url, SettingsError):
         filesystem, path = filesystem_of(url)
@@ -120,7 +130,8 @@ class _Reader(io.RawIOBase):
 
 def _stamp(info: dict[str, Any]) -> str:
     version = next((info[key] for key in _VERSION_KEYS if key in info), None)
-    return f"{info['size']} {version}"
+    # Some stores quote an ETag in a header and not in a listing.
+    return f"{info['size']} {version}".replace('"', "")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple, Protocol
 
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.errors import InputError, StoreAway
 from purify.pipelines.core.outcome import Failure
 from purify.pipelines.pieces import CorpusOptions, Piece, read_documents
 from purify.pipelines.sampling.reservoir import Reservoir, by_size
@@ -127,8 +127,7 @@ def sample_with(
         sample.chances = by_size(sizes, number, Random(seed))
         for index, share in shares(sizes, sample.chances).items():
             if index not in sample.readings:
-                pieces, random = math.ceil(share * size), Random(f"{seed} {index}")
-                quota = Quota(pieces, share * read_bytes, share * _PARSED_BYTES, random)
+                quota = quota_of(share, size, read_bytes, Random(f"{seed} {index}"))
                 sample.readings[index] = read(index, quota)
         found = sum(document.size > 0 for document in sample.documents)
         if found >= size or number >= len(sizes):
@@ -141,6 +140,10 @@ def shares(sizes: Sequence[float], chances: dict[int, float]) -> dict[int, float
     stands_for = {index: (sizes[index] + 1) / chance for index, chance in chances.items()}
     whole = sum(stands_for.values())
     return {index: size / whole for index, size in stands_for.items()}
+
+
+def quota_of(share: float, size: int, read_bytes: float, random: Random) -> Quota:
+    return Quota(math.ceil(share * size), share * read_bytes, share * _PARSED_BYTES, random)
 
 
 def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
@@ -156,6 +159,8 @@ def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
                 break
             reservoir.add(piece, len(piece.payload) + 1)
             position, count = piece.position, count + 1
+    except StoreAway:
+        raise  # A sample without the files that were slow to come would pass for a fair one.
     except InputError as error:
         reason = str(error).removeprefix(f"{file.name}: ")
         return Reading(failures=[Failure(name=file.name, reason=reason)])

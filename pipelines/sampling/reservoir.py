@@ -3,37 +3,48 @@
 import heapq
 import math
 from collections.abc import Iterable
-from itertools import count
 from random import Random
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+"""Steps of this length give each item a uniform number, and neighbours unlike ones. So a sample
+is spread evenly over its stream, which may be sorted."""
 
 
 class Reservoir(Generic[T]):
     """Holds `least` items of a stream, and more for as long as their weights fit in `room`."""
 
     def __init__(self, least: int, random: Random, room: float = 0) -> None:
-        self._least, self._random, self._room = least, random, room
+        self._least, self._room, self._start = least, room, random.random()
         self._held: list[tuple[float, int, float, T]] = []
-        self._weight = self._bar = 0.0
-        self._numbers = count()
+        self._weight = self._in_all = self._bar = 0.0
+        self._count = 0
 
     def add(self, item: T, weight: float) -> None:
-        priority = weight / (1 - self._random.random())
+        self._count += 1
+        self._in_all += weight
+        priority = weight / (1 - (self._start + self._count * _GOLDEN) % 1)
         if priority <= self._bar:
             return
-        heapq.heappush(self._held, (priority, next(self._numbers), weight, item))
+        heapq.heappush(self._held, (priority, self._count, weight, item))
         self._weight += weight
         while len(self._held) > self._least and self._weight > self._room:
             self._bar, _, gone, _ = heapq.heappop(self._held)
             self._weight -= gone
 
     def drawn(self) -> list[tuple[T, float]]:
-        """In the stream's order, each with the chance that it had."""
-        bar = self._bar or -math.inf
+        """In the stream's order, each with its chance. Weights over chances add up to the whole."""
+        left, rest, each = len(self._held), self._in_all, 0.0
+        if left < self._count:
+            # The largest stand for themselves alone, and the others share the rest equally.
+            for weight in sorted((entry[2] for entry in self._held), reverse=True):
+                if weight < (each := rest / left):
+                    break
+                left, rest = left - 1, rest - weight
         in_order = sorted(self._held, key=lambda entry: entry[1])
-        return [(item, weight / bar if weight < bar else 1.0) for _, _, weight, item in in_order]
+        return [(item, weight / each if weight < each else 1.0) for _, _, weight, item in in_order]
 
 
 def by_size(sizes: Iterable[float], number: int, random: Random) -> dict[int, float]:

@@ -31,6 +31,10 @@ def _options(command: Any) -> Any:
     "--budget", type=read_budget, metavar="USD|none", help="For the new run; it pauses there."
 )
 @click.option("--index/--no-index", default=None, help="Whether search can find the text.")
+@click.option(
+    "-o", "--output", "destination", metavar="s3://PREFIX", help="Write the outputs there."
+)
+@click.option("--store", is_flag=True, default=None, help="Keep what went only to a destination.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object.")
 @with_client
 def command(

@@ -11,15 +11,34 @@ import click
 from purify.cli.options.client import with_client
 from purify.cli.options.flags import run_options
 from purify.cli.terminal import following, teachings
+from purify.cli.terminal.summary import counted, describe_size
 from purify.client import Client
-from purify.client.replies import Batch, Job
+from purify.client.replies import Batch, Estimate, Job
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.llm import read_budget
 from purify.pipelines.options.model import OPTIONS, Options
 
 
 @click.command("upload")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "-o",
+    "--output",
+    "destination",
+    metavar="s3://PREFIX",
+    help="The workers write the outputs there.",
+)
+@click.option(
+    "--store", is_flag=True, default=None, help="With -o: also keep it for review and search."
+)
+@click.option(
+    "--sync",
+    is_flag=True,
+    default=None,
+    help="With -o: remove the outputs that Purify wrote for inputs that are gone.",
+)
+@click.option("--dry-run", is_flag=True, help="Say from a sample what it would cost, and stop.")
 @click.option("--wait", is_flag=True, help="Follow the work to its end.")
 @click.option(
     "--teach",
@@ -47,16 +66,35 @@ from purify.pipelines.options.model import OPTIONS, Options
 def command(
     client: Client,
     inputs: tuple[str, ...],
+    dry_run: bool,
     wait: bool,
     teach: bool,
     as_json: bool,
     options: Options,
     **settings: Any,
 ) -> None:
-    """Send files, folders or s3:// prefixes to the service. A folder becomes one batch."""
+    """Send files, folders or s3:// prefixes and globs to the service. Each but a file is a batch.
+
+    With -o, a prefix that is sent again has only its new and changed files cleaned.
+    """
     for each in OPTIONS:
         if (value := getattr(options, each.name)) != each.default:
             settings[each.name] = value
+    if not settings["destination"] and (settings["store"] or settings["sync"]):
+        raise click.UsageError("--store and --sync go with a destination: name one with -o")
+    if settings["destination"]:
+        if len(inputs) > 1:
+            raise click.UsageError(
+                "-o takes one INPUT, or their outputs might collide: quote a glob"
+            )
+        if settings["index"] and not settings["store"]:
+            raise click.UsageError("search needs the text: add --store")
+        if teach:
+            raise click.UsageError("--teach would write its first run to -o: use `purify train`")
+    if settings["sync"] and "://" not in inputs[0]:
+        raise click.UsageError("--sync needs an s3:// INPUT, which the service can list")
+    if dry_run and teach:
+        raise click.UsageError("--dry-run cannot price --teach")
     if teach:
         if not options.criteria or options.student or options.judge not in (None, "local"):
             raise click.UsageError("--teach needs --criteria, and takes no --student or --judge")
@@ -66,6 +104,9 @@ def command(
     for name in inputs:
         if "://" not in name and not Path(name).exists():
             raise InputError(f"{name}: no such file or folder")
+    if dry_run:
+        _estimate(client, inputs, settings, as_json=as_json)
+        return
     if len(inputs) > 1:
         settings["budget_group"] = uuid4().hex
     sent: list[Job | Batch] = []
@@ -86,3 +127,34 @@ def command(
         sent = list(teachings.teach_and_run_again(client, sent, **teaching))
     if wait:
         following.wait_and_exit(client, sent, as_json=as_json)
+
+
+def _estimate(
+    client: Client, inputs: tuple[str, ...], settings: dict[str, Any], *, as_json: bool
+) -> None:
+    del settings["batch_id"], settings["transport"], settings["sync"]
+    for name in inputs:
+        found = client.estimate(name, **settings)
+        click.echo(json.dumps(asdict(found)) if as_json else _describe(name, found))
+        for problem in found.problems:
+            following.warn(problem)
+
+
+def _describe(name: str, found: Estimate) -> str:
+    amounts = f"{counted(found.documents, 'document')} and {describe_size(found.size)} of text"
+    lines = [
+        f"{following.plain(name)}: {counted(found.files, 'file')} to clean, with about {amounts}"
+    ]
+    if found.unchanged or found.stale:
+        lines.append(f"{found.unchanged:,} more are unchanged, and {found.stale:,} inputs are gone")
+    if not found.model:
+        return "\n".join([*lines, "This judge calls no model, and costs nothing."])
+    cost = found.cost
+    dollars = "an unknown price" if cost["dollars"] is None else in_dollars(cost["dollars"])
+    tokens = cost["prompt_tokens"] + cost["completion_tokens"]
+    told = (
+        f"{found.model}: about {counted(cost['requests'], 'request')}, {tokens:,} tokens, {dollars}"
+    )
+    if found.budget is not None and (cost["dollars"] or 0) > found.budget:
+        told += f", which is over the budget of {in_dollars(found.budget)}"
+    return "\n".join([*lines, told])

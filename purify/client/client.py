@@ -10,16 +10,27 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 from urllib.parse import quote
 
-from purify.client import folders, saving, students
+from purify.client import estimates, folders, saving, students
 from purify.client.connection import Connection
 from purify.client.fetching import Offer, Progress, fetch
-from purify.client.replies import Batch, Hit, Hits, Job, Student, Teaching, Token, Upload
+from purify.client.replies import (
+    Batch,
+    Check,
+    Estimate,
+    Hit,
+    Hits,
+    Job,
+    Student,
+    Teaching,
+    Token,
+    Upload,
+)
 from purify.client.sending import as_text, send_file
 from purify.pipelines.core.errors import InputError, ServiceError, SettingsError
 from purify.pipelines.options.llm import NO_CAP
 
 StrPath = str | os.PathLike[str]
-Followed = TypeVar("Followed", Job, Batch, Teaching)
+Followed = TypeVar("Followed", Job, Batch, Teaching, Check)
 UploadTransport = Literal["http", "nplt"]
 Transport = Literal["http", "nplt", "rdt"]
 
@@ -30,8 +41,8 @@ class Client:
     """Without arguments it reads PURIFY_URL and PURIFY_API_KEY, or finds a running `purify up`.
 
     `settings`, wherever it appears, are the options of `purify.clean`, and the service's own
-    `index`, `budget` and webhook. `student` is the path of a file made by `purify train`, or the
-    name or id of a student that the service has.
+    `index`, `budget`, `destination`, `store` and webhook. `student` is the path of a file made by
+    `purify train`, or the name or id of a student that the service has.
     """
 
     def __init__(self, url: str | None = None, api_key: str | None = None) -> None:
@@ -56,8 +67,9 @@ class Client:
         transport: UploadTransport = "http",
         **settings: Any,
     ) -> Batch:
-        """Send a folder as one batch, or submit an `s3://` prefix for the service to fetch.
+        """Send a folder as one batch, or submit an `s3://` prefix or glob for the service to fetch.
 
+        With `destination`, only what has changed is cleaned, and `sync` removes what is gone.
         With `batch_id`, an earlier batch is filled up: the files that it has are not sent again.
         """
         _check(transport, UploadTransport, "an upload")
@@ -66,6 +78,8 @@ class Client:
             return Batch.from_json(
                 self._post("/api/batches", fields | {"source": source}, once=True)
             )
+        if fields.pop("sync", None):
+            raise SettingsError("sync needs an s3:// source, which the service can list")
         files = folders.files_in(source, settings)
         sent = {job.path for job in self.jobs(batch_id=batch_id)} if batch_id else set()
         if is_new := not batch_id:
@@ -85,6 +99,13 @@ class Client:
             error.args = (f"{error}\n{rest}",)
             raise
         return self.batch(batch_id)
+
+    def estimate(self, source: StrPath, criteria: str | None = None, **settings: Any) -> Estimate:
+        """What uploading this file, folder or `s3://` prefix would cost, from a sample of it."""
+        fields, name = self._fields(criteria, settings), os.fspath(source)
+        if "://" in name:
+            return Estimate.from_json(self._post("/api/estimates", fields | {"source": name}))
+        return estimates.of_files(name, fields, lambda body: self._post("/api/estimates", body))
 
     def job(self, job_id: str) -> Job:
         return Job.from_json(self._connection.json("GET", f"/api/jobs/{_id(job_id)}"))
@@ -174,6 +195,27 @@ class Client:
     def resume_teaching(self, teaching_id: str, budget: float | str | None = None) -> Teaching:
         path = f"{_teaching(teaching_id)}/resume"
         return Teaching.from_json(self._post(path, _given({"budget": budget})))
+
+    def check(
+        self, *, job_id: str | None = None, batch_id: str | None = None, **settings: Any
+    ) -> Check:
+        """Start to compare a job or a batch with the service's LLM, on a random sample.
+
+        Its `settings` are `sample`, `seed`, `criteria` and `budget`.
+        """
+        body = _given(settings | {"job_id": job_id, "batch_id": batch_id})
+        return Check.from_json(self._post("/api/checks", body, once=True))
+
+    def wait_check(self, check_id: str, timeout: float | None = None) -> Check:
+        path = _check_path(check_id)
+        return follow(lambda: Check.from_json(self._connection.json("GET", path)), timeout)
+
+    def cancel_check(self, check_id: str) -> Check:
+        return Check.from_json(self._post(f"{_check_path(check_id)}/cancel", {}))
+
+    def resume_check(self, check_id: str, budget: float | str | None = None) -> Check:
+        path = f"{_check_path(check_id)}/resume"
+        return Check.from_json(self._post(path, _given({"budget": budget})))
 
     def students(self) -> list[Student]:
         """Newest first."""
@@ -355,6 +397,10 @@ def _id(value: str) -> str:
 
 def _teaching(teaching_id: str) -> str:
     return f"/api/teachings/{_id(teaching_id)}"
+
+
+def _check_path(check_id: str) -> str:
+    return f"/api/checks/{_id(check_id)}"
 
 
 def _batch(batch_id: str) -> str:

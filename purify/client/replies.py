@@ -38,6 +38,7 @@ class Job(_Reply):
     settings: dict[str, Any] = field(default_factory=dict)
     earlier_job_id: str | None = None
     """If it failed or was cancelled: the job before it whose output can still be fetched."""
+    output_url: str | None = None
     understood: str | None = None
     """What the criteria were taken to mean, if they needed no model."""
 
@@ -56,6 +57,39 @@ class Batch(_Reply):
     cost: dict[str, Any]
     earlier: int = 0
     """Files whose rerun failed or was cancelled, and which have an output from before."""
+    manifest: str | None = None
+    """With a destination: the address of the list of what was written, once it has ended."""
+    changes: dict[str, int] = field(default_factory=dict)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Check(_Reply):
+    check_id: str
+    job_id: str | None
+    batch_id: str | None
+    status: str
+    model: str
+    caveat: str
+    cost: dict[str, Any]
+    error: str | None
+    report: dict[str, Any] | None
+    """Once it is done: `content_lost`, `junk_left`, `worst`, `advice` and more."""
+
+
+@dataclass(frozen=True)
+class Estimate(_Reply):
+    files: int
+    documents: int
+    size: int
+    """Of their text, in bytes."""
+    cost: dict[str, Any]
+    seconds: float
+    model: str | None
+    budget: float | None
+    unchanged: int
+    stale: int
+    problems: list[str]
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def running_s3():
         server.folder.mkdir()
         command = [rclone, "serve", "s3", server.folder, f"--addr=127.0.0.1:{server.port}"]
         command += [f"--auth-key={server.key},{server.secret}"]
-        child = Child(
+        child = server.child = Child(
             "rclone", command, log=folder / "log", pid_file=folder / "pid", env={"HOME": name}
         )
         child.start()

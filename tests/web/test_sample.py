@@ -7,12 +7,12 @@ import json
 import random
 import re
 import tarfile
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 from purify.pipelines.pieces import CorpusOptions
-from purify.pipelines.pieces.sampling import FileStart, read_sample
+from purify.pipelines.sampling.starts import FileStart, sample_starts
 
 
 @cache
@@ -60,8 +60,8 @@ def packed(name, records):
 def test_the_start_of_a_file_stands_for_the_whole(name, sent):
     data = packed(name, rows(1000)[:400])
     start = FileStart(name, io.BytesIO(data[:sent]), len(data[:sent]), len(data))
-    sample = read_sample(start, CorpusOptions(), 100_000)
-    assert (sample.problems, sample.share < 0.1) == ([], True)
+    sample = sample_starts([start], CorpusOptions())
+    assert (sample.failures, sample.share < 1) == ([], bool(sent))
     assert len(sample.documents) / sample.share == pytest.approx(400, rel=0.06)
 
 
@@ -86,6 +86,24 @@ def test_the_page_prices_a_run_within_15_percent(page, account, tmp_path, files,
     assert prices == pytest.approx([cost, cost], rel=0.15)
 
 
+def test_one_large_file_among_pages_is_priced_and_shows_its_repeated_lines(page, account, tmp_path):
+    """Its rows are sorted by length, and it comes last."""
+    paths = [tmp_path / f"{n:02}.html" for n in range(45)]
+    for number, path in enumerate(paths):
+        path.write_text(f"<p>Page {number}</p><script>{'x' * 20_000}</script>")
+    texts = (f"Row {n}\n{'word ' * (n // 4)}{n}\nOur footer\n" for n in range(1500))
+    pads = ("p" * (2000 if n < 1200 else 50_000) for n in range(1500))
+    lines = (json.dumps({"text": a, "pad": b}) + "\n" for a, b in zip(texts, pads, strict=True))
+    (large := tmp_path / "z.jsonl").write_text("".join(lines))
+    page.goto("/upload")
+    page.locator("input[type=file]").first.set_input_files([*paths, large])
+    page.locator("[name=drop_repeated]").evaluate("field => field.value = 100")
+    page.get_by_role("button", name="Try on a sample").click()
+    figures = page.locator("#trial .figures").inner_text().replace(",", "")
+    assert int(re.search(r"Documents\D+(\d+)", figures)[1]) == pytest.approx(1545, rel=0.25)
+    assert "1 of the first 3 lines would go" in page.locator("#trial").inner_text()
+
+
 def test_an_owners_samples_share_one_budget(account):
     from purify.workers.job_request import JobRequest
     from purify.workers.jobs.estimates import from_sample
@@ -93,7 +111,8 @@ def test_an_owners_samples_share_one_budget(account):
     def attempt(key, budget):
         start = FileStart("a.txt", io.BytesIO(b"Body\nJUNK\n"), 10, 10)
         caller = account.cluster.caller(key)
-        return from_sample(account.cluster.service, caller, [start], 10, JobRequest(budget=budget))
+        read = partial(sample_starts, [start])
+        return from_sample(account.cluster.service, caller, read, JobRequest(budget=budget))
 
     budget = 8 * attempt(account.key, 1).paid.dollars
     samples = [attempt(account.key, budget) for _ in range(8)]

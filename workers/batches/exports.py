@@ -77,6 +77,8 @@ def _done(service: Service, batch: Batch, named: Mapping[str, Job]) -> dict[str,
     if not done:
         hint = f". {_EARLIER}" if _rerun_in_vain(service, batch) else ""
         raise Conflict(f"no file of the batch is done{hint}")
+    for job in done.values():
+        documents.check_stored(job)
     return done
 
 

@@ -12,6 +12,7 @@ from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
 from purify.workers.access import owned
+from purify.workers.destinations import manifests
 from purify.workers.errors.refusals import Conflict, NotFound
 from purify.workers.files import retention
 from purify.workers.job_request import JobRequest
@@ -40,6 +41,8 @@ def retry(service: Service, caller: Caller, batch_id: UUID) -> None:
             lifecycle.check_backlog(service, session, caller.owner, len(jobs))
         for job in jobs:
             lifecycle.reopen(service, session, job)
+        if not jobs and (manifest := manifests.of_batch(session, batch_id)) and manifest.error:
+            manifests.start(session, caller.owner, batch_id, manifest.request["destination"])
 
 
 def resume(service: Service, caller: Caller, batch_id: UUID, budget: float | None) -> None:
@@ -58,6 +61,8 @@ def stop_waiting(service: Service, caller: Caller, batch_id: UUID) -> None:
     with service.transaction() as session:
         batch = owned(session, Batch, caller, batch_id)
         batch.announced = session.scalar(select(func.count()).where(File.batch_id == batch_id))
+        if job := session.scalar(latest_jobs(batch_id).limit(1)):
+            manifests.start_after_last(session, job)
 
 
 def purify_again(

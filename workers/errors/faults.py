@@ -4,8 +4,10 @@ from psycopg.errors import DiskFull
 from redis import RedisError
 from sqlalchemy import exc
 
+from purify.pipelines.core.errors import StoreAway
+
 DATABASE_FAULTS = (exc.OperationalError, exc.InternalError, exc.TimeoutError)
-_PASSING = (OSError, RedisError, *DATABASE_FAULTS)
+_PASSING = (OSError, StoreAway, RedisError, *DATABASE_FAULTS)
 _S3_CLIENTS = ("botocore", "aiobotocore", "aiohttp")
 _AWAY = "the database cannot be reached"
 
@@ -17,6 +19,8 @@ def is_transient(error: BaseException) -> bool:
 
 def describe(error: BaseException) -> str:
     """Safe for callers and logs: an exception's own message may quote a document or a password."""
+    if isinstance(error, StoreAway):
+        return "the bucket cannot be reached"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     if is_database_full(error):

@@ -18,7 +18,7 @@ from purify.db.store import Stored
 from purify.workers.access import owned, require
 from purify.workers.errors.refusals import Conflict, NotFound
 from purify.workers.jobs import lifecycle
-from purify.workers.results import rebuilding
+from purify.workers.results import documents, rebuilding
 from purify.workers.service import Service
 
 Variant = Literal["purified", "original", "deletions"]
@@ -181,6 +181,7 @@ def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None)
 
 def _stored(file: File, job: Job | None, variant: str) -> Stored:
     if job is not None:
+        documents.check_stored(job)
         if variant not in job.outputs:
             raise NotFound("the job has run again since this link was made: ask for a new one")
         return Stored(**job.outputs[variant])

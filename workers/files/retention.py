@@ -10,6 +10,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from purify.db.keys import Caller
+from purify.db.models.checks import Check
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
 from purify.db.models.teachings import Teaching
@@ -74,8 +75,10 @@ def _delete_rows(service: Service, session: Session, file_ids: Sequence[UUID]) -
         session.execute(update(Batch).where(same).values(announced=Batch.announced - gone))
         others = select(File.id).where(File.batch_id == batch_id).exists()
         sources += session.scalars(delete(Batch).where(same, ~others).returning(Batch.id))
-    teachings = select(Teaching.id).where(Teaching.source_id.in_(sources))
-    session.execute(delete(Job).where(Job.id.in_(teachings)))
+    for table in (Teaching, Check):
+        session.execute(
+            delete(Job).where(Job.id.in_(select(table.id).where(table.source_id.in_(sources))))
+        )
     folders = [*map(layout.upload_folder, file_ids), *map(layout.job_folder, job_ids)]
     # A worker may write to the job's folder until it learns that its lease is gone.
     trash.add(session, folders, service.settings.lease_seconds)

@@ -65,6 +65,7 @@ class Incoming:
         idempotency_key: str | None = None,
     ) -> Accepted:
         request = (request or JobRequest()).resolved(self._service.settings)
+        request = lifecycle.with_destination(self._service, self._caller.owner, request)
         lifecycle.check_budget(self._service, self._caller, request.budget)
         file = File(
             id=self._id,

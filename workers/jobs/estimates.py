@@ -1,8 +1,8 @@
-"""Tries a job's settings on the start of its files, and works out what the whole would cost."""
+"""Tries a job's settings on a sample of its files, and works out what the whole would cost."""
 
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,9 +20,13 @@ from purify.pipelines.core.verdict import NoVerdict, Usage
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.judges.registry import make_judge
+from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.pieces.estimate import RunEstimate
-from purify.pipelines.pieces.sampling import FileSample, FileStart, read_sample
+from purify.pipelines.sampling.files import Sample
+from purify.pipelines.sampling.first_pass import with_first_pass
+from purify.pipelines.sampling.pricing import price
 from purify.pipelines.stats.cost import Estimate
 from purify.workers.access import require
 from purify.workers.errors.refusals import NotFound, Refusal
@@ -32,7 +36,6 @@ from purify.workers.judging.ledger import job_ledger
 from purify.workers.results.stats import spread
 from purify.workers.service import Service
 
-_READ_BYTES = 2 << 20
 _TRIED_DOCUMENTS = 3
 _TRIED_CHARACTERS = 20_000
 _TRIED_LINES = 400
@@ -41,26 +44,60 @@ _MOST_SECONDS = 120
 
 
 @dataclass
-class Sample:
+class Trial:
     tried: list[Purified] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     paid: Usage = field(default_factory=Usage)
     share_read: float = 1.0
-    """Of all the bytes to be uploaded. The figures below are scaled up from it."""
+    """Of all the documents. The figures below are scaled up from it."""
     estimate: RunEstimate = field(default_factory=RunEstimate)
     seconds: float = 0
     budget: float | None = None
 
 
+def priced(service: Service, caller: Caller, sample: Sample, request: JobRequest) -> RunEstimate:
+    """No model is asked."""
+    with _settings(service, caller, request) as settings:
+        return _price(service, caller, sample, settings)
+
+
 def from_sample(
-    service: Service,
-    caller: Caller,
-    starts: Sequence[FileStart],
-    total_size: int,
-    request: JobRequest,
-) -> Sample:
+    service: Service, caller: Caller, read: Callable[[CorpusOptions], Sample], request: JobRequest
+) -> Trial:
     """Blocks. Nothing is stored, but what the model is paid counts in the service's totals."""
     require(caller, "write")
+    request, llm = request.resolved(service.settings), service.settings.llm
+    sample = read(request.corpus_options(service.settings.limits))
+    trial = Trial(budget=service.settings.cap(request.budget), share_read=sample.share)
+    trial.problems = [failure.message for failure in sample.failures]
+    by_file: dict[int, list[Document]] = {}
+    for group in sample.groups:
+        if texts := [each for each in group.documents if each.text.strip()]:
+            by_file.setdefault(group.file, []).extend(texts)
+    if not by_file:
+        raise Refusal(trial.problems[0] if trial.problems else "the sample holds no text")
+
+    # The files that stand for the most are shown, since a run is mostly like them.
+    largest = sorted(by_file, key=lambda file: -sample.chances[file])[:_TRIED_DOCUMENTS]
+    picked, each_gives = [by_file[file] for file in largest], -(-_TRIED_DOCUMENTS // len(largest))
+    chosen = [_opening(document) for each in picked for document in spread(each, each_gives)]
+    asked = _filled(chosen, picked[0])
+    with _settings(service, caller, request) as settings:
+        trial.estimate = _price(service, caller, sample, settings)
+        # A provider's batch would answer in hours.
+        now = replace(settings, llm=replace(settings.llm, batch=False))
+        judge = with_first_pass(_unsaved_judge(service, caller, now), sample, request.options)
+        expected = judge.estimate(asked)
+        _judge(judge, asked, trial)
+    if expected and len(trial.tried) == len(asked):
+        trial.estimate.cost = _calibrated(trial.estimate.cost, expected, trial.paid, llm)
+    trial.tried = [each for each in trial.tried if each.document in chosen]
+    trial.seconds = trial.estimate.cost.seconds(llm)
+    return trial
+
+
+@contextmanager
+def _settings(service: Service, caller: Caller, request: JobRequest) -> Iterator[JudgeSettings]:
     with TemporaryDirectory() as folder:
         student = None
         if request.student:
@@ -68,67 +105,20 @@ def from_sample(
                 if not students.hold(session, caller.owner, request.student):
                     raise NotFound(f"no such student: {request.student}")
                 student = str(students.fetch(service, request.student, Path(folder)))
-        return _try(service, caller, starts, total_size, request, student)
+        model = service.settings.llm.model
+        yield request.judge_settings(service.settings, student=student, model=model)
 
 
-def _try(
-    service: Service,
-    caller: Caller,
-    starts: Sequence[FileStart],
-    total_size: int,
-    request: JobRequest,
-    student: str | None,
-) -> Sample:
-    request, llm = request.resolved(service.settings), service.settings.llm
-    options = request.corpus_options(service.settings.limits)
-    sample = Sample(budget=service.settings.cap(request.budget))
-    read = [read_sample(start, options, _READ_BYTES // len(starts)) for start in starts]
-    sample.problems = [problem for each in read for problem in each.problems]
-    texts = [found for each in read if (found := [d for d in each.documents if d.text.strip()])]
-    if not texts:
-        raise Refusal(sample.problems[0] if sample.problems else "the sample holds no text")
-
-    # Each start stands for its own file, and together they stand for the files that were not sent.
-    unsent = max(total_size / max(sum(start.whole_size for start in starts), 1), 1)
-    covered = sum(each.share * start.whole_size for each, start in zip(read, starts, strict=True))
-    sample.share_read = min(covered / max(total_size, 1), 1)
-    settings = request.judge_settings(service.settings, student=student, model=llm.model)
-    unsaved = Job(id=uuid4(), owner=caller.owner, batch_id=spending.sample_budget(caller.owner))
-    sample.estimate = _estimate(make_judge(settings, job_ledger(service, unsaved)), read, unsent)
-
-    picked = spread(texts, _TRIED_DOCUMENTS)
-    each_gives = -(-_TRIED_DOCUMENTS // len(picked))
-    chosen = [_opening(document) for each in picked for document in spread(each, each_gives)]
-    asked = _filled(chosen, picked[0])
-    # A provider's batch would answer in hours.
-    now = replace(settings, llm=replace(settings.llm, batch=False))
-    judge = make_judge(now, job_ledger(service, unsaved))
-    expected = judge.estimate(asked)
-    _judge(judge, asked, sample)
-    if expected and len(sample.tried) == len(asked):
-        sample.estimate.cost = _calibrated(sample.estimate.cost, expected, sample.paid, llm)
-    sample.tried = [each for each in sample.tried if each.document in chosen]
-    sample.seconds = sample.estimate.cost.seconds(llm)
-    return sample
+def _unsaved_judge(service: Service, caller: Caller, settings: JudgeSettings) -> Judge:
+    job = Job(id=uuid4(), owner=caller.owner, batch_id=spending.sample_budget(caller.owner))
+    return make_judge(settings, job_ledger(service, job))
 
 
-def _estimate(judge: Judge, files: Sequence[FileSample], scale: float) -> RunEstimate:
-    total = RunEstimate()
-    try:
-        # Each file is a job of its own, so short documents share requests only within one.
-        for file in files:
-            for group in file.groups:
-                total.add(group, judge, scale / file.share)
-    finally:
-        judge.close()
-    total.documents = round(scale * sum(map(_count, files)))
-    return total
-
-
-def _count(file: FileSample) -> float:
-    """A file that is one text stays one, however little of it was read."""
-    places = {(document.name, document.row) for document in file.documents}
-    return 1 if len(places) == 1 and file.documents[0].row is None else len(places) / file.share
+def _price(
+    service: Service, caller: Caller, sample: Sample, settings: JudgeSettings
+) -> RunEstimate:
+    with closing(_unsaved_judge(service, caller, settings)) as judge:
+        return price(sample, judge)
 
 
 def _filled(chosen: list[Document], others: Sequence[Document]) -> list[Document]:
@@ -153,7 +143,7 @@ def _calibrated(cost: Estimate, expected: Estimate, paid: Usage, llm: LlmSetting
     return replace(tokens, dollars=each and each * cost.requests)
 
 
-def _judge(judge: Judge, documents: Sequence[Document], sample: Sample) -> None:
+def _judge(judge: Judge, documents: Sequence[Document], trial: Trial) -> None:
     deadline = time.monotonic() + _MOST_SECONDS
 
     def check_time() -> None:
@@ -164,16 +154,16 @@ def _judge(judge: Judge, documents: Sequence[Document], sample: Sample) -> None:
         try:
             results = purify(documents, judge)
         except TimeoutError:
-            sample.problems.append(f"the model did not answer in {_MOST_SECONDS} s")
+            trial.problems.append(f"the model did not answer in {_MOST_SECONDS} s")
         except Paused as error:
-            sample.problems.append(f"all your samples of one day share one budget: {error}")
+            trial.problems.append(f"all your samples of one day share one budget: {error}")
         else:
             for document, result in zip(documents, results, strict=True):
                 if isinstance(result, NoVerdict):
-                    sample.problems.append(f"{document.place}: {result.reason}")
+                    trial.problems.append(f"{document.place}: {result.reason}")
                 else:
-                    sample.tried.append(result)
-    sample.paid = judge.spent or Usage()
+                    trial.tried.append(result)
+    trial.paid = judge.spent or Usage()
 
 
 def _opening(document: Document) -> Document:

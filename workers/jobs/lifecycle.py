@@ -15,7 +15,9 @@ from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.judge import JUDGES
 from purify.pipelines.options.llm import NO_CAP
+from purify.pipelines.streams.names import output_name
 from purify.workers.access import owned
+from purify.workers.destinations import allowed, manifests, written
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal, TooBusy
 from purify.workers.job_request import JobRequest
 from purify.workers.judging import students
@@ -53,8 +55,16 @@ def start(
     request: JobRequest,
     batch_id: UUID | None = None,
     rerun_id: UUID | None = None,
+    output_url: str | None = None,
 ) -> Job:
-    request = request.resolved(service.settings)
+    """`output_url` is for a caller that has named all the outputs of a batch."""
+    if file in session and (last := latest(session, file.id)):
+        request = _placed_like(last, request)
+        names = (each.corpus_options() for each in (JobRequest(**last.request), request))
+        is_same = len({output_name(file.path, each) for each in names}) == 1
+        if is_same and request.destination == last.request.get("destination"):
+            output_url = last.output_url
+    request = with_destination(service, file.owner, request.resolved(service.settings))
     if request.student and not students.hold(session, file.owner, request.student):
         raise NotFound(f"no such student: {request.student}")
     if request.budget_group and not rerun_id:
@@ -68,10 +78,35 @@ def start(
         model=service.settings.llm.model if request.calls_model else None,
         budget=service.settings.cap(request.budget),
     )
+    if request.destination:
+        with session.no_autoflush:
+            job.output_url = output_url or written.free_url(session, file, request)
+    if not job.is_stored:
+        job.planned, job.parts_planned = True, 1
     session.add(job)
     session.flush()
-    steps.add(session, job, "plan")
+    if request.drop_repeated and not job.is_stored:
+        steps.add_held(session, job, "part", {0: {}})
+        start_parts(service, session, job)
+    else:
+        steps.add(session, job, "plan" if job.is_stored else "part")
     return job
+
+
+def with_destination(service: Service, owner: str, request: JobRequest) -> JobRequest:
+    """Refuses one that this owner may not write to."""
+    if not request.destination:
+        return request
+    checked = allowed.checked_destination(service.settings, owner, request.destination)
+    return request.model_copy(update={"destination": checked})
+
+
+def _placed_like(last: Job, request: JobRequest) -> JobRequest:
+    """Whatever else a rerun changes, a file keeps its destination, and stays stored if it is."""
+    if not (destination := request.destination or last.request.get("destination")):
+        return request
+    store = request.store or last.is_stored
+    return request.model_copy(update={"destination": destination, "store": store})
 
 
 def purify_again(
@@ -125,7 +160,7 @@ def merge_if_ready(session: Session, job: Job) -> None:
 
 def pause(session: Session, job: Job, reason: str) -> None:
     job.status, job.error = "paused", reason
-    paying = Step.kind.in_(("part", "teach"))
+    paying = Step.kind.in_(("part", "teach", "check"))
     session.execute(update(Step).where(Step.job_id == job.id, paying).values(held=True))
 
 
@@ -139,6 +174,7 @@ def end(session: Session, job: Job, status: Status, error: str | None = None) ->
     totals.add(session, job.id, {f"jobs_{status}": 1})
     if job.request.get("webhook_url"):
         steps.add(session, job, "notify", job.run)
+    manifests.start_after_last(session, job)
 
 
 def cancel(service: Service, caller: Caller, job_id: UUID) -> None:

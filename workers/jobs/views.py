@@ -19,6 +19,7 @@ from purify.db.spending import spent
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.pieces import output_name
 from purify.pipelines.stats.counts import UNREAD
+from purify.workers.destinations import manifests
 from purify.workers.job_request import JobRequest
 
 BatchStatus = Literal[Status, "incomplete"]
@@ -76,6 +77,8 @@ class JobView(View):
     path: str
     output_path: str
     """Where its output belongs in its batch's folder."""
+    output_url: str | None
+    """Where in its destination the output is, once the job is done."""
     status: Status
     progress: float
     """From 0 to 1."""
@@ -131,6 +134,12 @@ class BatchView(View):
     """Of what its outputs hold, or will. A cancelled or failed file adds only to `failed`."""
     cost: Cost
     """Of every run of its files."""
+    manifest: str | None
+    """With a destination: the address of the list of what was written, once it has ended."""
+    changes: dict[str, int]
+    """How many lines of that list have each status, such as `added` or `unchanged`."""
+    error: str | None
+    """Why that list could not be written."""
     created_at: datetime
 
 
@@ -188,6 +197,7 @@ def _job_view(
         filename=job.file.filename,
         path=job.file.path,
         output_path=output_name(job.file.path, request.corpus_options()),
+        output_url=job.output_url,
         status=job.status,
         progress=1 if job.status == "done" else round(min(job.progress, 0.99), 4),
         counts=Counts(**job.counts),
@@ -247,10 +257,20 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
     done = sum((job.size + 1) * (job.progress if job.status in UNFINISHED else 1) for job in live)
     progress = done / sum(job.size + 1 for job in live) if live else bool(jobs)
     costs = spent(session, select(Job.id).where(in_batch(batch.id)))
+    status, manifest = _batch_status(statuses, missing), manifests.of_batch(session, batch.id)
+    if status in UNFINISHED:
+        manifest = None  # It is that of an earlier run.
+    elif manifest and manifest.status != "done":
+        status = "incomplete" if manifest.finished_at else "running"
+    elif manifest and not jobs:
+        status, progress = "done", 1  # Nothing had changed.
     return BatchView(
+        manifest=manifest.output_url if manifest and manifest.status == "done" else None,
+        changes=manifest.counts if manifest else {},
+        error=manifest.error if manifest else None,
         batch_id=batch.id,
         name=batch.name,
-        status=_batch_status(statuses, missing),
+        status=status,
         progress=round(min(progress, 1), 4),
         jobs=dict(statuses),
         files_with_failures=sum(bool(job.has_failures) for job in jobs),

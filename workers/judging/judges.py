@@ -21,7 +21,6 @@ from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.line_counts import HASH
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.judges.repeated import RepeatedJudge
-from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.pieces import CleanedPiece, Piece, clean_pieces, read_documents
 from purify.pipelines.pieces.isolation import is_no_documents_fault, isolate
@@ -45,15 +44,15 @@ class Judges:
     def clean(self, lease: Lease, pieces: list[Piece]) -> list[list[CleanedPiece]]:
         """A piece comes back in shares if one of its documents raised, and so failed alone."""
         if not lease.request.calls_model:
-            settings = self._settings(lease)
-            judge = self._with_repeated(make_judge(settings), lease)
+            settings = self.settings(lease)
+            judge = self.with_repeated(make_judge(settings), lease)
             # Threads would gain nothing here, and each would hold its own arrays. But nobody is
             # to wait for a caller's patterns, which may be slow.
             with nullcontext() if settings.keep or settings.drop else self._computing:
-                return _clean(pieces, judge, lease.options)
+                return _clean(pieces, judge, lease)
         # A cancelled job stops spending.
         with self._shared(lease) as shared, while_waiting(lease.check):
-            return _clean(pieces, self._with_repeated(shared, lease), lease.options)
+            return _clean(pieces, self.with_repeated(shared, lease), lease)
 
     def estimate(self, lease: Lease, pieces: list[Piece]) -> Estimate:
         """What the model has still to be asked about these pieces."""
@@ -61,9 +60,9 @@ class Judges:
 
         read = (each for piece in pieces for each in read_documents(piece, lease.options))
         documents = [each for each in read if isinstance(each, Document)]
-        judge = make_judge(self._settings(lease), job_ledger(lease.service, lease.job))
+        judge = make_judge(self.settings(lease), job_ledger(lease.service, lease.job))
         try:
-            return self._with_repeated(judge, lease).estimate(documents) or Estimate()
+            return self.with_repeated(judge, lease).estimate(documents) or Estimate()
         finally:
             judge.close()
 
@@ -71,19 +70,19 @@ class Judges:
         """Reads, prompts and writes as `clean` would, but asks no model. Errors are left to it."""
         with suppress(Exception):
             self.estimate(lease, pieces)
-        _clean(pieces, make_judge(JudgeSettings(judge="rules")), lease.options)
+        _clean(pieces, make_judge(JudgeSettings(judge="rules")), lease)
 
     def close(self) -> None:
         for judge in list(self._open.values()):
             judge.close()
         self._students.cleanup()
 
-    def _with_repeated(self, judge: Judge, lease: Lease) -> Judge:
+    def with_repeated(self, judge: Judge, lease: Lease) -> Judge:
         if not lease.request.drop_repeated:
             return judge
         return RepeatedJudge(judge, _repeated_lines(lease.service.store, lease.job.id))
 
-    def _settings(self, lease: Lease) -> JudgeSettings:
+    def settings(self, lease: Lease) -> JudgeSettings:
         student = None
         if sha256 := lease.request.student:
             student = str(students.fetch(lease.service, sha256, Path(self._students.name)))
@@ -95,7 +94,7 @@ class Judges:
     def _shared(self, lease: Lease) -> Iterator[Judge]:
         from purify.workers.judging.ledger import job_ledger
 
-        key, settings = (lease.job.id, lease.job.run), self._settings(lease)
+        key, settings = (lease.job.id, lease.job.run), self.settings(lease)
         with self._bookkeeping:
             if key not in self._open:
                 self._open[key] = make_judge(settings, job_ledger(lease.service, lease.job))
@@ -111,11 +110,12 @@ class Judges:
                 unused.close()
 
 
-def _clean(pieces: list[Piece], judge: Judge, options: CorpusOptions) -> list[list[CleanedPiece]]:
+def _clean(pieces: list[Piece], judge: Judge, lease: Lease) -> list[list[CleanedPiece]]:
     def stops(error: Exception) -> bool:
         return is_no_documents_fault(error) or is_transient(error) or isinstance(error, LeaseLost)
 
-    clean = functools.partial(clean_pieces, judge=judge, options=options, store=True)
+    options, store = lease.options, lease.job.is_stored
+    clean = functools.partial(clean_pieces, judge=judge, options=options, store=store)
     return isolate(pieces, clean, lambda failed: failed, options, stops)
 
 

@@ -72,7 +72,7 @@ class Audit:
         for variant, stored in job.outputs.items():
             role = f"the {variant} output of job {job.id}"
             yield _Expected(stored["key"], role, stored["size"], stored["sha256"])
-        for number in range(0 if job.outdated else job.parts_planned):
+        for number in range(0 if job.outdated or not job.is_stored else job.parts_planned):
             yield _Expected(layout.part(job.id, number), f"part {number + 1} of job {job.id}")
         if job.finished_at is None:
             for key in self._all(select(JudgedPart.key).where(JudgedPart.job_id == job.id)):

@@ -171,7 +171,16 @@ def read_one(service: Service, job: Job, location: Location, result: DocumentRes
     return _as_judged(rows, result, location.digest).document
 
 
+def check_stored(job: Job) -> None:
+    if not job.is_stored:
+        raise Conflict(
+            f"the output went to {job.output_url}, and the service kept no copy: "
+            "run it again with `store` to review, search or download it here"
+        )
+
+
 def check_readable(job: Job) -> None:
+    check_stored(job)
     if job.outdated:
         raise Conflict("an earlier release stored this job: its operator must run `purify migrate`")
 

@@ -71,7 +71,7 @@ def write(
     with ExitStack() as stack:
         purified = stack.enter_context(store.draft(f"{folder}/purified"))
         deletions = stack.enter_context(store.draft(f"{folder}/deletions"))
-        assembler = Assembler(cast(BinaryIO, purified), file.path, options)
+        assembler = Assembler(cast(BinaryIO, purified), lease.job.input_name, options)
         stack.callback(assembler.discard)
         written = Written(assembler.stats)
         for _, cleaned, lines in pieces:

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from purify.db.models.jobs import Job
-from purify.pipelines.sampling.files import Quota, Reading, Sample, sample_with
+from purify.pipelines.core.document import Document
+from purify.pipelines.sampling.files import Quota, Reading, Sample, read_file, sample_with
 from purify.pipelines.sampling.reservoir import by_size
+from purify.workers.job_request import JobRequest
 from purify.workers.results.documents import StoredPart
 from purify.workers.service import Service
+from purify.workers.storage.originals import Original
 
 _PIECES_A_PART = 4
 
@@ -21,9 +24,17 @@ class JobSample:
         self.sample: Sample = sample_with(
             self._read, [job.file.size for job in jobs], size, seed=seed
         )
+        groups = self.sample.groups
+        self._files = {id(each): group.file for group in groups for each in group.documents}
+
+    def job_of(self, document: Document) -> Job:
+        return self._jobs[self._files[id(document)]]
 
     def _read(self, index: int, quota: Quota) -> Reading:
         job, reading = self._jobs[index], Reading()
+        if not job.is_stored:
+            options = JobRequest(**job.request).corpus_options(self._service.settings.limits)
+            return read_file(Original(self._service.store, job), options, quota)
         wanted = -(-quota.pieces // _PIECES_A_PART)
         for part, chance in by_size([0] * job.parts_planned, wanted, quota.random).items():
             found = list(StoredPart(self._service, job, part))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select, text
 from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
 
 from purify.db.engine import storable
 from purify.db.models.corrections import Overview
@@ -79,18 +80,31 @@ def _store(service: Service, job: Job, counted: Stats) -> dict[str, Any]:
     for _, sections in groupby(_sample(service, job), _place):
         stats.see_lines(judged.line(n) for judged in sections for n in judged.deleted)
         sampled += 1
-    figures = {
-        "bins": counted.histogram,
-        "deciders": counted.deleted_by,
-        "lines": [[storable(line), n] for line, n in stats.lines.most_common(_HELD_LINES)],
-        "sampled": sampled,
-    }
+    figures = _figures(counted, stats, sampled)
     with service.transaction() as session:
         if lock_job(session, job.id):
-            new = {"run": job.run, "figures": figures}
-            row = insert(Overview).values(job_id=job.id, **new)
-            session.execute(row.on_conflict_do_update(index_elements=["job_id"], set_=new))
+            _put(session, job, figures)
     return figures
+
+
+def keep(session: Session, job: Job, counted: Stats) -> None:
+    """For a job whose documents are not stored, and so cannot be sampled."""
+    _put(session, job, _figures(counted, Stats(), 0))
+
+
+def _figures(counted: Stats, sample: Stats, sampled: int) -> dict[str, Any]:
+    return {
+        "bins": counted.histogram,
+        "deciders": counted.deleted_by,
+        "lines": [[storable(line), n] for line, n in sample.lines.most_common(_HELD_LINES)],
+        "sampled": sampled,
+    }
+
+
+def _put(session: Session, job: Job, figures: dict[str, Any]) -> None:
+    new = {"run": job.run, "figures": figures}
+    row = insert(Overview).values(job_id=job.id, **new)
+    session.execute(row.on_conflict_do_update(index_elements=["job_id"], set_=new))
 
 
 def _place(judged: Judged) -> tuple[int, int, int]:
@@ -99,7 +113,7 @@ def _place(judged: Judged) -> tuple[int, int, int]:
 
 def _sample(service: Service, job: Job) -> Iterator[Judged]:
     """The starts of parts from all over the file; of a small file, everything."""
-    chosen = spread(range(job.parts_planned), _SAMPLED_PARTS)
+    chosen = spread(range(job.parts_planned if job.is_stored else 0), _SAMPLED_PARTS)
     for part in chosen:
         room = _SAMPLED_CHARS // len(chosen)
         for judged in StoredPart(service, job, part, marks={}):

@@ -77,8 +77,8 @@ def _run(lease: Lease) -> str:
 def _discard_writes(lease: Lease) -> None:
     """A worker that froze may have written after the trash was emptied, or its file deleted."""
     job_id, step = lease.job.id, lease.step
-    if step.kind == "teach":
-        return  # It writes only in its last commit.
+    if lease.job.file_id is None:
+        return  # Such a job writes to the store only in its last commit, if at all.
     output = layout.output_folder(job_id, step.lease)
     cleaned = layout.cleaned(job_id, step.number, step.lease)
     with lease.service.transaction() as session:
@@ -114,7 +114,7 @@ def _handle(lease: Lease, error: Exception) -> str:
                 job.error_kind = _kind_of(error)
         return "paused"
     away = isinstance(error, ModelAway) and _has_had_a_model(lease)
-    if isinstance(error, PurifyError) and not away:
+    if isinstance(error, PurifyError) and not (away or is_transient(error)):
         return _give_up(lease, str(error), _kind_of(error))
 
     passing = away or is_transient(error)

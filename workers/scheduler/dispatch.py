@@ -41,7 +41,9 @@ _SEND = text("""
     ))
     RETURNING id, kind, number, queue, job_id, coalesce(
         (SELECT path FROM jobs JOIN files ON files.id = file_id WHERE jobs.id = job_id),
-        (SELECT source_name FROM teachings WHERE teachings.id = job_id)
+        (SELECT source_name FROM teachings WHERE teachings.id = job_id),
+        (SELECT source_name FROM checks WHERE checks.id = job_id),
+        (SELECT output_url FROM jobs WHERE jobs.id = job_id)
     )
 """)
 

@@ -15,10 +15,12 @@ class Lane:
 
 COMPUTE = Lane("compute", "purify", 16, waits=False)
 MODEL = Lane("model", "purify", 32, waits=True)
+SHARD = Lane("shard", "purify", 8, waits=False)
+"""A whole file takes minutes, and so must not hold a slot of those that take a second."""
 WEBHOOK = Lane("webhook", "purify", 8, waits=True)
 TEACH = Lane("teach", "purify", 2, waits=True)
 INDEX = Lane("index", "index", 8, waits=False)
-LANES = {lane.name: lane for lane in (COMPUTE, MODEL, WEBHOOK, TEACH, INDEX)}
+LANES = {lane.name: lane for lane in (COMPUTE, MODEL, SHARD, WEBHOOK, TEACH, INDEX)}
 
-THREADS = {"purify": COMPUTE.slots + MODEL.slots + WEBHOOK.slots + TEACH.slots, "index": 1}
+THREADS = {"purify": sum(lane.slots for lane in LANES.values() if lane != INDEX), "index": 1}
 """Of a worker, for each queue that it takes."""

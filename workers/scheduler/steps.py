@@ -12,10 +12,10 @@ from sqlalchemy.orm import Session
 
 from purify.db.models.jobs import Job, Step, StepKind
 from purify.workers.scheduler import dispatch
-from purify.workers.scheduler.lanes import COMPUTE, INDEX, MODEL, TEACH, WEBHOOK, Lane
+from purify.workers.scheduler.lanes import COMPUTE, INDEX, MODEL, SHARD, TEACH, WEBHOOK, Lane
 from purify.workers.service import Service
 
-_LANES = {"index": INDEX, "notify": WEBHOOK, "teach": TEACH}
+_LANES = {"index": INDEX, "notify": WEBHOOK, "teach": TEACH, "check": TEACH}
 
 
 def add(session: Session, job: Job, kind: StepKind, number: int = 0) -> None:
@@ -77,7 +77,9 @@ def _width(service: Service, job: Job, kind: StepKind) -> int:
 
 
 def _lane(job: Job, kind: StepKind) -> Lane:
-    return MODEL if kind == "part" and job.model else _LANES.get(kind, COMPUTE)
+    if kind == "part" and job.model:
+        return MODEL
+    return SHARD if kind in ("part", "count") and not job.is_stored else _LANES.get(kind, COMPUTE)
 
 
 def _priority(job: Job, kind: StepKind) -> int:

@@ -22,6 +22,8 @@ TASK_NAMES: dict[StepKind, str] = {
     "index": "purify.index",
     "notify": "purify.notify",
     "teach": "purify.teach",
+    "check": "purify.check",
+    "manifest": "purify.manifest",
 }
 
 

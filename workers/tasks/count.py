@@ -21,12 +21,14 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.judges.line_counts import COUNT, LineCounts
 from purify.pipelines.judges.repeated import distinct_hashes
+from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.pieces.cleaning import OpenPiece
 from purify.workers.job_request import JobRequest
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import Lease
 from purify.workers.service import Service
 from purify.workers.storage import layout, pieces
+from purify.workers.storage.originals import Original
 
 _PATIENCE = timedelta(hours=1)
 """For the next file of a batch that is still being uploaded."""
@@ -129,12 +131,20 @@ def _counts_of(service: Service, job: Job) -> Iterator[bytes]:
 def _count(service: Service, job: Job) -> Iterator[bytes]:
     options = JobRequest.model_validate(job.request).corpus_options(service.settings.limits)
     with closing(LineCounts()) as counts:
-        for number in range(job.parts_planned):
-            for stored in pieces.read_all(service.store, layout.part(job.id, number)):
-                piece = Piece.from_bytes(stored)
-                hashes = distinct_hashes(OpenPiece(piece, options).documents)
-                counts.add(hashes, section="section" in piece.header, last=piece.header["last"])
+        for piece in _pieces(service, job, options):
+            hashes = distinct_hashes(OpenPiece(piece, options).documents)
+            counts.add(hashes, section="section" in piece.header, last=piece.header["last"])
         yield from (totals.tobytes() for totals in counts.totals())
+
+
+def _pieces(service: Service, job: Job, options: CorpusOptions) -> Iterator[Piece]:
+    if not job.is_stored:
+        yield from Original(service.store, job).pieces(options)
+        return
+    for number in range(job.parts_planned):
+        yield from map(
+            Piece.from_bytes, pieces.read_all(service.store, layout.part(job.id, number))
+        )
 
 
 def _store(service: Service, key: str, chunks: Iterable[bytes]) -> None:

@@ -14,6 +14,7 @@ from purify.db.models.results import DocumentResult, FailedDocument, JudgedPart
 from purify.db.store import Stored
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.outcome import Failure, Outcome
+from purify.workers.destinations import copying
 from purify.workers.jobs import lifecycle
 from purify.workers.results import checks, outputs, stats
 from purify.workers.scheduler import steps
@@ -31,6 +32,9 @@ def run(lease: Lease) -> str:
         return _end(lease, counts, {}, storable(written.first_failure.message) + others)
     with lease.advance() as (session, job):
         checks.inherit(session, job)
+        is_corrected = corrections.any_in(session, job.file_id)
+    if job.output_url and not is_corrected:  # Or else the rebuild writes it.
+        copying.copy_out(lease, written.outputs["purified"], counts)
     if not (lease.step.crashes or lease.step.errors):
         # It can be made later, so a second try does not risk the job for it.
         stats.prepare(lease.service, lease.job, written.stats)

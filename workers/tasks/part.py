@@ -20,11 +20,14 @@ from purify.workers.results import outputs
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, pieces
+from purify.workers.tasks import shard
 
 log = logging.getLogger(__name__)
 
 
 def run(lease: Lease) -> str:
+    if not lease.job.is_stored:
+        return shard.run(lease)
     service, step = lease.service, lease.step
     stored = pieces.read_all(service.store, layout.part(step.job_id, step.number))
     part = list(map(Piece.from_bytes, stored))

@@ -28,7 +28,7 @@ def run(lease: Lease) -> str:
     new: dict[int, int] = {}
     total, start = lease.job.parts_planned, 0
     with service.store.open(file.key) as stream:
-        cut = split(stream, file.path, lease.options)
+        cut = split(stream, lease.job.input_name, lease.options)
         # The pieces are the same every time, so an earlier try's parts stand, whatever their size.
         stored = sum(pieces.count(service.store, layout.part(job_id, n)) for n in range(total))
         for piece in islice(cut, stored):

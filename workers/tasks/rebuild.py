@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 from purify.db import corrections
 from purify.db.corrections import Marks
 from purify.db.models.jobs import Job
+from purify.db.store import Stored
+from purify.workers.destinations import copying
 from purify.workers.results import outputs, rebuilding
 from purify.workers.results.documents import StoredPart
 from purify.workers.scheduler.leases import Lease
@@ -26,6 +28,10 @@ def run(lease: Lease) -> str:
     stamp = _stamp(marks)
     is_new = stamp and f"purified.{stamp}" not in lease.job.outputs
     made = outputs.write(lease, _replay(lease, marks)).outputs if is_new else {}
+    if lease.job.output_url and copying.is_current(lease):
+        name = f"purified.{stamp}" if stamp else "purified"
+        output = made.get("purified") or Stored(**lease.job.outputs[name])
+        copying.copy_out(lease, output, lease.job.counts)
     with lease.finish() as (session, job):
         _retire_others(session, job, stamp)
         if made:

@@ -13,6 +13,7 @@ from purify.pipelines.options.judge import JUDGES
 from purify.pipelines.options.model import OPTIONS
 from purify.pipelines.stats.counts import describe_counts
 from purify.pipelines.stats.report.templating import make_environment, to_text
+from purify.pipelines.teaching.checking.report import MEANINGS
 from purify.workers.assistant.tools import TOOLS
 from purify.workers.web.markdown import markdown
 from purify.workers.web.wording import in_page_terms
@@ -26,6 +27,7 @@ def environment() -> Environment:
     )
     made.filters.update(in_page_terms=in_page_terms, further_counts=_further_counts)
     made.globals["options"] = {each.name: each for each in OPTIONS}
+    made.globals["check_meanings"] = MEANINGS
     made.globals["option_groups"] = _option_groups()
     made.globals["judges_taking"] = {
         option.name: [name for name, each in JUDGES.items() if option.name in each.takes]

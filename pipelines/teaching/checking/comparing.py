@@ -1,6 +1,6 @@
 """Compares a judge's deletions with an LLM's, word by word."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ def check(
     sample: Sample,
     size: int,
     run: Deleting,
-    others: dict[Setting, Deleting],
+    others: Mapping[Setting, Deleting],
     referee: LlmJudge,
     seed: int = 0,
 ) -> Report:
@@ -170,7 +170,7 @@ def _worst(found: Sequence[Disagreement]) -> list[Disagreement]:
 
 
 def _what_to_try(
-    judged: Sequence[_Judged], others: dict[Setting, Deleting], lost: float, wrong: float
+    judged: Sequence[_Judged], others: Mapping[Setting, Deleting], lost: float, wrong: float
 ) -> tuple[list[Alternative], list[str]]:
     tried: dict[Alternative, float] = {}
     for (name, value), run in others.items():

@@ -8,6 +8,7 @@ CAVEAT = (
     "This is agreement with a model, which makes mistakes of its own. "
     "It is not accuracy against labels."
 )
+SAME_MODEL = "This model also judged in the run, so its own mistakes do not show."
 MEANINGS = {
     "content_lost": "of the words that the model keeps were deleted",
     "junk_left": "of the words that the model deletes were kept",

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import click
 
+from purify.cli.terminal.summary import describe_changes
 from purify.client import Client
 from purify.client.client import Followed, follow
 from purify.client.replies import Batch, Job
@@ -74,8 +75,16 @@ def summary(work: Job | Batch) -> str:
     state = work.status if work.status != "running" else f"running, {work.progress:.0%}"
     if isinstance(work, Batch):
         files = ", ".join(f"{count:,} {status}" for status, count in work.jobs.items())
-        state += f" (files: {files or 'none yet'})"
-    return f"{_name(work)}: {state}; {_tally(work)}"
+        state += f" (files: {files or ('none to do' if work.manifest else 'none yet')})"
+    told = f"{_name(work)}: {state}; {_tally(work)}"
+    if isinstance(work, Batch) and work.manifest:
+        same = f"{work.changes.get('unchanged', 0):,} unchanged"
+        told += (
+            f"\noutputs: {same}, {describe_changes(work.changes)}\nlisted in {plain(work.manifest)}"
+        )
+    elif isinstance(work, Job) and work.output_url and work.status == "done":
+        told += f"; written to {plain(work.output_url)}"
+    return told
 
 
 def settings_of(job: Job) -> str:
@@ -89,7 +98,8 @@ def settings_of(job: Job) -> str:
 
 
 def tell_missing(work: Job | Batch) -> bool:
-    if isinstance(work, Job) or (work.jobs and not work.missing):
+    is_whole = isinstance(work, Batch) and (work.jobs or work.status != "incomplete" or work.error)
+    if isinstance(work, Job) or (is_whole and not work.missing):
         return False
     count = f"{work.missing:,}" if work.jobs else "all"
     warn(
@@ -101,6 +111,8 @@ def tell_missing(work: Job | Batch) -> bool:
 
 def tell_troubles(client: Client, work: Job | Batch) -> None:
     tell_missing(work)
+    if isinstance(work, Batch) and work.error:
+        warn(f"its list of outputs was not written: {work.error}")
     if warning := describe_counts(work.counts).get(WARNING):
         warn(f"{_name(work)}: {warning}")
     if work.earlier_job_id if isinstance(work, Job) else work.earlier:

@@ -14,7 +14,7 @@ from purify.workers.api.callers import TheService, Writer
 from purify.workers.api.envelope import lift_body_limit
 from purify.workers.api.multipart import MOST_FORM_BYTES, UploadForm
 from purify.workers.api.routes.batches import get_batch
-from purify.workers.batches import creating
+from purify.workers.batches import creating, submitting
 from purify.workers.errors.refusals import TooLarge
 from purify.workers.files import uploads
 from purify.workers.job_request import JobRequest, Text
@@ -84,15 +84,19 @@ class NewBatch(JobRequest):
     files: int | None = Field(default=None, ge=1, le=10**9)
     """How many files will be uploaded. The batch then tells how many are `missing`."""
     source: Text | None = Field(default=None, max_length=1000)
-    """An `s3://` prefix to purify, with the other fields as the settings of its jobs."""
+    """An `s3://` prefix or glob to purify, with the other fields as the settings of its jobs."""
+    sync: bool = False
+    """Remove from the destination the outputs that Purify wrote for inputs that are gone."""
 
 
 @router.post("/batches")
 def create_batch(service: TheService, caller: Writer, body: NewBatch) -> BatchView:
     """Submit an S3 prefix, or open a batch to upload files into."""
     if body.source:
-        request = JobRequest(**body.model_dump(exclude={"name", "files", "source"}))
-        batch_id = creating.submit(service, caller, body.name or body.source, body.source, request)
+        request = JobRequest(**body.model_dump(exclude={"name", "files", "source", "sync"}))
+        batch_id = submitting.submit(
+            service, caller, body.name or body.source, body.source, request, sync=body.sync
+        )
     elif unused := body.model_fields_set - {"name", "files", "source"}:
         cause = {"loc": ["body", min(unused)], "msg": "without a source, send it with each upload"}
         raise RequestValidationError([cause])

@@ -10,6 +10,7 @@ from purify.workers.web.routes import (
     batches,
     changes,
     chat,
+    checks,
     frame,
     jobs,
     review,
@@ -22,5 +23,5 @@ from purify.workers.web.wording import reword_refusals
 
 router = APIRouter(include_in_schema=False)
 router.include_router(frame.router)
-for _module in (signin, upload, jobs, batches, review, changes, students, search, chat):
+for _module in (signin, upload, jobs, batches, checks, review, changes, students, search, chat):
     router.include_router(_module.router, prefix="/ui", dependencies=[Depends(reword_refusals)])

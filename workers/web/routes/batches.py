@@ -21,6 +21,7 @@ from purify.workers.jobs import forecasts, lifecycle
 from purify.workers.jobs.views import batch_view, job_views
 from purify.workers.judging import students
 from purify.workers.results import stats
+from purify.workers.teaching import checking
 from purify.workers.web import facts, sessions
 from purify.workers.web.queue import Queue
 from purify.workers.web.rendering import page
@@ -63,6 +64,7 @@ def batch_page(
         corrected = select(func.count(Correction.line)).join(File).where(File.batch_id == batch_id)
         values = {
             "students": students.listed(session, caller.owner),
+            "check": checking.newest(session, caller, batch_id),
             "has_labels": facts.has_labels(session, jobs),
             "is_rerun": facts.is_rerun(session, jobs),
             "is_waiting": facts.is_waiting(session, jobs),

@@ -25,6 +25,7 @@ from purify.workers.judging import students
 from purify.workers.results import corrections, stats
 from purify.workers.results.rebuilding import NotReady
 from purify.workers.scheduler.wakeups import live_workers
+from purify.workers.teaching import checking
 from purify.workers.web import facts, sessions
 from purify.workers.web.queue import Queue
 from purify.workers.web.rendering import page
@@ -92,6 +93,7 @@ def job_page(service: TheService, caller: Reader, job_id: UUID) -> Response:
         values = {
             "worst": Queue(session, job.id).first(WORST) if is_done else [],
             "forecast": forecasts.forecast(session, job) if job.status == "paused" else None,
+            "check": checking.newest(session, caller, job.id),
             "batch_id": job.file.batch_id,
             "students": students.listed(session, caller.owner),
             "runs": job_views(session, session.scalars(runs.limit(PAGE)).all()),

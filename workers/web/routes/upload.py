@@ -1,19 +1,21 @@
 """The upload page, and what its settings do to a sample."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from functools import partial
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
-from sqlalchemy import select
 from starlette.datastructures import UploadFile
 
+from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
-from purify.pipelines.pieces.sampling import FileStart
+from purify.db.models.jobs import Job
+from purify.pipelines.sampling.pricing import sample_to_price
+from purify.pipelines.sampling.starts import FileStart, Wanted, sample_starts, wanted_of
 from purify.pipelines.streams.names import HIDDEN_NAME
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
@@ -25,9 +27,9 @@ from purify.workers.files.uploads import Accepted
 from purify.workers.job_request import JobRequest, Text
 from purify.workers.jobs import estimates, lifecycle
 from purify.workers.judging import students
-from purify.workers.results.stats import spread
 from purify.workers.service import Service
 from purify.workers.storage.names import safe_filename
+from purify.workers.storage.originals import Original
 from purify.workers.web import facts, folding
 from purify.workers.web.rendering import page
 from purify.workers.web.sessions import Reader, Writer
@@ -35,7 +37,6 @@ from purify.workers.web.sessions import Reader, Writer
 router = APIRouter()
 
 _MOST_SAMPLE_BYTES = 100 << 20
-_SAMPLED_FILES = 20
 
 
 class NewBatch(BaseModel):
@@ -44,11 +45,15 @@ class NewBatch(BaseModel):
     settings: JobRequest = JobRequest()
 
 
+class Sent(BaseModel):
+    size: NonNegativeInt
+    """Of the whole file."""
+    chance: float = Field(ge=1e-15, le=1)
+
+
 class Plan(BaseModel):
     settings: JobRequest
-    sizes: list[NonNegativeInt]
-    """Of the whole files whose starts are sent."""
-    total_size: NonNegativeInt
+    files: list[Sent]
 
 
 @router.get("/upload")
@@ -87,6 +92,12 @@ def create_batch(service: TheService, caller: Writer, body: NewBatch) -> dict[st
     return {"batch_id": str(creating.create(service, caller, body.name, body.files))}
 
 
+@router.post("/sample/files")
+def choose_sample(_caller: Writer, sizes: list[NonNegativeInt]) -> list[Wanted]:
+    """Which of the files that are to be uploaded the sample needs."""
+    return wanted_of(sizes)
+
+
 @router.post("/sample")
 async def try_sample(request: Request, service: TheService, caller: Writer) -> Response:
     if not 0 < int(request.headers.get("content-length", 0)) <= _MOST_SAMPLE_BYTES:
@@ -98,14 +109,15 @@ async def try_sample(request: Request, service: TheService, caller: Writer) -> R
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
         sent = [each for each in form.getlist("file") if isinstance(each, UploadFile)]
-        if not sent or len(sent) != len(plan.sizes):
+        if not sent or len(sent) != len(plan.files):
             raise Refusal("choose a file to try")
         starts = [
-            FileStart(safe_filename(f.filename or ""), f.file, f.size or 0, size)
-            for f, size in zip(sent, plan.sizes, strict=True)
+            FileStart(safe_filename(f.filename or ""), f.file, f.size or 0, each.size, each.chance)
+            for f, each in zip(sent, plan.files, strict=True)
         ]
+        read = partial(sample_starts, starts)
         sample = await run_in_threadpool(
-            estimates.from_sample, service, caller, starts, plan.total_size, plan.settings
+            estimates.from_sample, service, caller, read, plan.settings
         )
     return _shown(service, sample)
 
@@ -113,32 +125,27 @@ async def try_sample(request: Request, service: TheService, caller: Writer) -> R
 @router.post("/files/{file_id}/sample")
 def try_file(service: TheService, caller: Writer, file_id: UUID, body: JobRequest) -> Response:
     with service.transaction() as session:
-        file = owned(session, File, caller, file_id)
-    return _try_stored(service, caller, [file], body)
+        job = lifecycle.latest(session, owned(session, File, caller, file_id).id)
+    return _try_stored(service, caller, [job] if job else [], body)
 
 
 @router.post("/batches/{batch_id}/sample")
 def try_batch(service: TheService, caller: Writer, batch_id: UUID, body: JobRequest) -> Response:
     with service.transaction() as session:
         owned(session, Batch, caller, batch_id)
-        files = session.scalars(select(File).filter_by(batch_id=batch_id).order_by(File.path)).all()
-    return _try_stored(service, caller, files, body)
+        jobs = sorted(session.scalars(latest_jobs(batch_id)), key=lambda job: job.file.path)
+    return _try_stored(service, caller, jobs, body)
 
 
 def _try_stored(
-    service: Service, caller: Caller, files: Sequence[File], request: JobRequest
+    service: Service, caller: Caller, jobs: Sequence[Job], request: JobRequest
 ) -> Response:
-    if not (some := spread([file for file in files if file.sha256], _SAMPLED_FILES)):
+    if not jobs:
         raise Refusal("no file has arrived that could be tried")
-    with ExitStack() as stack:
-        starts = [
-            FileStart(f.filename, stack.enter_context(service.store.open(f.key)), f.size, f.size)
-            for f in some
-        ]
-        total = sum(file.size for file in files)
-        return _shown(service, estimates.from_sample(service, caller, starts, total, request))
+    read = partial(sample_to_price, [Original(service.store, job) for job in jobs])
+    return _shown(service, estimates.from_sample(service, caller, read, request))
 
 
-def _shown(service: Service, sample: estimates.Sample) -> Response:
+def _shown(service: Service, sample: estimates.Trial) -> Response:
     tried = [(each, list(folding.fold(folding.lines_tried(each)))) for each in sample.tried]
     return page("sample.html", sample=sample, tried=tried, llm=service.settings.llm)

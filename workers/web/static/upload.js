@@ -1,13 +1,11 @@
 import { Choice, dropped } from "./choice.js";
 import { complain, go } from "./pages.js";
+import { sampleOf } from "./sampling.js";
 import { busy, element, parse, toast, values } from "./screen.js";
 import { post, request, send } from "./server.js";
 
 const AT_ONCE = 3;
 const LISTED = 6;
-const SAMPLED_FILES = 20;
-const SAMPLED_BYTES = 4 << 20;
-const INDEX_AT_THE_END = /\.(zip|parquet|pq)$/i;
 
 export function upload(page, signal) {
   const form = page.querySelector("form");
@@ -76,22 +74,8 @@ export function upload(page, signal) {
 
   async function tryOut() {
     dropTrial();
-    const all = [...chosen];
-    const most = Math.min(all.length, SAMPLED_FILES);
-    const body = new FormData();
-    const sizes = [];
-    let room = page.dataset.mostSampleBytes;
-    for (let n = 0; n < most; n += 1) {
-      const [path, { file }] = all[Math.floor((n * all.length) / most)];
-      const start = INDEX_AT_THE_END.test(file.name) ? file : file.slice(0, Math.max(SAMPLED_BYTES / most, 1 << 20));
-      if (start.size > room) continue;
-      room -= start.size;
-      body.append("file", start, path.split("/").at(-1));
-      sizes.push(file.size);
-    }
-    if (!sizes.length) throw new Error("A Zip or Parquet file this large cannot be sampled here. Use “purify clean --dry-run”.");
     const settings = values(form);
-    body.append("plan", JSON.stringify({ settings, sizes, total_size: total(chosen.files) }));
+    const body = await sampleOf([...chosen], settings, page.dataset.mostSampleBytes);
     trial.replaceChildren(parse(await (await request("/sample", { body, signal: trying.signal })).text()));
     triedWith = JSON.stringify(settings);
     markStaleTrial();

@@ -1,0 +1,83 @@
+"""Lists a submitted prefix or glob as `purify clean` would, and finds what is still to be done."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from purify.db.models.outputs import WrittenOutput
+from purify.pipelines.core.errors import InputError
+from purify.pipelines.runner import remote
+from purify.pipelines.runner.checkpoint import key_of
+from purify.pipelines.runner.plan import Target, make_plan
+from purify.workers.destinations import allowed, written
+from purify.workers.errors.refusals import Forbidden, NotFound, Refusal
+from purify.workers.files.uploads import check_size
+from purify.workers.job_request import JobRequest
+from purify.workers.service import Service
+
+_NOWHERE = "nowhere://outputs/"
+
+
+@dataclass
+class Listing:
+    targets: list[Target]
+    """Those that need a job."""
+    submission: dict[str, Any]
+    """For `Batch.submission`."""
+    unchanged: list[str] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    """Outputs of an earlier submission of this source, whose inputs were not listed."""
+
+
+def list_source(
+    service: Service, owner: str, source: str, request: JobRequest, *, sync: bool = False
+) -> Listing:
+    """`request` is resolved, and its destination checked."""
+    source, destination = source.rstrip("/"), request.destination
+    allowed.check_source(service.settings, owner, source)
+    if sync and not destination:
+        raise Refusal("sync removes outputs from a destination, so it needs one")
+    plan = make_plan([source], destination or _NOWHERE, request.corpus_options())
+    for each in plan.sources:
+        if each.error:
+            kind = NotFound if each.error.startswith(("no ", "the folder")) else Refusal
+            raise kind(f"{each.name}: {each.error}")
+        if allowed.is_within(each.path, service.settings.storage_url):
+            raise Forbidden(f"{source} overlaps the service's own store")
+        check_size(service, each.size or 0)
+    corpus = key_of([(each.path, each.stamp) for each in plan.sources])
+    listing = Listing(plan.targets, {"source": source, "sync": sync, "corpus": corpus})
+    if destination:
+        _compare(service, owner, request, listing)
+    return listing
+
+
+def _compare(service: Service, owner: str, request: JobRequest, listing: Listing) -> None:
+    """By the two listings alone: no shard is read."""
+    assert request.destination
+    try:
+        there = remote.stamps(request.destination)
+    except InputError as error:
+        raise Refusal(str(error)) from None
+    own = (WrittenOutput.owner == owner, WrittenOutput.destination == request.destination)
+    with service.transaction() as session:
+        rows = {row.url: row for row in session.scalars(select(WrittenOutput).where(*own))}
+    model = service.settings.llm.model if request.calls_model else None
+    recipe = written.recipe_of(service, request, model, listing.submission)
+    inputs = {target.sources[0].path for target in listing.targets}
+    targets, listing.targets = listing.targets, []
+    for target in targets:
+        (source,), row = target.sources, rows.pop(target.path or "", None)
+        wanted = (source.path, source.stamp, recipe, there.get(target.path or ""))
+        is_done = row and (row.input, row.input_stamp, row.recipe, row.stamp) == wanted
+        # With `store`, the job must still be there to review and to search.
+        if row and is_done and (row.job_id or not request.store):
+            listing.unchanged.append(row.url)
+        else:
+            listing.targets.append(target)
+    listing.stale = [
+        url
+        for url, row in rows.items()
+        if row.source == listing.submission["source"] and row.input not in inputs and url in there
+    ]
