@@ -48,10 +48,10 @@ def test_a_batch_is_run_again_exported_and_deleted_as_a_whole(page, account):
     button(page, "Run again").click()
     page.wait_for_url(f"**/batches/{batch}")
     page.locator("main:not([aria-busy]) [data-status=done]").wait_for()
-    assert zipped(page)["a.txt"] == ""
+    assert zipped(page)["a.txt"] == "JUNK\n"  # It has kept its own judge.
     page.locator(".menu summary").click()
     (label,) = map(json.loads, saved(page, "Export corrections as labels").splitlines())
-    assert (label["id"], label["junk"]) == ("a.txt", [1, 2])
+    assert (label["id"], label["junk"]) == ("a.txt", [2])
 
     page.locator(".menu summary").click()
     button(page, "Delete the batch").click()

@@ -119,7 +119,13 @@ def resume(service: TheService, caller: Writer, batch_id: UUID, body: Resume) ->
 
 @router.post("/again")
 def again(service: TheService, caller: Writer, batch_id: UUID, body: JobRequest) -> Next:
-    steering.purify_again(service, caller, batch_id, body)
+    """Only what was changed in the form is applied, so a file keeps the settings of its own."""
+    with service.transaction() as session:
+        usual = facts.usual_job(session, owned(session, Batch, caller, batch_id).id)
+    before = JobRequest.model_validate(usual.request if usual else {}).model_dump()
+    asked = body.resolved(service.settings).model_dump()
+    changes = JobRequest(**{name: value for name, value in asked.items() if value != before[name]})
+    steering.purify_again(service, caller, batch_id, changes, inherit=True)
     return {"go": f"/batches/{batch_id}"}
 
 
