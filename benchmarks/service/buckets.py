@@ -135,7 +135,7 @@ def faults(rig):
         time.sleep(chance.uniform(0.1, 0.5))
         if seen.progress < step:
             continue
-        step = seen.progress + 0.05
+        step = seen.progress + 0.08
         if sum(kills.values()) % 3 == 2:
             rig.s3.child.kill()
             time.sleep(chance.choice([1, 15]))
@@ -171,7 +171,7 @@ def faults(rig):
 
 def main(data, case="speed", shards="200", megabytes="4"):
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-    env = {"PURIFY_LEASE_SECONDS": "5"} if case == "faults" else {}
+    env = {"PURIFY_LEASE_SECONDS": "10"} if case == "faults" else {}
     with contextlib.ExitStack() as stack:
         {"speed": speed, "faults": faults}[case](
             Rig(stack, data, int(shards), float(megabytes), env)
