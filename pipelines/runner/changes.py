@@ -76,13 +76,15 @@ class Outputs:
             if stamp and path and name not in planned and not unlisted and is_gone(path):
                 if sync and remove_if_ours(self._folder + output, stamp):
                     change = "removed"
-                    self._run("DELETE FROM outputs WHERE name = ?", name)
+                    gone = "UPDATE outputs SET stamp = NULL, change = 'removed' WHERE name = ?"
+                    self._run(gone, name)
                 else:
                     change = "stale"
                 if sync and change == "stale":
                     log.warning("%s has changed since Purify wrote it, and was left", output)
             if change:
                 getattr(changes, change).append({"input": shown, "output": output})
+        self._run("DELETE FROM outputs WHERE stamp IS NULL")
         self._run("UPDATE outputs SET change = NULL WHERE change IS NOT NULL")
         return changes
 

@@ -14,7 +14,7 @@ from purify.pipelines.pieces import CorpusOptions, Piece, read_documents
 from purify.pipelines.sampling.reservoir import Reservoir, by_size
 
 FILES = 48
-"""The most that are opened, unless they hold too few documents."""
+"""The most that are opened, unless each is one document, as pages are."""
 READ_BYTES = 1 << 30
 """Shared by those files. What lies further into a larger one is taken to be like its start."""
 _PARSED_BYTES = 8 << 20
@@ -121,7 +121,7 @@ def sample_with(
     seed: int = 0,
     read_bytes: int = READ_BYTES,
 ) -> Sample:
-    """With `size` documents or more, if there are so many. The same files give the same sample."""
+    """With `size` documents or more, if so few files hold them. It is the same every time."""
     sample, number = Sample({}, {}), min(size, FILES)
     while True:
         sample.chances = by_size(sizes, number, Random(seed))
@@ -130,9 +130,11 @@ def sample_with(
                 quota = quota_of(share, size, read_bytes, Random(f"{seed} {index}"))
                 sample.readings[index] = read(index, quota)
         found = sum(document.size > 0 for document in sample.documents)
-        if found >= size or number >= len(sizes):
+        are_shards = len(sample.documents) >= 2 * number
+        if found >= size or number >= len(sizes) or (are_shards and number == FILES):
             return sample
-        number = math.ceil(number * min(size / max(found, 1), 10))
+        more = math.ceil(number * min(size / max(found, 1), 10))
+        number = min(more, FILES) if are_shards and number < FILES else more
 
 
 def shares(sizes: Sequence[float], chances: dict[int, float]) -> dict[int, float]:

@@ -47,10 +47,11 @@ def test_a_thousand_shards_are_sampled_by_opening_a_few():
     assert sum(each.name == "999.jsonl" for each in documents) == pytest.approx(100, abs=35)
 
 
-def test_more_files_are_opened_if_each_is_one_document():
+def test_more_files_are_opened_only_if_each_is_one_document():
     files = shards([1] * 400)
     assert len(draw_distinct(sample_files(files, CorpusOptions(), 100), 100)) == 100
     assert sum(file.opened for file in files) == 100
+    assert len(sample_files(shards([2] * 400), CorpusOptions(), 100).readings) == 48
 
 
 def test_the_start_of_a_file_that_is_too_large_stands_for_all_of_it():

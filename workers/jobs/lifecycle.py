@@ -59,6 +59,8 @@ def start(
 ) -> Job:
     """`output_url` is for a caller that has named all the outputs of a batch."""
     if file in session and (last := latest(session, file.id)):
+        if file.source_url and not file.sha256:  # It is read from there again.
+            allowed.check_source(service.settings, file.owner, file.source_url)
         request = _placed_like(last, request)
         names = (each.corpus_options() for each in (JobRequest(**last.request), request))
         is_same = len({output_name(file.path, each) for each in names}) == 1

@@ -14,7 +14,7 @@ from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.sampling.documents import Excerpt, draw_by_length
 from purify.pipelines.sampling.files import Sample
 from purify.pipelines.teaching.checking.intervals import Draw, Interval, share_of
-from purify.pipelines.teaching.checking.report import Alternative, Disagreement, Report
+from purify.pipelines.teaching.checking.report import Alternative, Disagreement, Report, shortened
 from purify.pipelines.teaching.evaluation.scoring import words
 
 Deleted = Collection[int] | NoVerdict
@@ -96,8 +96,9 @@ def check(
     if not judged:
         raise JudgeError(f"no document of the sample got a verdict: {failures[-1]}")
 
-    lost, left, in_output, wrong = _shares(judged, tallies)
-    alternatives, advice = _what_to_try(judged, others, lost.estimate, wrong.estimate)
+    lost, left, in_output, *errors = _shares(judged, tallies)
+    wrong = sum(each.estimate for each in errors)
+    alternatives, advice = _what_to_try(judged, others, lost.estimate, wrong)
     return Report(
         documents=len(judged),
         files=len(sample.readings),
@@ -109,7 +110,7 @@ def check(
         advice=advice,
         failures=failures[:_FAILURES_SHOWN],
         failed=len(failures),
-        notes=_notes(sample),
+        notes=_notes(sample, size),
     )
 
 
@@ -132,13 +133,14 @@ def _tally(judged: _Judged, deleted: Deleted) -> _Tally:
 
 
 def _shares(judged: Sequence[_Judged], tallies: Sequence[_Tally]) -> list[Interval]:
-    """Content lost, junk left, junk in the output, and all that was misjudged."""
+    """Content lost, junk left and junk in the output; then, of all words, misjudged and lost."""
     pairs = [
         (
             (each.lost, each.content),
             (each.left, each.junk),
             (each.left, each.left + each.content - each.lost),
             (each.lost + each.left, each.content + each.junk),
+            (each.lost, each.content + each.junk),
         )
         for each in tallies
     ]
@@ -155,7 +157,7 @@ def _disagreement(judged: _Judged, deleted: Collection[int], tally: _Tally) -> D
     def longest(is_junk: bool) -> list[str]:
         own = (n for n in judged.words if (n in judged.junk) == is_junk != (n in deleted))
         numbers = sorted(filter(judged.words.get, own), key=lambda n: -judged.words[n])
-        return [document.lines[n - 1].strip()[:_LINE_CHARACTERS] for n in numbers[:_LINES_SHOWN]]
+        return [shortened(document.lines[n - 1], _LINE_CHARACTERS) for n in numbers[:_LINES_SHOWN]]
 
     in_all = tally.content + tally.junk
     return Disagreement(
@@ -172,11 +174,12 @@ def _worst(found: Sequence[Disagreement]) -> list[Disagreement]:
 def _what_to_try(
     judged: Sequence[_Judged], others: Mapping[Setting, Deleting], lost: float, wrong: float
 ) -> tuple[list[Alternative], list[str]]:
+    """`wrong` is the share of words that were misjudged, where those lost count double."""
     tried: dict[Alternative, float] = {}
     for (name, value), run in others.items():
         deleted = _once_each(run, [each.excerpt for each in judged])
         shares = [each.estimate for each in _shares(judged, list(map(_tally, judged, deleted)))]
-        tried[Alternative(name, value, *shares[:2])] = shares[3]
+        tried[Alternative(name, value, *shares[:2])] = shares[3] + shares[4]
     # A gain of less than a tenth may be chance, as the best of several is taken.
     better = [each for each in tried if tried[each] < 0.9 * wrong]
     near = [each for each in tried if tried[each] < 1.5 * wrong]
@@ -193,16 +196,19 @@ def _what_to_try(
     ]
     if min([wrong, *tried.values()]) > _WORTH_A_STUDENT:
         advice.append(
-            "If the model is right about the worst documents, have it teach a student "
-            "(`purify train`, or `purify teach` in the service), and check that."
+            "If the model is right about the worst documents, have it teach a student, "
+            "and check that."
         )
     return list(tried), advice or ["Nothing: no other setting did clearly better."]
 
 
-def _notes(sample: Sample) -> list[str]:
-    if not (shares := [each.share for each in sample.readings.values() if each.share < 1]):
-        return []
-    return [
-        f"{len(shares):,} of the files were too large to read to their ends, so the figures are "
-        f"those of their starts ({min(shares):.0%} of one, at the least)."
-    ]
+def _notes(sample: Sample, size: int) -> list[str]:
+    notes = []
+    if len(sample.documents) < size and sample.share < 1:
+        notes.append(f"The files that were opened held fewer than {size:,} documents.")
+    if shares := [each.share for each in sample.readings.values() if each.share < 1]:
+        notes.append(
+            f"{len(shares):,} of the files were too large to read to their ends, so the figures "
+            f"are those of their starts ({min(shares):.0%} of one, at the least)."
+        )
+    return notes

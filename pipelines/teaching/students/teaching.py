@@ -50,6 +50,8 @@ async def teach_from(
     sample = await asyncio.to_thread(read, size)
     documents = await asyncio.to_thread(draw_distinct, sample, size)
     course.failures += [failure.message for failure in sample.failures]
+    if len(documents) < size and sample.share < 1:
+        say(f"the {len(sample.readings)} files that were opened gave {len(documents):,} documents")
     if documents and budget is not None:
         drawn, documents = len(documents), _affordable(documents, teacher, budget)
         if not documents:

@@ -6,7 +6,7 @@ from purify.cli.terminal.progress import printable
 from purify.cli.terminal.summary import counted, describe_usage
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Usage
-from purify.pipelines.teaching.checking.report import MEANINGS
+from purify.pipelines.teaching.checking.report import MEANINGS, shortened
 
 _WORST, _LINE_CHARACTERS = 5, 88
 
@@ -27,7 +27,7 @@ def describe_check(found: dict[str, Any]) -> str:
         place = Document("", each["name"], each["row"]).place
         lines.append(f"  {place}: {amounts}, of {counted(each['words'], 'word')}")
         for kind in ("lost", "left"):
-            lines += (f"    {kind}: {line[:_LINE_CHARACTERS]}" for line in each[kind][:1])
+            lines += (f"    {kind}: {shortened(line, _LINE_CHARACTERS)}" for line in each[kind][:1])
     if found["failed"]:
         lines += ["", f"Left out of the figures: {found['failed']:,}"]
         lines += (f"  {failure}" for failure in found["failures"])
