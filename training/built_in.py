@@ -30,11 +30,11 @@ from training.validation import report
 
 # Words are what the network overfits on, so it gets few of them, and often goes without.
 SCHEDULE = Schedule(
-    80_000, batch=24, muon=2, decay=0.2, word_dropout=0.35, unit_dropout=0.05, word_decay=1
+    200_000, batch=24, muon=2, decay=0.2, word_dropout=0.35, unit_dropout=0.05, word_decay=1
 )
 TEMPERATURE = 1.5
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
-NETWORKS = 2
+NETWORKS = 1
 _LEAST_SITES, _MOST_WORDS = 24, 50_000
 
 Stories = Mapping[str, Sequence[str]]

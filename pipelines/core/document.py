@@ -150,6 +150,9 @@ class Document:
         fields: dict[str, Any] = {"text": self.text}
         if markup := self.markup:
             own = {"unread": markup.unread, "metadata": markup.metadata}
+            for name in ("selected", "removed", "unmatched"):
+                if value := getattr(markup, name):
+                    own[name] = value
             fields["markup"] = markup.to_json() | own
         if self.layout:
             fields["layout"] = self.layout.to_json()

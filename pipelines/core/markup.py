@@ -49,6 +49,8 @@ class Markup:
     selected: Sequence[int] = ()
     removed: Sequence[int] = ()
     """The numbers of the lines inside the elements that `--select` and `--remove` name."""
+    unmatched: Sequence[str] = ()
+    """Which of those two options were given, and matched no text."""
 
     metadata: Metadata | None = None
     """Only if it was asked for."""

@@ -21,6 +21,7 @@ from purify.pipelines.core.paging import join_pages, page_ranges
 from purify.pipelines.core.structure import Structure
 from purify.pipelines.core.verdict import Verdict
 
+_REASONED = ("local", "selector")
 BLANK = "blank"
 """Who decided, for a blank line that followed another."""
 
@@ -129,7 +130,9 @@ class Purified:
     def reasons(self) -> Mapping[int, str]:
         """Why a line went, where the judge said so and was not overruled."""
         reasons = self.verdict.reasons
-        return reasons and {n: why for n, why in reasons.items() if self.deleted.get(n) == "local"}
+        return reasons and {
+            n: why for n, why in reasons.items() if self.deleted.get(n) in _REASONED
+        }
 
     @property
     def reason_runs(self) -> list[Deletion]:

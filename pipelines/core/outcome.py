@@ -42,6 +42,8 @@ class Outcome:
     kind: str | None = None
     unread: bool = False
     undeclared_html: bool = False
+    unmatched: Sequence[str] = ()
+    """Which of `select` and `remove` matched nothing in it."""
     usage: Usage = FREE
     digest: int = 0
     """Of its text. This and the next two are set only if its job is to be stored."""
@@ -100,5 +102,6 @@ def outcome_of(purified: Purified, id: str | None = None) -> Outcome:
         kind=verdict.kind,
         unread=verdict.unread,
         undeclared_html=document.is_undeclared_html,
+        unmatched=document.markup.unmatched if document.markup else (),
         usage=verdict.usage,
     )

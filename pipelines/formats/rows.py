@@ -174,6 +174,9 @@ def as_document(
             url=url,
             markdown=options.markdown,
             metadata=options.metadata,
+            links=not options.no_links,
+            select=options.select,
+            remove=options.remove,
         )
     assert isinstance(text, str)
     return Document(text, name, row, url=url, title=title if isinstance(title, str) else "")

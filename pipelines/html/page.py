@@ -30,6 +30,7 @@ def read_page(
     url: str | None = None,
     markdown: bool = False,
     metadata: bool = False,
+    links: bool = True,
     select: Sequence[str] = (),
     remove: Sequence[str] = (),
 ) -> Document:
@@ -66,6 +67,12 @@ def read_page(
             from purify.pipelines.html.structure import structure_of
 
             structure = structure_of(markup, found.layout(), base_address(tree, url))
+            structure = structure if links else structure.without_links()
+    if select or remove:
+        matched = ("select", select, markup.selected), ("remove", remove, markup.removed)
+        markup = replace(
+            markup, unmatched=[name for name, given, got in matched if given and not got]
+        )
     if metadata:
         from purify.pipelines.html.metadata import read_metadata
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.judges.base import Judge
+from purify.pipelines.judges.selectors import SelectorJudge
 from purify.pipelines.options.judge import LLM_SHARE, JudgeSettings
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def make_judge(settings: JudgeSettings, ledger: "Ledger | None" = None) -> Judge
     if plain := settings.plain_criteria:
         log.info("the criteria mean: %s", plain.meaning)
     settings = settings.with_criteria_as_rules()
-    judge = _unruled(settings, ledger)
+    judge: Judge = SelectorJudge(_unruled(settings, ledger))
     if settings.trim:
         from purify.pipelines.judges.trimming.judge import TrimmingJudge
 

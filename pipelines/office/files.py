@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from dataclasses import replace
 from functools import partial
 
 from purify.pipelines.core.document import Document
@@ -24,7 +25,10 @@ def read_file(
         draft = _read(data, format, options)
     except RecursionError:
         raise Unreadable("its parts are nested too deeply to be read") from None
-    return draft.document(name, row, markdown=options.markdown, metadata=options.metadata)
+    document = draft.document(name, row, markdown=options.markdown, metadata=options.metadata)
+    if options.no_links and document.structure:
+        return replace(document, structure=document.structure.without_links())
+    return document
 
 
 def _read(data: bytes, format: str, options: CorpusOptions, depth: int = 0) -> Draft:
@@ -61,4 +65,13 @@ def _saved_page(data: bytes, options: CorpusOptions, name: str) -> Document:
     from purify.pipelines.office.mail import saved_page
 
     html, url = saved_page(data, options.encoding)
-    return read_page(html, name=name, url=url, markdown=options.markdown, metadata=options.metadata)
+    return read_page(
+        html,
+        name=name,
+        url=url,
+        markdown=options.markdown,
+        metadata=options.metadata,
+        links=not options.no_links,
+        select=options.select,
+        remove=options.remove,
+    )

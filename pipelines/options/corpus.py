@@ -7,6 +7,7 @@ from typing import Any
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.fields import option
 from purify.pipelines.options.formats import INPUT_FORMATS, OUTPUT_FORMATS
+from purify.pipelines.options.selectors import check_selectors
 
 MB = 1 << 20
 COMPRESSIONS = ("gz", "zst", "bz2", "xz")
@@ -106,10 +107,28 @@ class FormatOptions:
         "Write pages, PDFs and Office files as Markdown",
         "Write HTML, PDF, Office and mail files as Markdown. An output named .md implies it.",
     )
+    no_links: bool = option(
+        False,
+        "No links or images in Markdown",
+        "Write Markdown with the words of links, and no addresses or images.",
+    )
+    select: tuple[str, ...] = option(
+        (),
+        "Keep only these elements",
+        "Keep just what is inside the elements that this CSS selector matches. The judge decides"
+        " a page where it matches no text.",
+        metavar="CSS",
+    )
+    remove: tuple[str, ...] = option(
+        (),
+        "Delete these elements",
+        "Delete what is inside the elements that this CSS selector matches.",
+        metavar="CSS",
+    )
     metadata: bool = option(
         False,
         "Add each page's or file's title, authors and date",
-        "Add a page's or file's title, authors, date, url, site, language and description:"
+        "Add a page's or file's title, authors, date, url, site, language, description and source:"
         " to a record as the field page, and to a text as front matter.",
     )
     annotate: bool = option(
@@ -142,6 +161,9 @@ class CorpusOptions(FormatOptions):
         object.__setattr__(self, "text_field", tuple(dict.fromkeys(named)))
         if "" in self.text_field:
             raise SettingsError("the name of the text field is empty")
+        for name in ("select", "remove"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))  # JSON gives lists.
+            check_selectors(f"--{name}", getattr(self, name))
         if self.encoding is not None:
             try:
                 "a".encode(codecs.lookup(self.encoding).name)

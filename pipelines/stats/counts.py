@@ -65,6 +65,20 @@ COUNTS = (
         lambda outcome: outcome.undeclared_html,
     ),
     Count(
+        "nothing_selected",
+        WARNING,
+        "page has no text that the selection matches, and was left to the judge",
+        "pages have no text that the selection matches, and were left to the judge",
+        lambda outcome: "select" in outcome.unmatched,
+    ),
+    Count(
+        "nothing_removed",
+        "unmatched",
+        "page has no text in the elements to remove",
+        "pages have no text in the elements to remove",
+        lambda outcome: "remove" in outcome.unmatched,
+    ),
+    Count(
         "guessed_encodings",
         WARNING,
         "file was converted from an encoding guessed from a few characters: check it, "

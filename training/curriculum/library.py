@@ -14,7 +14,7 @@ from training.sources.reading import MANUAL, Page
 
 MOST_LINES = 1200
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "summary"})
-_KIND_ODDS = {"forum": 4, "collection": 4, "listing": 4, "product": 4, "service": 2, MANUAL: 4}
+_KIND_ODDS = {"forum": 4, "collection": 4, "listing": 4, "product": 4, "service": 2, MANUAL: 5}
 """Most pages are articles, which are soon learnt, so the other kinds are drawn more often."""
 
 

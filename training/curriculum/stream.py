@@ -157,7 +157,7 @@ class Curriculum:
             start = self.random.randrange(len(more))
             lines = continued(lines, own[-1], rooted(more[start : start + 80]))
         lines = self._with_passages(page, lines)
-        if self._chance(0.12) and prose_in(content) > 150 and (own := content_of(lines)):
+        if self._chance(0.2) and prose_in(content) > 150 and (own := content_of(lines)):
             lines = inserted(lines, own[0] + 1, frames.navbox())
         if self._chance(0.2):
             lines = with_gaps(lines, self.random)
@@ -167,9 +167,9 @@ class Curriculum:
         """With content of the kinds that look like clutter."""
         is_manual = page.kind in (MANUAL, "documentation")
         chances = {
-            "listings": 0.3 if is_manual else 0.1 * (page.kind == "article"),
-            "questions": 0.04 if is_manual else 0.08,
-            "references": 0.04 * (is_manual or page.kind == "article"),
+            "listings": 0.3 if is_manual else 0.07 * (page.kind == "article"),
+            "questions": 0.05,
+            "references": 0.03 * (is_manual or page.kind == "article"),
             "heading": 0.15,
             "price": 0.6 if page.kind == "product" else 0.01,
         }

@@ -17,6 +17,7 @@ _DECIDERS = {
     "local": "built-in",
     "llm": "model",
     "rule": "rule",
+    "selector": "selector",
     "repeated": "repeated",
     "trim": "glued ad",
     "blank": "extra blank",
