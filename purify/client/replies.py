@@ -110,6 +110,8 @@ class Teaching(_Reply):
     caution: str | None
     notes: list[str]
     budget: float | None = None
+    base: str | None = None
+    """The name of the student that it built on, which `before` is then of."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,8 @@ class Hit(_Reply):
     """In a corpus, the record that `lines` are of, from 1."""
     id: str | None = None
     """That record's own id, if it has one."""
+    found_by: str | None = None
+    """`name`, `id`, `words` or `meaning`."""
 
 
 class Hits(list[Hit]):

@@ -64,7 +64,11 @@ def test_columns_come_in_reading_order(drawn, rotate):
 
 
 def test_a_tables_wrapped_cells_stay_in_their_rows():
-    rows = [("Port", "Note", "Depth"), ("Leith", "dries at low water", "9 m"), ("Oban", "safe", "7")]
+    rows = [
+        ("Port", "Note", "Depth"),
+        ("Leith", "dries at low water", "9 m"),
+        ("Oban", "safe", "7"),
+    ]
     page = [
         line
         for n, row in enumerate(rows)

@@ -8,6 +8,7 @@ from sqlalchemy import text
 from purify.cli import migrate
 from purify.workers.search.index import vectors
 from purify.workers.search.query import keywords
+from purify.workers.web.routes.search import search_page
 from tests.search.texts import BANK, CAT, FLU, HARBOUR, chronicle
 from tests.support.command import run_purify
 from tests.support.service import until
@@ -81,6 +82,14 @@ def test_owners_see_only_their_own(bench, endpoint):
         assert bench.names(query, 10) == ["boats.txt"]
         assert bench.names(query, 10, "system") == ["cat.txt"]
         assert bench.names(query, 10, "nobody") == []
+
+
+def test_the_page_says_that_nothing_matched(bench, endpoint):
+    bench.add("a.txt", CAT)
+    bench.drain()
+    for query, is_near in (("qzxwv", True), ("windowsill", False)):
+        html = search_page(bench.service, bench.caller(), query).body.decode()
+        assert ("Nothing matches" in html, "<details" in html) == (is_near, is_near)
 
 
 def test_common_terms_are_found_together(bench, monkeypatch):

@@ -57,14 +57,17 @@ def test_a_stopped_job_names_its_cause_and_is_run_again(page, account, monkeypat
     expect(status).to_have_text("Done")
 
     account.correct({"job_id": page.url.rpartition("/")[2]}, delete=[[2, 2]])
-    again = account.post(f"/api/files/{job['file_id']}/jobs", json={"drop": ["Home", "鹭"]})
+    changes = {"drop": ["Home", "鹭"], "cut": ["shallows"]}
+    again = account.post(f"/api/files/{job['file_id']}/jobs", json=changes)
     page.goto(f"/jobs/{account.wait(again)['job_id']}")
     expect(page.locator("main")).to_contain_text("without the 1 line that you corrected")
     expect(page.locator("#runs .status")).to_have_text(["Done", "Done", "Cancelled"])
     expect(page.locator("#settings")).to_contain_text("Always deleteHome\n鹭")
     page.get_by_role("link", name="What changed").click()
     expect(page.locator(".changed ins")).to_have_text(["JUNK but a true line"])
-    expect(page.locator(".changed del")).to_have_text(["鹭鸟在浅水里觅食。"])
+    expect(page.locator(".changed del")).to_have_text(["shallows", "鹭鸟在浅水里觅食。"])
+    page.goto("/jobs")
+    expect(page.get_by_text("An earlier run")).to_have_count(2)
 
 
 def test_a_batch_that_lacks_files_takes_them_or_goes_on(page, account):

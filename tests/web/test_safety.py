@@ -35,7 +35,7 @@ def test_markup_stays_text_on_every_page_and_axe_finds_nothing(page, account):
     batch = account.post("/api/batches", json={"name": MARKUP, "files": 3})["batch_id"]
     job = account.clean(NAME, CORPUS, criteria=MARKUP, index="true", batch_id=batch)
     until(lambda: account.wait(job)["index"] == "done")
-    reply = f"{MARKUP}\n\n[a](javascript:alert(4)) ![b](/b.png)\n\n|a|\n|-:|\n|1|"
+    reply = f"{MARKUP}\n\n[a](javascript:alert(4)) ![b](/b.png) [![c](http://127.0.0.1:9/c.png)](mailto:c)\n\n|a|\n|-:|\n|1|"
     words = teach(
         f"Show {MARKUP}",
         call("file_semantic_search", query="zebra"),

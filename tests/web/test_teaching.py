@@ -102,7 +102,7 @@ def test_a_mistake_corrected_on_three_pages_goes_from_a_fourth(page, account):
         assert [line in cleaned for line in junk] == [stays, stays]
     account.cluster.client(account.key).delete_student(second)
 
-    page.get_by_role("link", name="Students").click()
+    page.goto("/students")
     page.get_by_label("Name", exact=True).fill("harbour")
     assert violations(page) == []
     with page.expect_response("**/ui/students"):

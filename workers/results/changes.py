@@ -1,7 +1,7 @@
 """What a run decided otherwise than the run of the same file before it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, aliased
 
 from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult
+from purify.pipelines.core.cuts import Cut, by_line
 from purify.pipelines.core.merge import BLANK
 from purify.workers.results import documents
 from purify.workers.service import Service
@@ -24,6 +25,11 @@ class ChangedLine(NamedTuple):
     is_deleted: bool
     is_corrected: bool
     """A correction decides it, so the output is as it was."""
+    cuts: Sequence[Cut] = ()
+
+    @property
+    def fate(self) -> object:
+        return self.is_deleted, [(cut.start, cut.end) for cut in self.cuts]
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,14 @@ def run_before() -> ScalarSelect[Any]:
 def find(session: Session, jobs: Select[Job], skip: int, most: int) -> tuple[int, list[Change]]:
     """How many documents of these jobs changed, and some: those that lost most come first."""
     runs = jobs.with_only_columns(Job.id, run_before().label("before")).subquery()
+    lost = _OLD.bytes_out - _NEW.bytes_out
     changed = (
         select(_OLD, _NEW, func.count().over())
         .select_from(runs)
         .join(_NEW, _NEW.job_id == runs.c.id)
         .join(_OLD, (_OLD.job_id == runs.c.before) & (_OLD.row == _NEW.row))
         .where(_OLD.name == _NEW.name, _differs())
-        .order_by(_NEW.bytes_out - _OLD.bytes_out, _NEW.name, _NEW.row)
+        .order_by(lost <= 0, func.abs(lost).desc(), _NEW.name, _NEW.row)
     )
     rows = session.execute(changed.offset(skip).limit(most)).all()
     return rows[0][2] if rows else 0, [Change(old, new) for old, new, _ in rows]
@@ -66,13 +73,18 @@ def _differs() -> ColumnElement[bool]:
         )""")
 
     by_lines = (_OLD.deleted != _NEW.deleted) & deleted("was").is_distinct_from(deleted("is_now"))
-    return by_lines | (_OLD.bytes_in != _NEW.bytes_in) | (_OLD.digest != _NEW.digest)
+    return (
+        by_lines
+        | _OLD.cuts.is_distinct_from(_NEW.cuts)
+        | (_OLD.bytes_in != _NEW.bytes_in)
+        | (_OLD.digest != _NEW.digest)
+    )
 
 
 def lines(service: Service, change: Change) -> list[ChangedLine]:
     was, now = (_verdicts(service, result) for result in (change.old, change.new))
     if (change.old.bytes_in, change.old.digest) == (change.new.bytes_in, change.new.digest):
-        return [new for old, new in zip(was, now, strict=False) if old[2] != new.is_deleted]
+        return [new for old, new in zip(was, now, strict=False) if old.fate != new.fate]
     return list(_by_text(was, list(now)))
 
 
@@ -94,6 +106,8 @@ def _verdicts(service: Service, result: DocumentResult) -> Iterator[ChangedLine]
         job = session.get_one(Job, result.job_id)
     for section in documents.read_document(service, job, result):
         deleted, corrected = section.verdict(section.numbers), section.corrected
+        cuts = by_line(section.cuts_within(section.numbers))
         for number in section.numbers:
             if (text := section.line(number).rstrip("\r\n")).strip():
-                yield ChangedLine(number, text, number in deleted, number in corrected)
+                spans = cuts.get(number, ())
+                yield ChangedLine(number, text, number in deleted, number in corrected, spans)

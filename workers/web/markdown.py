@@ -11,8 +11,7 @@ class _Parser(MarkdownIt):
         return bool(re.match(r"https?://|mailto:", url, re.IGNORECASE))
 
 
-# An image would be fetched unasked, and its address could carry the user's text away.
-_PARSER = _Parser("js-default", {"html": False, "breaks": True}).disable("image")
+_PARSER = _Parser("js-default", {"html": False, "breaks": True})
 
 
 def markdown(text: str) -> Markup:
@@ -24,4 +23,7 @@ def markdown(text: str) -> Markup:
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrs.update(target="_blank", rel="noopener noreferrer")
+            elif child.type == "image":
+                # It would be fetched unasked, and its address could carry the user's text away.
+                child.type, child.content = "text", f"[Image: {child.content or 'no description'}]"
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))

@@ -50,7 +50,7 @@ def report(teaching: Teaching) -> None:
         lines.append(f"LLM: {cost['requests']:,} requests{dollars}")
     if teaching.before and teaching.after:
         lines.append(f"Agreement on {teaching.after['documents']:,} held-out documents")
-        before = "earlier student" if getattr(teaching, "base", None) else "built-in judge"
+        before = "earlier student" if teaching.base else "built-in judge"
         for name, found in ((before, teaching.before), ("student", teaching.after)):
             lines.append(f"  {name:15}{found['words']:7.1%} of words{found['lines']:8.1%} of lines")
     click.echo("\n".join(lines), err=True)

@@ -5,7 +5,6 @@ from typing import Literal
 
 from purify.workers.assistant import events
 from purify.workers.assistant.tools.base import BlockingTool, Call, ToolResult, plain
-from purify.workers.assistant.workspace.host import amount
 from purify.workers.assistant.workspace.listing import Upload
 from purify.workers.assistant.workspace.paths import Files
 from purify.workers.errors.refusals import Forbidden
@@ -45,7 +44,7 @@ class FileDownload(BlockingTool):
             url=(call.service.settings.public_url or "").rstrip("/") + issued.path,
             expires_at=issued.expires_at,
         )
-        remark = f"{file.name} ({amount(file.size)}) is ready to download"
+        remark = f"{file.name} is ready to download"
         if call.entry_point.client != "web":
             remark += f" by {mode.upper()}"
         if self.transport_mode not in ("auto", mode):

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from purify.db.models.files import File
 from purify.pipelines.core.times import ago
+from purify.pipelines.stats.report.templating import size
 from purify.workers.access import owned, require
 from purify.workers.assistant.prompt import HOW_TO_UPLOAD
 from purify.workers.assistant.tools.base import (
@@ -17,7 +18,6 @@ from purify.workers.assistant.tools.base import (
     counted,
     plain,
 )
-from purify.workers.assistant.workspace.host import amount
 from purify.workers.assistant.workspace.listing import UPLOADS, Upload
 from purify.workers.assistant.workspace.paths import Files, Item, is_secret
 from purify.workers.errors.refusals import Forbidden, Refusal
@@ -71,9 +71,9 @@ def _list(call: Call) -> ToolResult:
     rows = [f"{remark}, newest first. It is now {when(datetime.now(UTC))}."]
     table = ["| File | Size | Uploaded | Job |", "|---|--:|---|---|"]
     for file, status in zip(files, statuses, strict=True):
-        size = amount(file.size)
-        rows.append(f"{file.id}/{file.path}: {size}, {when(file.created_at)}, {status}")
-        table.append(f"| {plain(file.path)} | {size} | {ago(file.created_at)} | {status} |")
+        weight = size(file.size)
+        rows.append(f"{file.id}/{file.path}: {weight}, {when(file.created_at)}, {status}")
+        table.append(f"| {plain(file.path)} | {weight} | {ago(file.created_at)} | {status} |")
     return ToolResult(content="\n".join(rows), detail="\n".join(table), remark=remark)
 
 
@@ -103,7 +103,7 @@ def _info(call: Call, item: Item) -> ToolResult:
     return ToolResult(
         content="\n".join(rows.values()),
         detail="\n".join(f"- {plain(rows[name])}" for name in _FOR_PEOPLE if name in rows),
-        remark=f"{_name(item)}, {amount(item.size)}, from {ago(item.modified)}",
+        remark=f"{_name(item)}, {size(item.size)}, from {ago(item.modified)}",
         job_id=job.id if job else None,
     )
 
@@ -116,7 +116,7 @@ def _delete(call: Call, item: Item) -> ToolResult:
         raise Refusal(f"{item.path} can only be deleted with its original, which is {item.file_id}")
     if not call.approved:
         raise NeedsApproval(
-            f"Delete {_name(item)} ({amount(item.size)}, uploaded {ago(item.modified)}) "
+            f"Delete {_name(item)} ({size(item.size)}, uploaded {ago(item.modified)}) "
             "and all that was made from it? This cannot be undone.",
             {"action": "delete", "file_path": str(item.file_id)},
         )

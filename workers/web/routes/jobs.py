@@ -70,6 +70,8 @@ def jobs_page(
         shown = found[:PAGE]
         views: list[Any] = job_views(session, [row for row in shown if isinstance(row, Job)])
         views += [batch_view(session, row) for row in shown if isinstance(row, Batch)]
+        ids = [row.id for row in shown]
+        replaced = set(session.scalars(select(Job.id).where(Job.id.in_(ids), ~is_latest())))
     views.sort(key=lambda view: view.created_at, reverse=True)
     older: datetime | None = shown[-1].created_at if len(found) > PAGE else None
     return page(
@@ -78,6 +80,7 @@ def jobs_page(
         views=views,
         name=name,
         status=status,
+        replaced=replaced,
         older=older and older.isoformat(),
         flower=facts.flower(service, caller),
     )
