@@ -10,6 +10,8 @@ from uuid import uuid4
 
 import pytest
 
+from purify.db.models.checks import Check
+from purify.db.models.jobs import Job
 from purify.workers.web import routes, sessions
 from tests.support.command import run_purify
 from tests.support.corpora import jsonl
@@ -41,6 +43,12 @@ def victim(cluster):
     ids |= http.post("/api/conversations", json={}).json()
     http.post(f"/api/jobs/{ids['job_id']}/corrections", json={"row": 1, "delete": [[1, 1]]})
     taught = client.wait_teaching(client.teach(job_id=ids["job_id"]).teaching_id)
+    # This service has no model, and so would start no check.
+    with cluster.service.transaction() as session:
+        session.add(job := Job(owner=cluster.caller(key).owner, request={}, model="a"))
+        session.flush()
+        session.add(Check(id=job.id, source_id=job.id, is_batch=False, source_name="a"))
+    ids["check_id"] = str(job.id)
     ids = {name: value for name, value in ids.items() if name.endswith("_id")}
     return key, ids | {"teaching_id": taught.teaching_id, "student": taught.student}
 

@@ -29,7 +29,7 @@ _PROBLEMS_SHOWN = 10
 
 class Texts(BaseModel):
     texts: list[str]
-    scale: float = Field(default=1, gt=0, le=1e15)
+    scale: float = Field(default=1, ge=1, le=1e15)
     """How many like these there are in all."""
 
 
