@@ -57,6 +57,11 @@ def test_a_slipped_phrase_goes_and_a_catchphrase_stays():
     assert_trims([f"{each}⟦墨香阁⟧" for each in paragraphs])
     assert_trims([f"{each}阿弥陀佛！" for each in paragraphs])
     assert_trims([f"诸葛先生说道：{each}" for each in paragraphs])
+    assert_trims([f"{each}【叮！恭喜宿主获得免费抽奖】" for each in paragraphs])
+    assert_trims([f"{each}⟦墨香书屋祝各位周末愉快。⟧" for each in paragraphs])
+    stops = "灯雨风山水门窗茶伞桌袖路"
+    assert_trims([f"他望着那{each}⟦长夜行舟⟧。她却不语。" for each in stops])
+    assert_trims([f"{each}前，她便微微一笑。" for each in stops])
     pairs = ["门边", "袖子", "来晚", "说道", "桌上", "冷茶", "答话", "窗外"]
     inside = [re.sub(f"(?<={a})(?={b})", "⟦奇墨轩⟧", "".join(paragraphs[1:4])) for a, b in pairs]
     assert_trims([*inside, *paragraphs[::4]])

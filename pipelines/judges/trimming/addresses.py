@@ -3,33 +3,31 @@
 import re
 import unicodedata
 
-_NOISE = r"[/\\|*_~^#'`+()\[\]\u200b-\u200f\u2060\ufeff\u2190-\u2bff]"
-_DOT = r"(?:[.。·•・‧∙丶点點]| ?[(\[](?:\.|dot|点|點)[)\]] ?| dot | \. ?)"
-_LABEL = rf"[a-z0-9](?:{_NOISE}{{0,2}}[a-z0-9-]){{0,40}}"
-_USUAL_END = "|".join(f"{_NOISE}{{0,2}}".join(end) for end in ("com", "c0m", "net", "org", "info"))
-# Several of these are also words, so they count only after a dot with no space.
-_OTHER_END = "cc|cn|co|la|me|io|tw|hk|tv|us|ws|so|biz|xyz|top|vip|pro|app|fun|club|site|example"
-_SCHEME = "(?:https?:/{1,2})"
+_NOISE = r"[/\\|*_~^#'`+()\[\]\u200b-\u200f\u2060\ufeff\u2190-\u2bff]{0,2}"
+_SPELLED_DOT = r" ?[(\[](?:\.|dot|点|點)[)\]] ?| dot | \. "
+_DOT = rf"(?:[.。·•・‧∙丶点點]|{_SPELLED_DOT})"
+_LABEL = rf"[a-z0-9](?:{_NOISE}[a-z0-9-]){{0,40}}"
+_USUAL_END = "|".join(_NOISE.join(end) for end in ("com", "c0m", "net", "org", "info", "example"))
+# Several of these are also words, so they count only after fewer kinds of dot.
+_OTHER_END = "cc|cn|co|la|me|io|tw|hk|tv|us|ws|so|biz|xyz|top|vip|pro|app|fun|club|site|online"
+_SCHEME = "https?:/{1,2}"
 _PATH = r"(?:/[\w/.%?=&#~-]{0,200}(?<![.?]))?"
-_WWW = rf"(?:w{_NOISE}{{0,2}}w{_NOISE}{{0,2}}w|wap)"
-
-ADDRESS = "(?a:{})".format(
-    "|".join(
-        [
-            # Spelled out, letter by letter.
-            r"(?<![a-z0-9])(?=(?:w\W{1,3}){3}|(?:[a-z0-9]\W{1,3}){3,40}(?:c\W+o\W+m|n\W+e\W+t)\b)"
-            r"(?:[a-z0-9][ -/~^_|·。]{1,3}){5,40}?(?:c\W{0,3}[o0]\W{0,3}m|n\W{0,3}e\W{0,3}t"
-            r"|o\W{0,3}r\W{0,3}g|c\W{0,3}[cn]|l\W{0,3}a)\b",
-            rf"(?:{_SCHEME}|(?<![a-z0-9@])|(?=www))(?:(?:{_WWW}|m|3g|read|book)(?:{_DOT}|[,、_]))?"
-            rf"{_LABEL}(?:(?:{_DOT}|[,、])(?:{_USUAL_END})|[.。·•点點](?:{_OTHER_END}))"
-            rf"(?:\.(?:cn|tw|hk|uk|net|com|org))?(?![a-z]){_PATH}",
-            rf"(?:{_SCHEME}|{_WWW}{_DOT})[a-z0-9-]{{1,40}}(?:\.[a-z0-9-]{{1,40}}){{1,4}}{_PATH}",
-            rf"{_WWW}[ .]{{1,2}}[a-z0-9-]{{2,40}}[ .]{{1,2}}(?:{_USUAL_END})\b",
-        ]
-    )
-)
+_WWW = rf"(?:w{_NOISE}w{_NOISE}w|wap)"
+_FORMS = [
+    # Spelled out, letter by letter.
+    r"(?<![a-z0-9])(?:[a-z0-9] ){3,40}(?:[.。·点點]|dot)(?: [a-z0-9.](?![a-z0-9'])){2,40}(?<!\.)",
+    rf"(?:{_SCHEME}|(?<![a-z0-9@])|(?=www))(?:(?:{_WWW}|m|3g|read|book)(?:{_DOT}|[,、_]))?{_LABEL}"
+    rf"(?:(?:{_DOT}|[,、])(?:{_USUAL_END})|(?:[.。·•点點]|{_SPELLED_DOT})(?:{_OTHER_END}))"
+    rf"(?:\.(?:cn|tw|hk|uk|net|com|org))?(?![a-z]){_PATH}",
+    rf"(?:{_SCHEME}|{_WWW}{_DOT})[a-z0-9-]{{1,40}}(?:\.[a-z0-9-]{{1,40}}){{1,4}}{_PATH}",
+    rf"{_WWW}[ .]{{1,2}}[a-z0-9-]{{2,40}}[ .]{{1,2}}(?:{_USUAL_END})\b",
+]
+ADDRESS = f"(?a:{'|'.join(_FORMS)})"
 """For folded text."""
-SIGN = rf"www|w\Ww\Ww|://|c\W{{0,3}}[o0]\W{{0,3}}m\b|[.。·•点點)\] ](?:net|org|info)\b|[.。·•点點](?:{_OTHER_END})(?![a-z])"  # fmt: skip  # noqa: E501
+SIGN = (
+    r"www|://|\. [a-z] [a-z]\b|dot\b|c\W{0,2}[o0]\W{0,2}m(?![a-z])"
+    rf"|[.。·•・点點,、](?:{_USUAL_END}|{_OTHER_END})(?![a-z])"
+)
 """Quicker to search for, and in nearly every address."""
 
 _BOOKISH = re.compile(
@@ -37,11 +35,11 @@ _BOOKISH = re.compile(
     "|shu|xs|biqu|bqg|txt|zw|wx|kan|wenxue|yuedu|qidian"
 )
 _PLAIN = re.compile(r"(?:https?://)?[\w.-]+(?:/.*)?", re.ASCII | re.IGNORECASE)
-_ODD_CASE = re.compile("[wW]*(?:wW|WwW)|.*\\.(?:c[O0][mM]|CoM|coM|NeT|nEt)")
+_ODD_CASE = re.compile(r"[wW]*wW|WwW|.*\.(?:c[O0][mM]|CoM|coM|NeT|nEt)")
 
 
 def is_bookish(folded: str) -> bool:
-    host = re.sub("^https?:/+|(?<=\\.[a-z]{3})/.*", "", folded)
+    host = re.sub(r"^https?:/+|(?<=\.[a-z]{3})/.*", "", folded)
     return bool(_BOOKISH.search(re.sub("[^a-z]", "", host)))
 
 

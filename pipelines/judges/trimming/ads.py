@@ -6,23 +6,31 @@ from collections.abc import Container, Iterator, Sequence
 
 from purify.pipelines.core.cuts import Cut, joined
 from purify.pipelines.judges.trimming import addresses
-from purify.pipelines.judges.trimming.recurrence import Place, slipped_phrases, widened
+from purify.pipelines.judges.trimming.insertions import (
+    is_punctuated,
+    recurring_units,
+    slipped_phrases,
+)
+from purify.pipelines.judges.trimming.recurrence import Lines, Place, widened
 from purify.pipelines.judges.trimming.spans import (
     BRACKETS,
     Line,
     Span,
     follows_sentence,
+    is_spoken,
     with_punctuation,
     with_spaces,
 )
 from purify.pipelines.judges.trimming.story import is_story
-from purify.pipelines.judges.trimming.words import TELLING, Kind, sign, simplify
+from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, sign, simplify
 
 TRIM = "trim"
 """Who decided."""
+_IS_HAN = re.compile(f"[{HAN}]")
 _ENOUGH = 4
 _RECURRING = 3
 _LINK = re.compile(r"(?:\]\(|[<=@`/\w]|=[\"']|[a-z0-9]\.(?=\w))$", re.ASCII)
+_LOOSE = re.compile(r"[^。!?….“”「」\"]{0,40}\w *")
 _INTRODUCED = re.compile(
     r"(?:\b(?:at|on|to|of|from|see|visit|is|was|called|typed|opened|into|and|or|the)|[是为叫在了]"
     r"|打开|输入|登[录陆]|访问|网[址站]|域名)[ :(“\"]*$"
@@ -42,11 +50,20 @@ def find_ads(
         copies[simple[place.line][place.start : place.end]].append(place)
     places = [place for same in copies.values() for place in widened(simple, same)]
     if in_story:
-        places += slipped_phrases(simple)
+        places += [*recurring_units(simple), *slipped_phrases(simple)]
+    if is_punctuated(simple):
+        places = [_with_tail(simple, place) for place in places]
     cuts = joined(Cut(*place, TRIM) for place in places)
     for complete in (with_punctuation, with_spaces):
         cuts = joined(Cut(n, *complete(simple[n], start, end), by) for n, start, end, by in cuts)
     return cuts
+
+
+def _with_tail(lines: Lines, place: Place) -> Place:
+    """An ad that follows the paragraph's last stop takes the loose words after it."""
+    line = lines[place.line]
+    is_tail = follows_sentence(line, place.start) and _LOOSE.fullmatch(line, place.end)
+    return place._replace(end=len(line.rstrip())) if is_tail else place
 
 
 def _worded_ads(lines: dict[int, Line], in_story: bool) -> Iterator[Place]:
@@ -59,7 +76,9 @@ def _worded_ads(lines: dict[int, Line], in_story: bool) -> Iterator[Place]:
 
 
 def _telling(line: Line, span: Span) -> set[str]:
-    return {line.simple[start:end] for start, end, kind in span.words if kind in TELLING}
+    """Without the symbols in them, which a site may vary."""
+    telling = (line.simple[start:end] for start, end, kind in span.words if kind in TELLING)
+    return {re.sub(r"[\W_]", "", each) for each in telling}
 
 
 def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
@@ -78,6 +97,8 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
         default=0,
     )
     wording = 2 * (kinds[Kind.SLOGAN] + kinds[Kind.SITE]) + min(0.5 * kinds[Kind.TOPIC], 1.5)
+    if kinds[Kind.GARBLED]:
+        wording += 3 if sign().search(re.sub(r"\W", "", simple[start:end])) else 1.5
     wide_start, wide_end = with_punctuation(simple, start, end)
     is_introduced = _INTRODUCED.search(simple, max(start - 12, 0), start)
     is_apart = not is_introduced and _stands_apart(simple, wide_start, wide_end)
@@ -91,7 +112,7 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
         return points - 1.5
     if recurs and (found or is_apart):
         return points + 1
-    return points - (0.5 if found else 2) * _is_spoken(simple, wide_start)
+    return points - (0.5 if found else 2) * is_spoken(simple, wide_start)
 
 
 def _stands_apart(simple: str, start: int, end: int) -> bool:
@@ -99,12 +120,9 @@ def _stands_apart(simple: str, start: int, end: int) -> bool:
     if simple[start] in BRACKETS and simple[end - 1] in BRACKETS.values():
         return True
     is_closed = not simple[end:].strip() or follows_sentence(simple, end)
-    if follows_sentence(simple, start):
-        return is_closed or (simple[end] == " " and not simple[end:].isascii())
-    return not simple[:start].strip() and is_closed and not simple.isascii()
-
-
-def _is_spoken(simple: str, at: int) -> bool:
-    before = simple[max(at - 1000, 0) : at]
-    opened, closed = (max(map(before.rfind, marks)) for marks in ("“「", "”」"))
-    return opened > closed or before.count('"') % 2 == 1
+    opens = not simple[:start].strip() and not simple.isascii()
+    if not (opens or follows_sentence(simple, start)):
+        return False
+    # Or the story resumes in Chinese after other letters, and is not about those.
+    resumes = _IS_HAN.search(simple, end, end + 3) and not _IS_HAN.match(simple, end - 1)
+    return is_closed or bool(resumes and simple[end] not in "是的上这里")

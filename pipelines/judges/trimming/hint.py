@@ -7,7 +7,23 @@ from purify.pipelines.core.merge import Purified
 from purify.pipelines.judges.trimming.story import is_story
 
 _LEAST_CHARACTERS, _MOST_CHARACTERS, _MOST_LINES = 500, 1 << 17, 10
-_SIGNS = ("www", ".com", "章节", "本站", "小说网", "手机", "小說", "ｗ", "ш", "𝐨", "𝒐", "𝓸", "𝘰")
+_SIGNS = (
+    "www",
+    ".com",
+    "章节",
+    "本站",
+    "小说网",
+    "手机",
+    "书屋",
+    "://",
+    "小說",
+    "ｗ",
+    "ш",
+    "𝐨",
+    "𝒐",
+    "𝓸",
+    "𝘰",
+)
 """Every run pays for this look, so it takes only the commonest ads, by plain searches."""
 _SENTENCE = re.compile(r"[。！？…]|[.!?”] ")
 

@@ -9,7 +9,8 @@ from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, Word, wor
 BRACKETS = dict(zip("([{【〖〔『<《", ")]}】〗〕』>》", strict=True))
 _PAIRS = BRACKETS | {"“": "”", "「": "」"}
 SENTENCE_END = re.compile(r"[。!?…]|\.(?![a-z0-9])")
-_AFTER_SENTENCE = re.compile(r"(?:[。!?….~—][”」』\"')】\]]*|(?<![,、])[”」])\s*$")
+_AFTER_SENTENCE = re.compile(r"(?:[。!?….~—][”」』\"')】\]]*|(?<![,、])[”」]|[说道]:)\s*$")
+_SENTENCE_GAP = re.compile(r"[。!?….”」]|[)\]>] | [(\[<]")
 _CLAUSE_END = re.compile(r"[,;:。!?….、\s“”「」\"()\[\]{}【】〖〗〔〕『』《》]")
 _ORNAMENTS = r"[~*#=+^|/\\@&$_\u2190-\u2bff]*"
 _IS_HAN = re.compile(f"[{HAN}]")
@@ -73,7 +74,11 @@ class Line:
                 return _WHOLE_SENTENCE if self._reads_as_ad(index, -step) else None
             return None
         if word.kind is Kind.OTHER:
-            return None
+            # The first or last letter of a garbled name has a symbol on one side only.
+            inner = self.words[index - step]
+            is_of_name = inner.kind is Kind.GARBLED and not self._gap(index, -step)
+            is_of_name &= bool(_IS_HAN.search(self.simple, inner.start, inner.end))
+            return 1.5 if is_of_name and self._ends_clause(index, step) else None
         if self._ends_clause(index, step):
             return 0
         opens = step < 0 and self.simple[word.start] == "请"
@@ -92,6 +97,9 @@ class Line:
     def _with_name(self, first: int, limit: int) -> int:
         """A site's name is any few characters before its ending, if they open the clause."""
         word = self.words[first]
+        if word.kind is Kind.SLOGAN and self._gap(first, -1) == "》":  # Or it is the book's title.
+            earlier = range(first - 1, max(first - _BRACKETED_WORDS, limit) - 1, -1)
+            return next((index for index in earlier if "《" in self._gap(index, -1)), first)
         if word.kind is Kind.SITE or self.simple[word.start : word.end] in ("小说", "看书", "中文"):
             for index in range(first, max(first - _NAME_LETTERS, limit - 1), -1):
                 if self._ends_clause(index, -1):
@@ -128,8 +136,14 @@ class Line:
         return not 0 <= index + step < len(self.words)
 
     def _ends_sentence(self, index: int, step: int) -> bool:
-        gap = self._gap(index, step)
-        return self._is_outermost(index, step) or bool(re.search("[。!?….”」]", gap))
+        if self._is_outermost(index, step) or _SENTENCE_GAP.search(self._gap(index, step)):
+            return True
+        # An ad may follow a heading, which has no stop.
+        start, _, kind = self.words[index + (step > 0)]
+        is_ad_word = (
+            kind in (Kind.SLOGAN, Kind.TOPIC) and self.words[index - (step < 0)].kind is Kind.OTHER
+        )
+        return is_ad_word and self.text[start].isupper()
 
     def _ends_clause(self, index: int, step: int) -> bool:
         return self._is_outermost(index, step) or bool(_CLAUSE_END.search(self._gap(index, step)))
@@ -189,3 +203,9 @@ def _unclosed(text: str) -> list[str]:
         elif waiting and character == waiting[-1]:
             waiting.pop()
     return waiting
+
+
+def is_spoken(simple: str, at: int) -> bool:
+    before = simple[max(at - 1000, 0) : at]
+    opened, closed = (max(map(before.rfind, marks)) for marks in ("“「", "”」"))
+    return opened > closed or before.count('"') % 2 == 1
