@@ -10,6 +10,9 @@ from purify.pipelines.options.model import Options
 from purify.pipelines.runner.plan import make_plan
 from purify.pipelines.runner.run import Run
 from purify.pipelines.runner.work import Work
+from purify.pipelines.stats.excerpt import Line
+
+_CHANGES = 1000
 
 
 def run_quietly(
@@ -20,15 +23,20 @@ def run_quietly(
     *,
     sync: bool = False,
     on_progress: Callable[[float], None] = lambda _share: None,
+    changes: list[Line] | None = None,
 ) -> tuple[Run, list[str]]:
     """The finished run, and the messages of its first failures.
 
     `on_progress` is called often, also while a model is waited for. It may raise to stop the run.
+    `changes` is filled with the first lines that `--diff` would show.
     """
-    plan, failures = make_plan([source], output, corpus_options(options)), _Watcher(on_progress)
+    plan, failures = (
+        make_plan([source], output, corpus_options(options)),
+        _Watcher(on_progress, changes),
+    )
     run = Run(
         plan=plan,
-        work=Work(settings=settings, options=plan.options),
+        work=Work(settings=settings, options=plan.options, diff=changes is not None),
         judge=make_judge(settings),
         watcher=failures,
         jobs=1,
@@ -42,7 +50,8 @@ def run_quietly(
 class _Watcher:
     """Watches a run for its first failures and its progress."""
 
-    def __init__(self, on_progress: Callable[[float], None]) -> None:
+    def __init__(self, on_progress: Callable[[float], None], changes: list[Line] | None) -> None:
+        self._changes = changes
         self._on_progress, self._done, self._total = on_progress, 0, 0
         self.first: list[str] = []
 
@@ -57,4 +66,6 @@ class _Watcher:
         self._done += size
         self._on_progress(min(self._done / self._total, 1) if self._total else 0)
 
-    def diff(self, place: str, lines: Sequence[Any]) -> None: ...
+    def diff(self, place: str, lines: Sequence[Any]) -> None:
+        if self._changes is not None:
+            self._changes += map(Line._make, lines[: _CHANGES - len(self._changes)])

@@ -10,6 +10,7 @@ from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.options.model import Options
 from purify.pipelines.runner.quiet import run_quietly
+from purify.pipelines.stats.excerpt import Line
 from purify.pipelines.streams.names import output_name, unused_name
 from purify.workers.assistant.tools.base import ToolResult
 from purify.workers.assistant.tools.cleaning import purified
@@ -46,14 +47,14 @@ def _digest(path: Path) -> str:
 
 
 def purify(
-    source: Path, criteria: str | None, llm: LlmSettings, on_progress: Callable[[float], None]
+    source: Path, options: Options, llm: LlmSettings, on_progress: Callable[[float], None]
 ) -> ToolResult:
     """As `purify clean`, into a new file beside the source, unless that would be a second copy."""
-    options = Options(criteria=(criteria or "").strip() or None)
+    changes: list[Line] = []
     name = labelled(output_name(source.name, corpus_options(options)), "purified")
     target, settings = unused(source.parent, name), options.judge_settings(llm=llm)
     run, failures = run_quietly(
-        str(source), str(target), options, settings, on_progress=on_progress
+        str(source), str(target), options, settings, on_progress=on_progress, changes=changes
     )
     totals = run.stats.totals
     if failures and not totals["documents_out"]:
@@ -66,5 +67,14 @@ def purify(
             listed = listed.replace(listed.with_name(listed.name.replace(target.name, first.name)))
         target = first
     notes = [f"The failures are listed in {listed}"] if listed else []
+    plain = options.plain_criteria
     with target.open("rb") as output:
-        return purified(source.name, str(target), counts, notes + failures, output)
+        return purified(
+            source.name,
+            str(target),
+            counts,
+            notes + failures,
+            output,
+            changes=changes,
+            understood=plain.meaning if plain else None,
+        )

@@ -22,6 +22,7 @@ from purify.mcp import local
 from purify.mcp.calls import Calls, Task
 from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.options.llm import LlmSettings
+from purify.pipelines.options.model import Options
 from purify.workers.assistant import tools
 from purify.workers.assistant.events import Download
 from purify.workers.assistant.tools.base import Question, ToolReply, ToolResult
@@ -145,7 +146,7 @@ class Tools:
             return ToolReply(**dict(tools.invalid(error)))
         if source := local.find(self._folders, asked.file_path):
             with self._writing:
-                result = local.purify(source, asked.criteria, self._llm, task.advance)
+                result = local.purify(source, Options(**asked.options), self._llm, task.advance)
             return ToolReply(**dict(result))
         try:
             return self._remote(name, body, task)

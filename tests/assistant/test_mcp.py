@@ -72,6 +72,7 @@ def test_local_files_are_purified_with_no_service(model_server, tmp_path):
     record = json.dumps({"id": 7, "text": "Kept.\nJUNK\n"})
     (folder / "c.jsonl.gz").write_bytes(gzip.compress(f"{record}\n{{broken\n".encode()))
     (folder / "page.html").write_text("<p>JUNK</p><p>Words.</p>")
+    (folder / "zh.txt").write_text("正文\n广告\n留广告\n")
     (folder / "photo.txt").write_bytes(bytes(range(256)))
     (folder / "link.txt").symlink_to(outside)
     for path in (outside, folder / ".env"):
@@ -88,6 +89,14 @@ def test_local_files_are_purified_with_no_service(model_server, tmp_path):
             assert "1 failed and left out" in await purify("c.jsonl.gz")
             assert (await purify(str(folder / "page.html"))).endswith("text:\nWords.\n")
             assert "binary" in await purify("photo.txt")
+            asked = len(model_server.requests)
+            options = {"criteria": "移除所有包含'广告'的行", "only_criteria": True, "keep": ["留"]}
+            result = await client.call_tool("purify", {"file_path": "zh.txt", **options})
+            assert 'mean: delete the lines that contain "广告"' in result.content[0].text
+            assert result.content[0].text.endswith(
+                "line 2: 广告\nThe purified text:\n正文\n留广告\n"
+            )
+            assert len(model_server.requests) == asked
             for path in ("../outside.txt", str(outside), "link.txt", ".env"):
                 assert (await purify(path)).startswith(f"Error: {path} is not a file in {folder}")
             assert "purify up" in (await client.call_tool("sys_monitor")).content[0].text
