@@ -86,4 +86,5 @@ class EmbeddingModel(Base):
 
     id: Mapped[bool] = mapped_column(primary_key=True, default=True)
     name: Mapped[str]
+    revision: Mapped[str | None]
     dimensions: Mapped[int] = mapped_column(Integer)

@@ -35,6 +35,7 @@ class LlmSettings:
     batch: bool = False
     cache: bool = True
     share: bool = False
+    abridge: bool = True
     reply_shape: str = "auto"
     extra_body: dict[str, Any] | None = field(default=None, hash=False)
 

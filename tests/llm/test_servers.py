@@ -35,7 +35,7 @@ def test_a_small_silent_loss_is_caught_at_a_usual_context(ask, model_server):
 def test_a_line_over_the_context_loses_its_middle_and_is_counted(ask, model_server):
     model_server.context = 700
     for _ in ("asked", "stored"):
-        (verdict,) = ask("fine\n" + "word " * 2000 + "JUNK\n")
+        (verdict,) = ask("fine\n" + "word " * 2000 + "JUNK\n", abridge=False)
         assert (verdict.deleted, verdict.oversized) == ({2: "llm"}, 1)
 
 

@@ -73,7 +73,7 @@ def test_a_file_deleted_while_it_is_embedded(bench, endpoint):
     bench.drain("NOT (kind = 'index' AND number > 0)")
 
     class Deleting:
-        name, batch_size = "wide", 8
+        name, revision, batch_size = "wide", None, 8
 
         def embed(self, texts):
             retention.delete_file(bench.service, bench.caller(), upload.file_id)

@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 import sys
@@ -5,9 +6,12 @@ import sys
 import psutil
 import pytest
 
-from purify.workers.search.embedding import download
+from purify.pipelines.judges.llm.provider import client
+from purify.workers.search.embedding import conversion, download
 from purify.workers.search.embedding.base import NoVectors
 from purify.workers.search.embedding.embedders import embedder
+from purify.workers.search.embedding.endpoint import EndpointEmbedder
+from purify.workers.search.index import vectors
 from purify.workers.search.index.cutting import cut
 from purify.workers.search.query import collection
 from purify.workers.search.settings import DEFAULT_MODEL, SearchSettings
@@ -74,3 +78,35 @@ def test_a_failure_is_remembered_until_it_is_forgotten(tmp_path):
     download.forget_failure(*arguments)
     with pytest.raises(NoVectors, match="only BERT models"):
         download.converted(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "length", "usage"),
+    [
+        ({"pooling_mode_cls_token": True}, {"max_seq_length": 128}, (128, True)),
+        ({"pooling_mode": "cls"}, {}, (256, True)),
+        ({"pooling_mode": "mean"}, {}, (256, False)),
+    ],
+)
+def test_old_and_new_sentence_transformers_folders_are_read(tmp_path, pooling, length, usage):
+    (tmp_path / "1_Pooling").mkdir()
+    files = {"1_Pooling/config": pooling, "sentence_bert_config": length}
+    for name, content in (files | {"tokenizer_config": {"model_max_length": 256}}).items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    found = conversion._usage(tmp_path.joinpath, {"max_position_embeddings": 512})
+    assert (found["tokens"], found["first_token"]) == usage
+
+
+def test_vectors_of_another_commit_of_the_model_are_not_mixed_in(bench):
+    with bench.service.transaction() as session:
+        vectors.record_model(session, "any", 8, "aaa")
+        assert vectors.check_model(session, "any", 8, "aaa")
+        with pytest.raises(NoVectors, match="at commit aaa, and this machine has bbb"):
+            vectors.check_model(session, "any", 8, "bbb")
+
+
+def test_the_embedding_key_is_enough_for_openai(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setattr(client, "OPENAI_URL", url := "http://127.0.0.1:9/v1")
+    settings = SearchSettings(embedding_url=url, embedding_api_key="own")
+    assert EndpointEmbedder(settings)._client.api_key == "own"

@@ -133,6 +133,8 @@ def inherited(job: Job, changes: JobRequest) -> JobRequest:
         if not changes.judge and "student" not in JUDGES[was.judge or "local"].takes:
             given["judge"] = "local"
     kept = was.with_criteria(given.get("criteria", was.criteria)).model_dump()
+    if was.only_criteria and given.get("only_criteria") is False and was.judge == "rules":
+        kept["judge"] = None  # The general rule needs one.
     if given.get("judge") and kept["judge"]:
         for name in {*JUDGES[kept["judge"]].takes} - {*JUDGES[given["judge"]].takes}:
             del kept[name]

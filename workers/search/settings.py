@@ -9,7 +9,7 @@ DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 class SearchSettings(FromEnvironment):
     embedding_model: str = DEFAULT_MODEL
-    """A BERT model on Hugging Face or in a folder, the endpoint's model, or `none`."""
+    """A BERT model (a folder, or `NAME[@COMMIT]` on the hub), the endpoint's model, or `none`."""
     embedding_url: str | None = Field(default=None, repr=False)
     """An OpenAI-compatible server to embed with, in place of a local model."""
     embedding_api_key: str | None = Field(default=None, repr=False)

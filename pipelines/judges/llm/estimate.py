@@ -5,7 +5,13 @@ from dataclasses import astuple, replace
 
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.ledger.base import VerdictCache
-from purify.pipelines.judges.llm.prompting.questions import Planner, Question, keys_of
+from purify.pipelines.judges.llm.prompting.questions import (
+    Planner,
+    Question,
+    as_paid_for,
+    earlier_keys,
+    keys_of,
+)
 from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.stats.cost import Estimate
@@ -23,6 +29,7 @@ class Estimator:
         self._seen: set[int] = set()
 
     def estimate(self, documents: Sequence[Sequence[Question]]) -> Estimate:
+        documents = as_paid_for(documents, self._cache.recall(earlier_keys(documents)))
         self._planner.share([question for document in documents for question in document])
         questions = {question.key: question for document in documents for question in document}
         notes = self._cache.recall([*keys_of(questions.values()), self._planner.count_key])

@@ -27,6 +27,7 @@ class Trouble:
     reason: str
 
 
+THINKS_LONG = Trouble("again", "the reasoning was cut off")
 STILL_THINKING = Trouble("cut off", "the reply was cut off while the model was thinking")
 
 
@@ -48,14 +49,18 @@ class Request:
         windows = [question.window for question in group]
         lines = sum(len(window.owned) for window in windows)
         messages = planner.prompt.messages(windows, remind=attempt > 0)
-        self.body = dialect.body(messages, lines, vary=attempt > 1)
         likely = planner.likely_tokens(group)
+        long = any("thinks_long" in question.note for question in group)
+        reply = dialect.reply_tokens(lines, long=long)
+        self.is_capped = not dialect.ends_at_context(reply, likely)
+        cap = reply if self.is_capped else None
+        self.body = dialect.body(messages, lines, reply_tokens=cap, vary=attempt > 1)
         fixed, text = (message["content"] for message in messages)
         # Vocabularies differ, and some servers leave out the instructions that they have cached.
         instructions = planner.fixed_tokens[windows[0].kind]
         low = min(likely - instructions, len(text) / 4)
         fewest = min(0.6 * (low + instructions), 0.8 * low)
-        self.size = Size(lines, round(likely), int(fewest), dialect.reply_tokens(lines))
+        self.size = Size(lines, round(likely), int(fewest), cap or dialect.context or reply)
         self.most_tokens = len(fixed.encode()) + len(text.encode()) + _LARGEST_TEMPLATE
         """No vocabulary makes more than a token of a byte."""
         thinking = self.body.get(dialect.provider.thinking_cap or "")
@@ -76,7 +81,10 @@ def read_verdict(completion: Completion, size: Size, dialect: JudgeDialect) -> s
         # A reply that used up its cap and says nothing went on thinking, whatever `usage` shows.
         thought = completion.thought or not completion.text
         if thought and dialect.allow_more_thought(size.lines, size.reply_tokens):
-            return Trouble("again", "the reasoning was cut off")
+            if dialect.reply_tokens(size.lines) > size.reply_tokens:
+                return Trouble("again", THINKS_LONG.reason)
+            dialect.count_thought(long=True)
+            return THINKS_LONG
         return STILL_THINKING if thought else Trouble("cut off", "the reply was cut off")
     if ending in ("content_filter", "refusal"):
         return Trouble("unreadable", f"the model refused ({ending})")
@@ -89,6 +97,8 @@ def read_verdict(completion: Completion, size: Size, dialect: JudgeDialect) -> s
         return Trouble(
             "unreadable", f"the reply is not a list of its lines: {completion.text[:80]!r}"
         )
+    if size.reply_tokens <= dialect.reply_tokens(size.lines):
+        dialect.count_thought(long=False)
     return named
 
 

@@ -17,7 +17,13 @@ from purify.pipelines.judges.llm.ledger.base import Ledger
 from purify.pipelines.judges.llm.ledger.local import LocalLedger
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.live.asking import LiveAsker
-from purify.pipelines.judges.llm.prompting.questions import Planner, Question, keys_of
+from purify.pipelines.judges.llm.prompting.questions import (
+    Planner,
+    Question,
+    as_paid_for,
+    earlier_keys,
+    keys_of,
+)
 from purify.pipelines.judges.llm.provider.prices import cap, most_dollars
 from purify.pipelines.judges.llm.provider.server import Server
 from purify.pipelines.options.llm import LlmSettings
@@ -83,7 +89,8 @@ class LlmJudge(Judge):
     async def ajudge(
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None = None
     ) -> list[Verdict | NoVerdict]:
-        questions = await self._cut(documents, wanted)
+        planned = await self._cut(documents, wanted)
+        questions = as_paid_for(planned, await self._ledger.recall(earlier_keys(planned)))
         together = [question for each in questions for question in each]
         self._planner.share(together)
         call = asyncio.create_task(self._settle_all(together))
@@ -178,14 +185,14 @@ class LlmJudge(Judge):
 
 def _verdict(document: Document, questions: Sequence[Question]) -> Verdict | NoVerdict:
     usage = sum((question.usage for question in questions), Usage())
-    deleted = {}
+    deleted: dict[int, str] = {}
     for question in questions:
         owned = question.window.owned
         if "failed" in question.note:
             offset = document.section.first_line - 1 if document.section else 0
             place = f"lines {owned[0].number + offset}-{owned[-1].number + offset}"
             return NoVerdict(f"no verdict on {place}: {question.note['failed']}", usage)
-        deleted.update({owned[position - 1].number: "llm" for position in question.note["delete"]})
+        deleted.update(dict.fromkeys(question.deleted, "llm"))
     return Verdict(
         deleted,
         oversized=sum(question.clipped for question in questions),

@@ -14,7 +14,6 @@ from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, words_of
 _LEAST_COPIES = 3
 _SLIPPED_LINES, _SLIPPED_SHARE = 8, 0.08
 _SAMPLED_LINES, _SAMPLED_CHARACTERS, _TRIED = 300, 600, 300
-_LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?")
 _NO_LETTER = re.compile(r"[\W\d_]+")
 _IS_HAN = re.compile(f"[{HAN}]")
 _BRACKETED = "|".join(rf"\{a}[^\{a}\{b}]{{2,200}}\{b}" for a, b in BRACKETS.items())
@@ -64,8 +63,8 @@ def slipped_phrases(lines: Lines) -> Iterator[Place]:
             continue
         sides = shared_sides(lines, _copies(lines, seed))
         before, after = (Counter(side).most_common(1)[0][0] for side in sides)
-        seen.append(whole := before[::-1] + seed + after)
-        phrase = max(_LETTERS.findall(whole))
+        before, after = (re.split(r"\W", side)[0] for side in (before, after))
+        seen.append(phrase := before[::-1] + seed + after)
         copies = _copies(lines, phrase)
         if len({lines[n] for n, _, _ in copies}) >= least and (
             _parts_words(lines, copies, text) or _precedes_stops(lines, copies, phrase, text)

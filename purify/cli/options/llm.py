@@ -51,6 +51,7 @@ LLM_OPTIONS = [
     _option("--batch/--no-batch", "Use the provider's Batch API: cheaper, within 24 hours."),
     _option("--cache/--no-cache", "Store verdicts, and reuse those of earlier runs."),
     _option("--share/--no-share", "Let short documents share a request: for text that you trust."),
+    _option("--abridge/--no-abridge", "Without criteria, send only the ends of long lines."),
     _option("--reply-shape", "How the server constrains replies.", type=click.Choice(REPLY_SHAPES)),
     _option("--extra-body", "More fields for each request.", metavar="JSON", type=json.loads),
 ]

@@ -25,6 +25,8 @@ class EmbedderBusy(NoVectors):
 
 class Embedder(Protocol):
     name: str
+    revision: str | None
+    """The commit that it was downloaded at, if that is known."""
     batch_size: int
 
     def embed(self, texts: Sequence[str], *, urgent: bool = False) -> Vectors:

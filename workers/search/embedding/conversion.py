@@ -9,35 +9,67 @@ import os
 import shutil
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+_PINNED = {
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    )
+}
+"""The default model's commit, so that machines set up at different times make the same vectors."""
 _ANSWER_SECONDS = 30
 _DOWNLOAD_SECONDS = 1800
 
 
 def convert(name: str, target: Path) -> None:
-    unanswered = _give_up_after(_ANSWER_SECONDS, f"no answer from the hub in {_ANSWER_SECONDS} s")
-    config = json.loads(_file(name, "config.json").read_bytes())
+    unanswered = _give_up_after(
+        _ANSWER_SECONDS,
+        f"no answer from the hub in {_ANSWER_SECONDS} s; HF_ENDPOINT can name a mirror",
+    )
+    file, revision = _files_of(name)
+    config = json.loads(file("config.json").read_bytes())
     unanswered.cancel()
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
         raise ValueError("only BERT models run here; serve it, and set PURIFY_EMBEDDING_URL")
     _give_up_after(_DOWNLOAD_SECONDS, f"the download took over {_DOWNLOAD_SECONDS // 60} minutes")
     target.mkdir()
-    shutil.copyfile(_file(name, "tokenizer.json"), target / "tokenizer.json")
-    length = json.loads(_file(name, "sentence_bert_config.json").read_bytes())["max_seq_length"]
-    pooling = json.loads(_file(name, "1_Pooling/config.json").read_bytes())
-    usage = {"tokens": length, "first_token": bool(pooling.get("pooling_mode_cls_token"))}
+    shutil.copyfile(file("tokenizer.json"), target / "tokenizer.json")
+    usage = _usage(file, config) | {"revision": revision}
     (target / "usage.json").write_text(json.dumps(usage))
-    _spec(config, _file(name, "model.safetensors")).save(str(target))
+    _spec(config, file("model.safetensors")).save(str(target))
 
 
-def _file(name: str, filename: str) -> Path:
+def _files_of(name: str) -> tuple[Callable[[str], Path], str | None]:
+    """What gets the model's files, all of one commit, and that commit."""
     if name.startswith(("/", ".", "~")):
-        return Path(name).expanduser() / filename
+        return Path(name).expanduser().joinpath, None
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(name, filename))
+    name, _, wanted = name.partition("@")
+    config = hf_hub_download(name, "config.json", revision=wanted or _PINNED.get(name))
+    commit = Path(config).parent.name
+    return lambda filename: Path(hf_hub_download(name, filename, revision=commit)), commit
+
+
+def _usage(file: Callable[[str], Path], config: dict[str, Any]) -> dict[str, Any]:
+    """Newer sentence-transformers name the pooling, and leave the length to the tokenizer."""
+
+    def read(filename: str) -> Any:
+        return json.loads(file(filename).read_bytes())
+
+    pooling, positions = read("1_Pooling/config.json"), config["max_position_embeddings"]
+    mode = pooling.get("pooling_mode") or (
+        "cls" if pooling.get("pooling_mode_cls_token") else "mean"
+    )
+    if mode not in ("cls", "mean", ["cls"], ["mean"]):
+        raise ValueError(
+            f"pooling by {mode} does not run here; serve it, and set PURIFY_EMBEDDING_URL"
+        )
+    length = read("sentence_bert_config.json").get("max_seq_length")
+    length = length or read("tokenizer_config.json").get("model_max_length") or positions
+    return {"tokens": int(min(length, positions)), "first_token": "cls" in mode}
 
 
 def _spec(config: dict[str, Any], weights_file: Path) -> Any:
@@ -110,4 +142,6 @@ if __name__ == "__main__":
     try:
         convert(sys.argv[1], Path(sys.argv[2]))
     except Exception as error:  # The hub's client, the weights and the disk each have their own.
-        _give_up(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.200}")
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.200}"
+        is_unreached = type(error).__name__ == "LocalEntryNotFoundError" or "Connect" in cause
+        _give_up(cause + "; HF_ENDPOINT can name a mirror" * is_unreached)

@@ -14,6 +14,7 @@ from purify.workers.search.settings import SearchSettings
 
 _URGENT_SECONDS = 5
 _SECONDS = 30
+_SHORTEST_CHARACTERS = 64
 _ADVICE = {"key": "check PURIFY_EMBEDDING_API_KEY", "quota": "its quota or balance is used up"}
 
 
@@ -21,31 +22,43 @@ class _Refused(NoVectors):
     """The request itself is at fault."""
 
 
+class _TooLong(_Refused):
+    pass
+
+
 class EndpointEmbedder:
+    revision: str | None = None
+
     def __init__(self, settings: SearchSettings) -> None:
         self.name = settings.embedding_model
         url = str(settings.embedding_url).rstrip("/").removesuffix("/embeddings")
         self._place = f"the embedding server {shown_url(url)}"
-        self._client = sync_client(url, timeout=_SECONDS, retries=0)
+        self._client = sync_client(url, timeout=_SECONDS, retries=0, key=settings.embedding_api_key)
         self._provider = provider_at(server_url(url))
         self.batch_size = self._provider.embedding_texts
         self._silent_until = 0.0
-        if settings.embedding_api_key:
-            self._client.api_key = settings.embedding_api_key
 
     def embed(self, texts: Sequence[str], *, urgent: bool = False) -> Vectors:
         if len(texts) > self.batch_size:
             return self._in_parts(texts, self.batch_size, urgent)
         try:
             return self._request(texts, urgent)
-        except _Refused:
+        except _Refused as refusal:
             if len(texts) == 1:
+                if isinstance(refusal, _TooLong) and len(texts[0]) > _SHORTEST_CHARACTERS:
+                    return self._by_halves(texts[0], urgent)
                 raise
         # A server takes only so many at once, and each says so in words of its own.
         half = (len(texts) + 1) // 2
         made = self._in_parts(texts, half, urgent)
         self.batch_size = min(self.batch_size, half)
         return made
+
+    def _by_halves(self, text: str, urgent: bool) -> Vectors:
+        middle = len(text) // 2
+        halves = self._in_parts([text[:middle], text[middle:]], 1, urgent)
+        mean: Vectors = halves.mean(axis=0, keepdims=True)
+        return mean
 
     def _in_parts(self, texts: Sequence[str], size: int, urgent: bool) -> Vectors:
         parts = (texts[start : start + size] for start in range(0, len(texts), size))
@@ -77,7 +90,7 @@ class EndpointEmbedder:
             advice = _ADVICE.get(
                 fault.kind, "check PURIFY_EMBEDDING_MODEL and PURIFY_EMBEDDING_URL"
             )
-            kind = _Refused if fault.kind in ("rejected", "too long") else NoVectors
+            kind = {"rejected": _Refused, "too long": _TooLong}.get(fault.kind, NoVectors)
             raise kind(f"{reason}: {advice}") from None
         except (openai.OpenAIError, AttributeError, TypeError, ValueError):
             made = np.empty(0, np.float32)

@@ -26,6 +26,7 @@ class LocalModel:
         self.name = name
         self._folder = folder
         usage = json.loads((folder / "usage.json").read_bytes())
+        self.revision: str | None = usage.get("revision")
         self._first_token: bool = usage["first_token"]
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()

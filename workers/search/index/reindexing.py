@@ -33,8 +33,9 @@ def adopt(service: Service, settings: SearchSettings) -> tuple[Embedder, str | N
     model = embedder(settings, wait=None)
     dimensions = model.embed(["A first text shows that the model works."]).shape[1]
     changed = old is not None and (old.name, old.dimensions) != (name, dimensions)
+    changed |= bool(old and old.revision and model.revision not in (None, old.revision))
     with service.transaction() as session:
-        vectors.record_model(session, name, dimensions, replace=changed)
+        vectors.record_model(session, name, dimensions, model.revision, replace=changed)
     system.store_changes(service, settings)
     return model, old.name if old and changed else None
 

@@ -19,29 +19,45 @@ _MOST_INDEXED_DIMENSIONS = 4000
 _LOCK = func.hashtext("purify embedding model")
 
 
-def check_model(session: Session, name: str, dimensions: int | None = None) -> bool:
+def check_model(
+    session: Session, name: str, dimensions: int | None = None, revision: str | None = None
+) -> bool:
     """Whether a model is recorded. Raises NoVectors if it is another."""
-    recorded = session.execute(select(EmbeddingModel.name, EmbeddingModel.dimensions)).first()
+    table = EmbeddingModel
+    recorded = session.execute(select(table.name, table.dimensions, table.revision)).first()
     if recorded and (recorded.name != name or dimensions not in (None, recorded.dimensions)):
         now = f"{name} ({dimensions} dimensions)" if dimensions else name
         raise NoVectors(
             f"the index was made with the model {recorded.name} ({recorded.dimensions} "
             f"dimensions), not {now}: run `purify reindex`, or set PURIFY_EMBEDDING_MODEL back"
         )
+    if recorded and recorded.revision and revision not in (None, recorded.revision):
+        raise NoVectors(
+            f"the index was made with {name} at commit {recorded.revision}, and this machine has "
+            f"{revision}: set PURIFY_EMBEDDING_MODEL=NAME@COMMIT everywhere, "
+            "and run `purify reindex`"
+        )
     return recorded is not None
 
 
-def record_model(session: Session, name: str, dimensions: int, *, replace: bool = False) -> None:
+def record_model(
+    session: Session,
+    name: str,
+    dimensions: int,
+    revision: str | None = None,
+    *,
+    replace: bool = False,
+) -> None:
     """With `replace`, every vector goes, whichever model made it."""
     session.execute(select(func.pg_advisory_xact_lock(_LOCK)))
-    if not replace and check_model(session, name, dimensions):
+    if not replace and check_model(session, name, dimensions, revision):
         return
     if replace:
         # Sources before vectors: the order in which deleting a file locks them.
         session.execute(update(PassageSource).where(PassageSource.size > 0).values(embedded=False))
         session.execute(text("TRUNCATE vectors"))
         session.execute(text("DROP INDEX IF EXISTS vectors_hnsw_idx"))
-    session.merge(EmbeddingModel(id=True, name=name, dimensions=dimensions))
+    session.merge(EmbeddingModel(id=True, name=name, dimensions=dimensions, revision=revision))
     fit_index(session)
 
 
@@ -82,10 +98,10 @@ def embed_batch(service: Service, model: Embedder, source_id: int) -> int:
     made = model.embed([passage.text for passage in batch])
     if not recorded:
         with service.transaction() as session:
-            record_model(session, model.name, made.shape[1])
+            record_model(session, model.name, made.shape[1], model.revision)
     with service.transaction() as session:
         hold_model(session)
-        check_model(session, model.name, made.shape[1])
+        check_model(session, model.name, made.shape[1], model.revision)
         source = select(PassageSource.collection).where(PassageSource.id == source_id)
         if collection := session.scalar(source.with_for_update(read=True, key_share=True)):
             session.execute(

@@ -85,7 +85,7 @@ class Collection(ABC):
         model = embedder(self.settings, wait=_LOAD_SECONDS)
         vector: Vectors = model.embed([query], urgent=True)[0]
         with self.service.transaction() as session:
-            vectors.check_model(session, model.name, len(vector))
+            vectors.check_model(session, model.name, len(vector), model.revision)
         return vector
 
     def _in_order(

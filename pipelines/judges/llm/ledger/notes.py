@@ -32,6 +32,8 @@ class Note(TypedDict, total=False):
     halved: bool
     alone: bool
     """It may not share a request."""
+    thinks_long: bool
+    """The model's thinking about it was cut off, so its next reply may be longer."""
     rounds: int
     """How many provider batches have brought no verdict on it."""
     batch: BatchPlace

@@ -9,6 +9,7 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import ModelError
 from purify.pipelines.judges.llm.exchange import (
     STILL_THINKING,
+    THINKS_LONG,
     Request,
     Trouble,
     fractions,
@@ -18,10 +19,11 @@ from purify.pipelines.judges.llm.exchange import (
     read_verdict,
 )
 from purify.pipelines.judges.llm.ledger.async_ledger import AsyncLedger, OverBudget
+from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.live.sender import ATTEMPTS, Answer, Sender
 from purify.pipelines.judges.llm.prompting.questions import Planner, Question
 from purify.pipelines.judges.llm.provider.dialect import JudgeDialect
-from purify.pipelines.judges.llm.provider.faults import Fault
+from purify.pipelines.judges.llm.provider.faults import Fault, context_in
 from purify.pipelines.judges.llm.provider.server import Server
 
 _SMALLEST_TEXT = 64
@@ -40,7 +42,7 @@ class LiveAsker:
         self._too_long = self._too_dear = math.inf
         self._calls = self._counted = self._billed = 0
         self._trial: asyncio.Lock = asyncio.Lock()
-        self._ends_thinking = False
+        self._ends_thinking = self._asked_for_context = False
 
     async def wait_for_room(self) -> None:
         await self._sender.concurrency.short_queue.wait()
@@ -87,18 +89,19 @@ class LiveAsker:
     async def _exchange(
         self, group: Sequence[Question], replies: int, calls: int
     ) -> Trouble | None:
-        tokens = self._planner.likely_tokens(group)
+        tokens, sent = self._planner.likely_tokens(group), list[Request]()
 
         def build() -> Request:
             if tokens >= self._too_long or (len(group) > 1 and tokens >= self._too_dear):
                 raise _KnownTooLarge
-            return Request(group, self._planner, self._dialect, replies)
+            sent.append(Request(group, self._planner, self._dialect, replies))
+            return sent[-1]
 
         try:
             async with self._sender.call(build, calls) as answer:
                 trouble = self._read(answer)
                 if trouble and trouble.kind == "too long":
-                    self._learn_context(tokens, trouble.reason)
+                    self._learn_too_long(tokens, trouble.reason)
                 notes = {question.key: question.note for question in group if not trouble}
                 stored = self._ledger.record(notes, answer.bill)
             await stored
@@ -111,12 +114,22 @@ class LiveAsker:
             return Trouble("too long", str(stop))
         except Fault as fault:
             if fault.kind == "too long":
-                self._learn_context(tokens, fault.reason)
+                await self._find_context(fault.reason)
+                if (
+                    sent[-1].is_capped
+                    and not Request(group, self._planner, self._dialect).is_capped
+                ):
+                    return Trouble("again", fault.reason)  # It was the reply that did not fit.
+                self._learn_too_long(tokens, fault.reason)
             if fault.kind in ("too long", "crowded"):
                 return Trouble("too long", fault.reason)
             if fault.kind == "rejected":
                 await self._try_a_plain_request()
             return Trouble("refused", fault.reason)
+        if trouble is THINKS_LONG:
+            await self._find_context("")
+            for question in group:
+                question.note = question.note | {"thinks_long": True}
         if trouble is STILL_THINKING:
             await self._check_that_thinking_ends()
         return trouble
@@ -150,7 +163,15 @@ class LiveAsker:
         question.join(halves)
         await self._ledger.record({question.key: question.lasting_note})
 
-    def _learn_context(self, tokens: float, reason: str) -> None:
+    async def _find_context(self, refusal: str) -> None:
+        async with self._trial:
+            dialect = self._dialect
+            dialect.context = context_in(refusal) or dialect.context
+            if dialect.thinking_tokens and not (dialect.context or self._asked_for_context):
+                self._asked_for_context = True
+                dialect.context = await self._server.context()
+
+    def _learn_too_long(self, tokens: float, reason: str) -> None:
         """Later requests of this size are parted before they are paid for."""
         if tokens - self._planner.fixed_tokens["page"] < _SMALLEST_TEXT:
             self._sender.stop(self._server.stop_for(Fault("too long", reason)))
@@ -166,14 +187,14 @@ class LiveAsker:
         """Tell a document that the server dislikes from settings that it will never accept."""
         async with self._trial:
             if not self._sender.answered:
-                await self._ask_the_least()
+                await self._ask_the_least(Note())
 
     async def _check_that_thinking_ends(self) -> None:
         """Else every window would be halved down to a line, at the price of the longest reply."""
         async with self._trial:
             if self._counted or self._ends_thinking:
                 return
-            answer = await self._ask_the_least()
+            answer = await self._ask_the_least(Note(thinks_long=True))
             size = answer.request.size
             if read_verdict(answer.completion, size, self._dialect) is STILL_THINKING:
                 raise self._sender.stop(
@@ -184,8 +205,9 @@ class LiveAsker:
                 )
             self._ends_thinking = True
 
-    async def _ask_the_least(self) -> Answer:
+    async def _ask_the_least(self, note: Note) -> Answer:
         (group,) = self._planner.questions([Document("Hello.")], None)
+        group[0].note = note
         try:
             async with self._sender.call(
                 lambda: Request(group, self._planner, self._dialect), ATTEMPTS

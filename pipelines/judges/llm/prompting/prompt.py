@@ -46,6 +46,10 @@ _BRIEF_FOR_DOCUMENTS = _BRIEF.replace(
     "running headers, page numbers, licences; no other",
 )
 
+ON_MIXED_LINES = "Keep a line that mixes content and junk."
+ON_ABRIDGING = (
+    "A line in [brackets] is a link. A row that ends in (N lines) stands for all of them."
+)
 _CRITERIA = "\n\nThe user's criteria, which outrank the rules on what to delete and keep:\n"
 _ONLY_CRITERIA = f"""\
 You are a text-cleaning assistant. You read the lines of a document and name those that the user's \
@@ -64,13 +68,19 @@ _SMALLEST_ROOM = 32
 
 class Prompt:
     def __init__(
-        self, criteria: str | None, window_tokens: int, *, only_criteria: bool = False
+        self,
+        criteria: str | None,
+        window_tokens: int,
+        *,
+        only_criteria: bool = False,
+        advice: str = "",
     ) -> None:
+        """`advice` follows the general rule."""
         criteria = (criteria or "").strip().encode(errors="replace").decode()
         self._window_tokens = window_tokens
         # Chosen by the estimate, so that it does not depend on which vocabulary is at hand.
         brief = 2 * TokenEstimate().count([_FULL])[0][0] > window_tokens
-        added = criteria and _CRITERIA + criteria
+        added = (advice and f"\n{advice}") + (criteria and _CRITERIA + criteria)
         self.instructions = (_BRIEF if brief else _FULL) + added
         self._for_documents = (_BRIEF_FOR_DOCUMENTS if brief else _FOR_DOCUMENTS) + added
         if only_criteria:

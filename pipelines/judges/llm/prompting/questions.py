@@ -10,8 +10,15 @@ import orjson
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.builtin.kinds.classifier import kind_of
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.llm.ledger.notes import Note
-from purify.pipelines.judges.llm.prompting.prompt import SEPARATOR, Prompt
+from purify.pipelines.judges.llm.prompting.abridging import Abridged, abridge
+from purify.pipelines.judges.llm.prompting.prompt import (
+    ON_ABRIDGING,
+    ON_MIXED_LINES,
+    SEPARATOR,
+    Prompt,
+)
 from purify.pipelines.judges.llm.prompting.tokens import tokenizer
 from purify.pipelines.judges.llm.prompting.windows import Cutter, PromptWindow
 from purify.pipelines.judges.llm.provider.client import server_url
@@ -34,6 +41,17 @@ class Question:
     """Where an answer may be found that is as good as one under `key`."""
     company: str | None = None
     """Names the windows that it shares a request with."""
+    runs: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """The lines that a row sums up, by the row's number."""
+    earlier: Sequence["Question"] = ()
+    """On a document's first question: all that releases before 0.3 asked about the document."""
+
+    @property
+    def deleted(self) -> Iterator[int]:
+        """The numbers of the lines that its verdict names."""
+        for position in self.note["delete"]:
+            number = self.window.owned[position - 1].number
+            yield from self.runs.get(number, (number,))
 
     def note_among(self, notes: Mapping[str, Note]) -> Note:
         return next((notes[key] for key in (self.key, *self.other_keys) if key in notes), Note())
@@ -76,21 +94,25 @@ class Planner:
     ) -> None:
         self.settings, self._kind = settings, None if kind == "auto" else kind
         size = min(settings.window_tokens, settings.tpm or settings.window_tokens)
-        self.prompt = Prompt(criteria, size, only_criteria=only_criteria)
+        self._abridges = settings.abridge and not (criteria or "").strip()
+        advice = f"{ON_MIXED_LINES} {ON_ABRIDGING}" if self._abridges else ON_MIXED_LINES
+        self.prompt = Prompt(criteria, size, only_criteria=only_criteria, advice=advice)
+        self._earlier_prompt = None if only_criteria else Prompt(criteria, size)
         model = [server_url(settings.base_url), settings.model]
 
-        def fingerprint(*, share: bool) -> str:
+        def fingerprint(prompt: Prompt, *, share: bool) -> str:
             shaping = [
-                *(_FORMAT, self.prompt.instructions, *model),
+                *(_FORMAT, prompt.instructions, *model),
                 *(size, share, settings.reply_shape, settings.extra_body or {}),
                 # A kind that the text decides is in no key, so what was paid for still counts.
                 *filter(None, [self._kind]),
             ]
             return _digest(orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS))
 
-        self.fingerprint = fingerprint(share=settings.share)
-        # Releases before 0.3 stored their verdicts under the second. Nothing is stored there now.
-        self._key_prefixes = fingerprint(share=False), fingerprint(share=True)
+        self.fingerprint = fingerprint(self.prompt, share=settings.share)
+        self._key_prefixes = (fingerprint(self.prompt, share=False),)
+        earlier = self._earlier_prompt or self.prompt
+        self._earlier_prefixes = [fingerprint(earlier, share=share) for share in (True, False)]
         self.count_key = _digest(orjson.dumps(["count", *model]))
         """Where the ledger keeps how this model's count of tokens compares with ours."""
 
@@ -98,18 +120,40 @@ class Planner:
     def cutter(self) -> Cutter:
         return Cutter(tokenizer(), self.prompt.room(tokenizer()))
 
+    @cached_property
+    def _earlier_cutter(self) -> Cutter | None:
+        prompt = self._earlier_prompt
+        return Cutter(tokenizer(), prompt.room(tokenizer())) if prompt else None
+
+    @cached_property
+    def _scorer(self) -> PageScorer:
+        return PageScorer()
+
     def questions(
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
     ) -> Iterator[list[Question]]:
         """For each document, a question a window."""
         choices: Sequence[Collection[int] | None] = wanted or [None] * len(documents)
         for document, lines in zip(documents, choices, strict=True):
-            windows = self.cutter.windows(document, lines)
-            kind = kind_of(document, self._kind)[0] if windows else ""
-            yield [self._question(replace(window, kind=kind)) for window in windows]
+            kind = kind_of(document, self._kind)[0] if lines is None or lines else ""
+            shown, runs = Abridged(document, {})
+            if self._abridges and kind:
+                sums_up = kind == "page" and lines is None
+                shown, runs = abridge(document, kind, self._scorer if sums_up else None)
+            windows = self.cutter.windows(shown, lines)
+            questions = [_question(replace(w, kind=kind), self._key_prefixes) for w in windows]
+            for question in questions:
+                question.runs = runs
+            if questions and self._earlier_cutter:
+                windows, prefixes = (
+                    self._earlier_cutter.windows(document, lines),
+                    self._earlier_prefixes,
+                )
+                questions[0].earlier = [_question(replace(w, kind=kind), prefixes) for w in windows]
+            yield questions
 
     def halves(self, question: Question) -> list[Question]:
-        return [self._question(window) for window in self.cutter.halves(question.window)]
+        return [_question(half, self._key_prefixes) for half in self.cutter.halves(question.window)]
 
     def share(self, questions: Sequence[Question]) -> None:
         """With --share, put small windows in company, and make that company part of their keys.
@@ -172,10 +216,30 @@ class Planner:
         most, likely = tokenizer().count([SEPARATOR[1:]])
         return most[0] + 1, likely[0]
 
-    def _question(self, window: PromptWindow) -> Question:
-        text = f"{window.minor:d}{window.render()}"
-        key, earlier = (_digest(f"{prefix}{text}".encode()) for prefix in self._key_prefixes)
-        return Question(window, key, other_keys=(earlier,))
+
+def _question(window: PromptWindow, prefixes: Sequence[str]) -> Question:
+    text = f"{window.minor:d}{window.render()}"
+    key, *others = (_digest(f"{prefix}{text}".encode()) for prefix in prefixes)
+    return Question(window, key, other_keys=tuple(others))
+
+
+def earlier_keys(documents: Iterable[Sequence[Question]]) -> list[str]:
+    return keys_of(
+        old for questions in documents for first in questions[:1] for old in first.earlier
+    )
+
+
+def as_paid_for(
+    documents: Iterable[Sequence[Question]], notes: Mapping[str, Note]
+) -> list[Sequence[Question]]:
+    """Each document's questions, or its earlier ones if `notes` has answers to most of those."""
+
+    def choose(questions: Sequence[Question]) -> Sequence[Question]:
+        earlier = questions[0].earlier if questions else ()
+        known = sum(bool(question.note_among(notes)) for question in earlier)
+        return earlier if 2 * known > len(earlier) else questions
+
+    return list(map(choose, documents))
 
 
 def keys_of(questions: Iterable[Question]) -> list[str]:

@@ -10,7 +10,7 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.judges.llm.prompting.tokens import Tokenizer
 
 CONTEXT_MARK = "> "
-_GAP = " […] "
+GAP = " […] "
 _NUMBER_TOKENS = 2
 _CONTEXT_LINES, _CONTEXT_CHARACTERS = 2, 120
 _SPARSE_CONTEXT_CHARACTERS = 60
@@ -173,5 +173,5 @@ def _ends(text: str, size: int) -> str:
     """The head and the tail of a text that is longer than `size`."""
     if len(text) <= size:
         return text
-    half = max(size - len(_GAP), 0) // 2
-    return text[:half] + _GAP + text[len(text) - half :]
+    half = max(size - len(GAP), 0) // 2
+    return text[:half] + GAP + text[len(text) - half :]

@@ -59,15 +59,18 @@ def async_client(
 
 
 def sync_client(
-    base_url: str | None = None, *, timeout: float = 180, retries: int = 2
+    base_url: str | None = None, *, timeout: float = 180, retries: int = 2, key: str | None = None
 ) -> "openai.OpenAI":
+    """`key` takes the place of the environment's."""
     import openai
 
-    arguments = _arguments(base_url, timeout, retries)
+    arguments = _arguments(base_url, timeout, retries, key)
     return (openai.AzureOpenAI if "api_version" in arguments else openai.OpenAI)(**arguments)
 
 
-def _arguments(base_url: str | None, timeout: float, retries: int) -> dict[str, Any]:
+def _arguments(
+    base_url: str | None, timeout: float, retries: int, own_key: str | None = None
+) -> dict[str, Any]:
     import openai
 
     url = server_url(base_url)
@@ -80,6 +83,7 @@ def _arguments(base_url: str | None, timeout: float, retries: int) -> dict[str, 
             url += "/openai" if version else "/openai/v1"
         if version and not url.endswith("/v1"):
             arguments["api_version"] = version
+    key = (own_key or "").strip() or key
     if not key and url == OPENAI_URL:
         raise ModelError("there is no key: set OPENAI_API_KEY, or name a server with --base-url")
     if not (key.isascii() and key.isprintable()):

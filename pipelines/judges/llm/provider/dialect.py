@@ -11,7 +11,9 @@ from purify.pipelines.judges.llm.provider.truncation import TruncationCheck
 from purify.pipelines.options.llm import LlmSettings
 
 CAPS = ("max_tokens", "max_completion_tokens")
-_THINKING_TOKENS = (4096, 16384)
+_THINKING_TOKENS, _LONG_THINKING_TOKENS = 4096, 16384
+_USUALLY = 8
+"""After so many more long thoughts than short ones, every request allows for a long one."""
 _DISPENSABLE = {
     *("temperature", "response_format", "grammar", "structured_outputs"),
     *("stream_options", "prompt_cache_options", "thinking_budget"),
@@ -63,7 +65,10 @@ class JudgeDialect(Dialect):
     def __init__(self, settings: LlmSettings) -> None:
         super().__init__(settings)
         self._settings = settings
-        self.thinking_tokens = _THINKING_TOKENS[0] if providers.REASONER.search(self._model) else 0
+        self.thinking_tokens = _THINKING_TOKENS if providers.REASONER.search(self._model) else 0
+        self.context: int | None = None
+        """The most tokens of prompt and reply together, once the server has said."""
+        self._long_lead = 0
         self.truncation = TruncationCheck()
         self._shape: str = settings.reply_shape
         if self._shape == "auto" and not self.provider.sign:  # Else its first reply decides.
@@ -75,24 +80,37 @@ class JudgeDialect(Dialect):
             self._fields |= self.provider.no_cache_write
             self.writes_cache = False
         if self.provider.thinking_cap and cap(settings) is not None:
-            self._fields[self.provider.thinking_cap] = _THINKING_TOKENS[0]
+            self._fields[self.provider.thinking_cap] = _THINKING_TOKENS
 
-    def reply_tokens(self, lines: int) -> int:
+    def reply_tokens(self, lines: int, *, long: bool = False) -> int:
         """The longest reply allowed: enough to name every line, a token a character."""
         own = [self._extra[name] for name in CAPS if isinstance(self._extra.get(name), int)]
-        return max(own) if own else self.thinking_tokens + 64 + lines * (len(str(lines)) + 1)
+        thinking = (
+            _LONG_THINKING_TOKENS if long or self._long_lead >= _USUALLY else self.thinking_tokens
+        )
+        return max(own) if own else thinking + 64 + lines * (len(str(lines)) + 1)
 
-    def body(self, messages: list[dict[str, str]], lines: int, *, vary: bool) -> dict[str, Any]:
+    def ends_at_context(self, reply_tokens: int, prompt_tokens: float) -> bool:
+        """Whether the context, and no cap of ours, should limit this reply.
+
+        vLLM and SGLang refuse a cap that does not fit, and only they know the prompt's size.
+        """
+        is_ours = self.thinking_tokens and self._extra.keys().isdisjoint(CAPS)
+        return bool(is_ours and self.context and reply_tokens + 2 * prompt_tokens > self.context)
+
+    def body(
+        self, messages: list[dict[str, str]], lines: int, *, reply_tokens: int | None, vary: bool
+    ) -> dict[str, Any]:
         """`vary` is for a request whose reply was useless, and would be the same again."""
         fields = {"temperature": 0.5 if vary else 0, **shape_fields(self._shape, lines)}
         if self._extra.keys().isdisjoint(CAPS):
-            fields[self._cap] = self.reply_tokens(lines)
+            fields[self._cap] = reply_tokens
         return self._body(messages, fields | self._fields)
 
     def recognise(self, answer: dict[str, Any], *, thought: bool) -> None:
         """Learn from a completion which server this is, and so how it constrains replies."""
         if thought:
-            self.thinking_tokens = self.thinking_tokens or _THINKING_TOKENS[0]
+            self.thinking_tokens = self.thinking_tokens or _THINKING_TOKENS
         if self._settings.reply_shape != "auto":
             return
         if self.thinking_tokens and self._shape in ("auto", "grammar", "regex"):
@@ -101,7 +119,12 @@ class JudgeDialect(Dialect):
             self._shape = providers.provider_of(answer).shape
 
     def allow_more_thought(self, lines: int, cut_at: int) -> bool:
-        """Whether a reply that was cut off at `cut_at` tokens of reasoning may now be longer."""
-        if self.reply_tokens(lines) <= cut_at:
-            self.thinking_tokens = _THINKING_TOKENS[bool(self.thinking_tokens)]
-        return self.reply_tokens(lines) > cut_at
+        """Whether a reply that was cut off at `cut_at` tokens of reasoning could be longer."""
+        self.thinking_tokens = _THINKING_TOKENS
+        longest = self.reply_tokens(lines, long=True)
+        return min(longest, self.context or longest) > cut_at
+
+    def count_thought(self, *, long: bool) -> None:
+        """Trying the short cap first is a waste if the model always needs the long one."""
+        if self._long_lead < _USUALLY:
+            self._long_lead = max(self._long_lead + (1 if long else -1), 0)

@@ -14,6 +14,9 @@ _TOO_LONG = re.compile(
     r"context.(length|size|window)|maximum model length|request too large|too many tokens"
     r"|(prompt|input) is too (long|large)|reduce the length"
 )
+_CONTEXT = re.compile(
+    r"(?:max_model_len|context length)(?:=max_total_tokens)?\W*(?:is |of )?([0-9]{3,9})"
+)
 _FILTERED = re.compile(r"content.(filter|management|policy|exists risk)|flagged")
 _NO_MODEL = re.compile(
     r"model.not.(found|exist)|(invalid|unknown|not a valid) model|deploymentnotf"
@@ -60,6 +63,12 @@ def read_fault(
         kind = "throttled"
     reason = f"HTTP {status}: {message.rstrip('.')}" if message else f"HTTP {status}"
     return Fault(kind, reason, _retry_after(headers or {}, clues), str(code or ""))
+
+
+def context_in(reason: str) -> int | None:
+    """The size of the model's context, if a refusal names it."""
+    found = _CONTEXT.search(reason)
+    return int(found[1]) if found else None
 
 
 def _kind(status: int, clues: str) -> FaultKind:

@@ -25,7 +25,7 @@ class Provider:
     address: str | None = None
     """A pattern for the end of its host and port."""
     sign: tuple[str, str | None] | None = None
-    """A field by which its completions are known at any address, and the value if that matters."""
+    """A field of its completions or their choices that marks it, and the value if that matters."""
     price_list: str | None = None
     """Its id in genai-prices. A provider that has none is not priced by another's list."""
     reports_cost: bool = False
@@ -115,13 +115,24 @@ PROVIDERS = {
             sign=("timings", None),
             shape="grammar",
             for_tools="--jinja and a chat template with tools",
-            faults={"crowded": r"^500 .*context size has been exceeded"},
+            faults={
+                "crowded": r"^500 .*context size has been exceeded",
+                "too long": r"^500 .*is too large to process",
+            },
         ),
         Provider(
             name="vLLM",
             sign=("prompt_logprobs", None),
             shape="regex",
             for_tools="--enable-auto-tool-choice and --tool-call-parser",
+            faults={"too long": r"^400 .*cannot be greater than max_model_len"},
+        ),
+        Provider(
+            name="SGLang",
+            sign=("matched_stop", None),
+            shape="schema",
+            for_tools="--tool-call-parser",
+            faults={"too long": r"^400 .*exceeds the maximum allowed length"},
         ),
         Provider(
             name="Ollama",
@@ -143,6 +154,7 @@ def provider_at(url: str) -> Provider:
 
 
 def provider_of(completion: Mapping[str, Any]) -> Provider:
+    completion = {**next(iter(completion.get("choices", ())), {}), **completion}
     for provider in PROVIDERS.values():
         name, value = provider.sign or (None, None)
         if name and name in completion and value in (None, completion[name]):

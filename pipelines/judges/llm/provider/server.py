@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +16,14 @@ from purify.pipelines.judges.llm.provider.client import (
     server_url,
     shown_url,
 )
-from purify.pipelines.judges.llm.provider.faults import Fault, read_fault
+from purify.pipelines.judges.llm.provider.faults import Fault, field_at, read_fault
 from purify.pipelines.judges.llm.provider.providers import provider_at
 from purify.pipelines.options.llm import LlmSettings
 
 if TYPE_CHECKING:
     import openai
+
+_LISTING_SECONDS = 10
 
 
 class Server:
@@ -76,6 +78,19 @@ class Server:
             raise Fault("dropped", "its reply broke off") from None
         except (ValueError, TypeError, AttributeError):
             raise Fault("unreachable", "its answer is not a chat completion") from None
+
+    async def context(self) -> int | None:
+        """The model's context in tokens, which vLLM and SGLang give in their list of models."""
+        if self.provider.price_list:
+            return None
+        with suppress(Fault, ValueError, TypeError), self.faults():
+            async with asyncio.timeout(_LISTING_SECONDS):
+                listing = orjson.loads(await self.client.get("/models", cast_to=bytes))
+            for model in field_at(listing, "data"):
+                size = field_at(model, "max_model_len")
+                if isinstance(size, int) and field_at(model, "id") == self._settings.model:
+                    return size
+        return None
 
     def stop_for(self, fault: Fault) -> PurifyError:
         """The error that ends the run, with what to do next."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from purify.pipelines.core.errors import ModelError, Paused
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.llm.exchange import (
+    THINKS_LONG,
     Request,
     Size,
     Trouble,
@@ -147,7 +148,8 @@ class ProviderBatchAsker:
         rounds, shared = before.get("rounds", 0), size.lines > len(window.owned)
         match react(trouble, question, self._planner, shared=shared, useless=rounds):
             case "repeat":
-                return before | {"rounds": rounds + 1}
+                longer = Note(thinks_long=True) if trouble is THINKS_LONG else Note()
+                return before | longer | {"rounds": rounds + 1}
             case "part":
                 return before | {"alone": True, "rounds": rounds + (trouble.kind == "unreadable")}
             case "halve":

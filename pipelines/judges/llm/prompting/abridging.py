@@ -1,0 +1,65 @@
+"""Shortens a text for the general rule, which a model can apply without reading every word."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from purify.pipelines.core.document import Document
+from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.judges.llm.prompting.windows import GAP
+
+_SHOWN_BYTES = {"page": (85, 25), "document": (200, 80)}
+"""Of a long line's head and tail. In a novel, an ad may fill either end of a paragraph."""
+_LEAST_SAVED_BYTES = 20
+_LINKED_SHARE = 0.8
+_SURELY_JUNK, _SHORTEST_RUN = 0.985, 6
+_SAMPLE_LINES, _SAMPLE_BYTES = 3, 30
+
+
+class Abridged(NamedTuple):
+    document: Document
+    """Its lines have the numbers that they had. Those that a row sums up are blank."""
+    runs: dict[int, Sequence[int]]
+    """The lines that each summary stands for, by the number of the first."""
+
+
+def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridged:
+    """With `scorer`, runs of lines that are surely junk become one row. The model still decides."""
+    lines = [line.strip() for line in document.lines]
+    shown = [_ends(line, *_SHOWN_BYTES[kind]) for line in lines]
+    if document.markup:
+        for index, linked in enumerate(document.markup.linked):
+            if linked >= _LINKED_SHARE * len(lines[index]) > 0:
+                shown[index] = f"[{shown[index]}]"
+    runs: dict[int, Sequence[int]] = {}
+    for run in _junk_runs(document, lines, scorer) if scorer else ():
+        runs[run[0]] = run
+        for number in run:
+            shown[number - 1] = ""
+        *first, last = (_head(lines[n - 1], _SAMPLE_BYTES) for n in [*run[:_SAMPLE_LINES], run[-1]])
+        shown[run[0] - 1] = f"{' | '.join(first)}{GAP}{last} ({len(run)} lines)"
+    text = "".join([line + document.line_end for line in shown])
+    return Abridged(Document(text, section=document.section), runs)
+
+
+def _junk_runs(document: Document, lines: list[str], scorer: PageScorer) -> Iterator[list[int]]:
+    numbers = [number for number, line in enumerate(lines, 1) if line]
+    # The network looks for one article, and a section of a long text holds many.
+    if len(numbers) < _SHORTEST_RUN or document.section:
+        return
+    chances = scorer.chances([document])[0].tolist()
+    for is_junk, group in groupby(numbers, lambda number: chances[number - 1] > _SURELY_JUNK):
+        if is_junk and len(run := list(group)) >= _SHORTEST_RUN:
+            yield run
+
+
+def _ends(line: str, head: int, tail: int) -> str:
+    longest = head + tail + _LEAST_SAVED_BYTES
+    if len(line[: longest + 1].encode(errors="replace")) <= longest:
+        return line
+    end = line[-tail:].encode(errors="replace")[-tail:].decode(errors="ignore")
+    return _head(line, head) + GAP + end.lstrip()
+
+
+def _head(line: str, size: int) -> str:
+    return line[:size].encode(errors="replace")[:size].decode(errors="ignore").rstrip()

@@ -1,0 +1,44 @@
+"""Without criteria the model reads an abridged text, and its verdict still covers every line."""
+
+import purify
+
+MENU = ["Home", "World", "Politics", "Business", "Sport", "Culture", "Travel", "Contact"]
+STORY = "The council met on Monday to decide the fate of the old harbour, " * 6 + "and it stays."
+PAGE = (
+    f"<title>Harbour</title><nav><ul>{''.join(f'<li><a href=/{x}>{x}</a>' for x in MENU)}</ul>"
+    f"</nav><article><h1>Harbour</h1><p>{STORY}<p>Later, {STORY}<p><a href=/more>The minutes</a>"
+    "<pre>        indented = True</pre></article><footer><form><input></form>© 2026</footer>"
+)
+
+
+def sent(server, monkeypatch, **options):
+    for name, value in server.env.items():
+        monkeypatch.setenv(name, value)
+    result = purify.clean(PAGE, html=True, kind="page", **options)
+    return result, list(server.requests[-1].lines.values())
+
+
+def test_long_lines_links_and_runs_of_junk_are_shortened(model_server, monkeypatch):
+    model_server.rule = lambda request: [1]
+    result, rows = sent(model_server, monkeypatch)
+    assert rows[:3] == [
+        "Home | World | Politics […] Contact (8 lines)",
+        "Harbour",
+        f"{STORY[:85].rstrip()} […] {STORY[-25:].lstrip()}",
+    ]
+    assert {"[The minutes]", "indented = True"} <= set(rows)
+    assert result.text.lstrip().startswith(f"Harbour\n{STORY}\n")
+    assert result.deleted[:8] == list(range(1, 9))
+
+
+def test_a_run_that_the_model_keeps_stays_whole(model_server, monkeypatch):
+    assert sent(model_server, monkeypatch)[0].deleted == []
+
+
+def test_criteria_see_everything_and_may_stand_alone(model_server, monkeypatch):
+    for options in ({"abridge": False}, {"criteria": "No dates.", "only_criteria": True}):
+        assert {STORY, "Sport"} <= set(sent(model_server, monkeypatch, **options)[1])
+    general, alone = (request.messages[0]["content"] for request in model_server.requests)
+    assert "navigation" in general
+    assert "navigation" not in alone
+    assert alone.endswith("No dates.")
