@@ -88,9 +88,9 @@ def make_plan(
     return Plan(targets, options, output, failed_list, hidden, _absolute(inputs[0]), is_listed)
 
 
-def readable_sources(inputs: Sequence[str], options: CorpusOptions | None = None) -> list[Source]:
+def readable_sources(inputs: Sequence[str], options: CorpusOptions) -> list[Source]:
     """For a sample, which would seldom meet the input whose name was mistyped."""
-    files = FileFilter(options.include, options.exclude) if options else FileFilter()
+    files = FileFilter(options.include, options.exclude)
     sources = [each for name in dict.fromkeys(inputs) for each in list_input(name, files).sources]
     if broken := next((source for source in sources if source.error), None):
         raise InputError(f"{broken.name}: {broken.error}")

@@ -9,15 +9,12 @@ from typing import NamedTuple
 from purify.pipelines.options.formats import ARCHIVES
 from purify.pipelines.streams.names import parse_name
 
-ASSET_NAME = re.compile(
+_ASSET_NAME = re.compile(
     r".*\.(png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|heic|css|[cm]?js|(?:css|js)\.map|wasm"
     r"|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|ogg|wav|mov|avi)(?:[?@][^/]*=[^/]*|\.download|\.下载)?",
     re.IGNORECASE | re.DOTALL,
 )
-"""Images, style sheets, scripts, fonts and media, also as wget and browsers name them.
-
-The upload page matches it too, so it must also be a pattern of JavaScript.
-"""
+"""Images, style sheets, scripts, fonts and media, also as wget and browsers name them."""
 _MOST_DEEP_WILDCARDS = 4
 
 
@@ -33,7 +30,7 @@ class FileFilter(NamedTuple):
         if any(_matches(pattern, path) for pattern in self.exclude):
             return False
         wanted = [pattern for pattern in self.include if _matches(pattern, path)]
-        if asset := ASSET_NAME.fullmatch(path):
+        if asset := _ASSET_NAME.fullmatch(path):
             asked = wanted if self.include else [given]
             return any(each.lower().endswith("." + asset[1].lower()) for each in asked)
         return bool(wanted) or not self.include

@@ -126,7 +126,7 @@ def _check_files(
     with ExitStack() as stack:
         referee = stack.enter_context(closing(LlmJudge(llm, criteria=criteria, kind=options.kind)))
         reading = corpus_options(options, limits)
-        sample = sample_files(readable_sources(inputs), reading, size, seed=seed)
+        sample = sample_files(readable_sources(inputs, reading), reading, size, seed=seed)
         judges: list[Judge] = [referee]
 
         def run(settings: JudgeSettings) -> comparing.Deleting:

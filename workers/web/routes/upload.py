@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from uuid import UUID
 
+from typing import Annotated
+
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +18,7 @@ from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
 from purify.pipelines.sampling.pricing import sample_to_price
 from purify.pipelines.sampling.starts import FileStart, Wanted, sample_starts, wanted_of
+from purify.pipelines.streams.filters import FileFilter
 from purify.pipelines.streams.names import HIDDEN_NAME
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
@@ -49,6 +52,11 @@ class Sent(BaseModel):
     size: NonNegativeInt
     """Of the whole file."""
     chance: float = Field(ge=1e-15, le=1)
+
+
+class Listing(BaseModel):
+    settings: JobRequest
+    paths: list[Annotated[str, Field(max_length=1000)]] = Field(max_length=500)
 
 
 class Plan(BaseModel):
@@ -96,6 +104,14 @@ def create_batch(service: TheService, caller: Writer, body: NewBatch) -> dict[st
 def choose_sample(_caller: Writer, sizes: list[NonNegativeInt]) -> list[Wanted]:
     """Which of the files that are to be uploaded the sample needs."""
     return wanted_of(sizes)
+
+
+@router.post("/upload/left-out")
+def left_out(caller: Writer, body: Listing) -> list[bool]:
+    """For each file of a chosen folder, whether `purify upload` would skip it."""
+    options = body.settings.options
+    files = FileFilter(options.include, options.exclude)
+    return [not files.takes(path) for path in body.paths]
 
 
 @router.post("/sample")

@@ -1,6 +1,9 @@
 // The files that are chosen for upload, each under a path of its own.
 
+import { post } from "./server.js";
+
 const BLOCK = 4 << 20;
+const PATHS_AT_ONCE = 500;
 
 // By path: { file, renamed, error, place }. `place` is where it belongs in a batch that is open.
 export class Choice extends Map {
@@ -13,6 +16,19 @@ export class Choice extends Map {
 
   get files() {
     return [...this.values()].map(({ file }) => file);
+  }
+
+  // The paths of the folders' images, scripts and the like, and of what the settings leave out.
+  async leftOut(settings) {
+    const inFolders = [...this.keys()].filter((path) => path.includes("/"));
+    const found = new Set();
+    for (let start = 0; start < inFolders.length; start += PATHS_AT_ONCE) {
+      const some = inFolders.slice(start, start + PATHS_AT_ONCE);
+      const paths = some.map((path) => path.slice(path.indexOf("/") + 1, 1000));
+      (await post("/upload/left-out", { settings, paths })).forEach((isOut, n) => isOut && found.add(some[n]));
+    }
+    if (found.size === this.size) throw new Error("All the chosen files are images, scripts or the like, or are not included.");
+    return found;
   }
 
   // A browser does not tell a file's folder, so 2023/data.jsonl and 2024/data.jsonl have one name.

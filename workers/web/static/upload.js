@@ -111,6 +111,9 @@ export function upload(page, signal) {
 
   async function start() {
     const settings = values(form);
+    const leftOut = await chosen.leftOut(settings);
+    for (const path of leftOut) chosen.delete(path);
+    if (leftOut.size) toast(`${count(leftOut.size, "file")} left out: images, scripts and the like, or not included.`);
     const opened = await openBatch(settings);
     const entries = [...chosen];
     const bar = page.querySelector("progress");
