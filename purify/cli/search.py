@@ -37,6 +37,8 @@ def _shown(hit: Hit) -> str:
         place.append(f"row {hit.row}")
     if hit.id:
         place.append(f"id {hit.id}")
+    if hit.page:
+        place.append(f"page {hit.page}")
     if hit.lines:
         first, last = hit.lines
         place.append(f"line {first}" if first == last else f"lines {first}-{last}")

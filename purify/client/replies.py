@@ -145,6 +145,8 @@ class Hit(_Reply):
     """In a corpus, the record that `lines` are of, from 1."""
     id: str | None = None
     """That record's own id, if it has one."""
+    page: int | None = None
+    """In a PDF or slides, the one that the text is on, from 1."""
     found_by: str | None = None
     """`name`, `id`, `words` or `meaning`."""
 

@@ -28,7 +28,6 @@ def test_a_pdfs_header_is_struck_out_with_its_page_and_can_be_restored(page, acc
     header.click()
     page.keyboard.press("r")
     expect(header).to_contain_text("restored")
-    page.screenshot(path="/tmp/lab/scratch/office/review.png")
     page.get_by_role("link", name="board").click()
     with zipfile.ZipFile(io.BytesIO(saved(page))) as archive:
         assert archive.namelist() == ["report.txt"]

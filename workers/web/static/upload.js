@@ -75,7 +75,9 @@ export function upload(page, signal) {
   async function tryOut() {
     dropTrial();
     const settings = values(form);
-    const body = await sampleOf([...chosen], settings, page.dataset.mostSampleBytes);
+    const leftOut = await chosen.leftOut(settings);
+    const taken = [...chosen].filter(([path]) => !leftOut.has(path));
+    const body = await sampleOf(taken, settings, page.dataset.mostSampleBytes);
     trial.replaceChildren(parse(await (await request("/sample", { body, signal: trying.signal })).text()));
     triedWith = JSON.stringify(settings);
     markStaleTrial();
