@@ -90,7 +90,7 @@ def test_the_queue_ends_and_its_marks_outlast_a_run_that_agrees(page, account):
     button(page, "Mark as not checked").click()
     expect(button(page, "Looks right")).to_be_visible()
     # This run agrees with the first, where d3 was checked too.
-    again = account.wait(account.post(f"/api/files/{job['file_id']}/jobs", json={}))
+    again = account.wait(account.post(f"/api/files/{job['file_id']}/jobs", json={"drop": "JUNK"}))
     assert [row["id"] for row in account.rows(again, "labels")] == ["d2", "d3"]
 
 

@@ -166,7 +166,7 @@ def corrected_lines(
 @router.post(_DOCUMENT + "/corrections")
 def correct(
     service: TheService, caller: Writer, job_id: UUID, address: Address, edit: corrections.Edit
-) -> dict[str, str]:
+) -> dict[str, Any]:
     """Returns the lines that were named, as the page may be behind, and any others that changed."""
     with service.transaction() as session:
         job, result = _document(session, caller, job_id, address)
@@ -181,7 +181,8 @@ def correct(
         changed += [line for line in near if line.number in numbers]
     with service.transaction() as session:
         flag = Queue(session, job.id).entry(result).flag
-    return {"html": fragment("folds.html", "runs", [folding.Run(changed)]), "flag": flag}
+    html = fragment("folds.html", "runs", [folding.Run(changed)])
+    return {"html": html, "flag": flag, "revision": job.file.revision + 1}
 
 
 @router.post(_DOCUMENT + "/check")

@@ -69,7 +69,8 @@ async function tryOut({ form, dataset }) {
   touched.add(trial);
   trial.replaceChildren(parse(html));
   trial.hidden = false;
-  trial.focus();
+  trial.focus({ preventScroll: true });
+  trial.scrollIntoView({ block: "start" });
 }
 
 async function act(form) {

@@ -38,7 +38,7 @@ export function review(page, signal) {
   }
 
   function showFlag(flag) {
-    const tag = page.querySelector("aside [aria-current] .tag");
+    const tag = page.querySelector(".listed [aria-current] .tag");
     Object.assign(tag, { className: `tag ${flag.toLowerCase()}`, textContent: flag, hidden: !flag });
   }
 
@@ -59,13 +59,15 @@ export function review(page, signal) {
     if (!unsaved.size) return;
     const notice = page.querySelector(".unsaved");
     try {
-      const { html, flag } = await post(`${address}/corrections`, toEdit(unsaved));
+      const { html, flag, revision } = await post(`${address}/corrections`, toEdit(unsaved));
+      // It is a later one if the file has been changed elsewhere too.
+      if (revision === Number(page.dataset.revision) + 1) page.dataset.revision = revision;
       unsaved.clear();
       sheet.update(parse(html));
       showFlag(flag);
     } catch (error) {
       notice.firstElementChild.textContent = `Your change to ${named([...unsaved.keys()])} may not be saved. ${error.message}`;
-      throw error;
+      if (error.status === 401) throw error;
     } finally {
       notice.hidden = !unsaved.size;
     }
@@ -103,7 +105,7 @@ export function review(page, signal) {
       const isSlip = now.length === 1 && markOf(now[0]) !== "reset" && markOf(now[0]) !== wish
         && (wish === "delete") === ("junk" in now[0].dataset);
       await apply(isSlip ? "reset" : wish, now.map((line) => [numberOf(line), markOf(line)]));
-      speak(`${DONE[wish]} ${named(numbers)}`);
+      if (!unsaved.size) speak(`${DONE[wish]} ${named(numbers)}`);
     });
   }
 
@@ -111,7 +113,7 @@ export function review(page, signal) {
     if (!(await allSaved())) return;
     const marks = await get(`${address}/corrections`);
     if (marks.length) await apply("reset", marks);
-    toast(marks.length ? `Reset ${named(marks.map(([number]) => number))}. Undo takes that back.` : "This document has no corrections.");
+    if (!unsaved.size) toast(marks.length ? `Reset ${named(marks.map(([number]) => number))}. Undo takes that back.` : "This document has no corrections.");
   }
 
   async function undo() {
@@ -225,7 +227,10 @@ export function review(page, signal) {
   if (sheet) listen();
   offerUndo();
   // A look that fails is not worth a message: the next save says what is wrong.
-  addEventListener("focus", () => inTurn(() => saving(() => catchUp().catch(() => {}))), { signal });
+  addEventListener("focus", () => get(`${address}/state`).then(({ flag, revision }) => {
+    const shown = page.querySelector(".listed [aria-current] .tag").textContent;
+    if (flag !== shown || revision !== Number(page.dataset.revision)) inTurn(() => saving(catchUp));
+  }, () => {}), { signal });
   addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault(), { signal });
   signal.addEventListener("abort", () => saved().then(() => {
     if (unsaved.size) toast(`Your change to ${named([...unsaved.keys()])} of “${page.dataset.title}” may not be saved.`);
