@@ -32,7 +32,7 @@ _LOOKALIKES = {
     "y": "уγүʏ",
     "z": "ζᴢ",
 }
-_LATIN = {other.lower(): latin for latin, others in _LOOKALIKES.items() for other in others}
+LATIN = {other.lower(): latin for latin, others in _LOOKALIKES.items() for other in others}
 
 
 class _Folding(dict[int, str]):
@@ -47,9 +47,9 @@ class _Folding(dict[int, str]):
         elif "LATIN CAPITAL LETTER" in name and name[-2] == " ":  # 🅐 and 🅰, which NFKC leaves
             plain = name[-1]
         plain = plain.lower() if len(plain.lower()) == 1 else character
-        if plain not in _LATIN and (bare := unicodedata.normalize("NFD", plain)[0]).isascii():
+        if plain not in LATIN and (bare := unicodedata.normalize("NFD", plain)[0]).isascii():
             plain = bare
-        self[code] = folded = _LATIN.get(plain, plain)
+        self[code] = folded = LATIN.get(plain, plain)
         return folded
 
 

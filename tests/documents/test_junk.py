@@ -99,3 +99,64 @@ def test_the_threshold_and_the_patterns_apply():
     assert purify.clean(text, threshold=1).reasons == {}
     assert set(purify.clean(text, keep=["draft"]).reasons.values()) == {"page number"}
     assert set(purify.clean(text, drop=["/ 12"]).reasons.values()) == {"running header"}
+
+
+@pytest.mark.parametrize("every", [1, 5])
+def test_a_manuscripts_line_numbers_go(every):
+    lines = []
+    for number, line in enumerate(filter(None, texts.prose(30, width=80)), 1):
+        lines += [f"!{number}", ""] * (number % every == 0) + [line, ""]
+    assert cleaned(texts.text_of(lines)) == {"line number"}
+
+
+def test_a_stamp_goes_from_the_middle_of_each_page():
+    stamp = "!Downloaded from archive.example.org by Harbour College on 9 July 2023"
+    pages = texts.printed(*texts.MARGINS["number"], feeds=True).split("\f")
+    stamped = [[*rows[:12], stamp, *rows[12:]] for rows in (page.split("\n") for page in pages)]
+    assert cleaned("\f".join(map("\n".join, stamped))) == {"page number", "running header"}
+
+
+def test_headers_go_from_a_converters_markdown():
+    lines = []
+    for page in range(1, 7):
+        lines += ["!" * (page > 1) + "**River Board** | Survey of 2021", "", *texts.prose(7, page)]
+        lines += [f"!Page | **{page}**", "", "-----", ""]
+    assert cleaned(texts.text_of(lines)) == {"page number", "running header"}
+
+
+def test_headers_go_from_records_that_are_each_a_page():
+    pages = texts.printed(*texts.MARGINS["words"], feeds=True).replace("!\f", "\f!").split("\f")
+    results = purify.clean_many(map(unmarked, pages))
+    assert [list(result.reasons) for result in results] == list(map(junk_of, pages))
+
+
+@pytest.mark.parametrize("heading", ["{}", "Question {}", "Sonnet {}"])
+def test_numbered_records_keep_the_lines_that_they_share(heading):
+    records = [
+        texts.text_of([heading.format(n), "Read the passage below", *texts.prose(4, n), "Discuss"])
+        for n in range(1, 9)
+    ]
+    assert [result.text for result in purify.clean_many(records)] == records
+
+
+def test_a_title_that_recurs_on_slides_keeps_its_first_copy():
+    titles = ["Soundings"] * 4 + ["Sluices"] * 3 + ["Costs"] * 3
+    slides = ["The weir in spring\nTo the river board\n1 / 12\n"]
+    slides += ["Outline\nSoundings\nSluices\nCosts\n2 / 12\n"]
+    for number, title in enumerate(titles, 3):
+        slides.append(texts.text_of([title, *texts.prose(1, number, width=40), f"{number} / 12"]))
+    result = purify.clean("\f".join(slides))
+    assert " / 12" not in result.text
+    assert all(result.text.count(title) >= 2 for title in titles)
+
+
+@pytest.mark.parametrize("end", ["。", "…", "……", "！", "。”"])
+def test_a_paragraph_stays_however_an_ad_is_glued_to_it(end):
+    ad = "[书屋 www.shuwu.cc]百度搜索“书屋小说网”手机阅读：m.shuwu.cc"
+    marked = texts.novel(texts.NOTICES["site"][1], han=True)
+    assert cleaned(marked.replace("轰！", f"天亮了{end}{ad}", 2)) == {"recurring notice"}
+
+
+@pytest.mark.parametrize("style", texts.POSTS)
+def test_a_copied_post_loses_its_head_and_its_foot(style):
+    assert cleaned(texts.POSTS[style]) == {"site notice"}

@@ -89,6 +89,9 @@ NOTICES = {
     "other books": (True, ["推荐阅读：剑起{n}州、长街灯下、山雨欲来、故人归"]),
     "with the chapter": (True, ["你正在阅读第{n}章，如有错误请联系我们改正！"]),
     "english": (False, ["Read the latest chapters at storyshelf.example.com", "Previous Chapter | Next Chapter"]),
+    "broken up": (False, ["This text was taken from sto/rysh/elf[.]com"]),
+    "look-alikes": (False, ["Updated from stоrуshеlf.cоm"]),
+    "arrows": (True, ["&larr; &rarr;", "请记住本站网址 www.shuwu.cc"]),
     "patron": (False, ["If you enjoy this translation, please support us on Patreon for advance chapters!"]),
 }  # fmt: skip
 
@@ -175,3 +178,10 @@ WHOLE = {
 }  # fmt: skip
 
 SCRIPTED_PAGE = "<div id=app></div><script>document.write('The story.')</script>"
+
+_TITLES = ["渡口的早晨", "怎样修一条木船", "潮水表应该怎么看？", "老船夫的三个故事"]
+POSTS = {
+    "feed": text_of(["!戳上面的蓝字，关注我们吧", "修船记", *prose(12, han=True), "作者：陈舟", "!往期好文", *("!" + title for title in _TITLES), "!喜欢的话，点个在看吧"]),
+    "markdown": text_of(["# 修船记", "", *prose(12, han=True), "## 参考资料", "", "- [木船图说](https://example.org/1)", "", "!**推荐阅读**", "", *(f"!- [{title}](https://example.org/s)" for title in _TITLES), "", "!长按二维码，关注本公众号"]),
+    "newsletter": text_of(["Mending the weir", "", *prose(12), "!Thanks for reading! Subscribe for free to get each new post.", "!Share this post"]),
+}  # fmt: skip

@@ -1,38 +1,24 @@
 """Pages and documents in many shapes, so that only the web's own clutter makes a page."""
 
-import gzip
-import json
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import purify
+from purify.pipelines.teaching.evaluation.gold import read_records
 from training.clean_texts import CleanTexts
+from training.documents.material import Bodies, training_rows
+from training.documents.posts import post
+from training.documents.printed import printed, slides, technical
+from training.documents.serials import serial
 from training.kinds.clutter import Clutter
 
-_FILES_A_FOLDER, _FILE_BYTES = 1200, 300_000
 _ANY_LANGUAGE = re.compile(r"(facebook|twitter|instagram|youtube|rss|copyright)|[^\W\d_]", re.I)
-_NOTICES = (
-    *(
-        "上一章 返回目录 下一章",
-        "上一页",
-        "下一页",
-        "加入书签",
-        "首页",
-        "求月票，求收藏！",
-        "(本章完)",
-    ),
-    *(
-        "请记住本站网址 www.example.com",
-        "关注微信公众号，分享给书友",
-        "Previous Chapter | Next Chapter",
-    ),
-    *("Previous", "Next", "Advertisement", "Join our Discord, and subscribe for more chapters!"),
-)
 
 
 class Example(NamedTuple):
@@ -44,12 +30,8 @@ class Example(NamedTuple):
     """Examples from one site, book or folder are held out together."""
 
 
-def examples(data: Path, folders: Sequence[Path], random: Random) -> Iterator[Example]:
-    rows = [
-        json.loads(line) | {"set": path.name}
-        for path in sorted(data.glob("*-train.jsonl.gz"))
-        for line in gzip.decompress(path.read_bytes()).splitlines()
-    ]
+def examples(data: Path, random: Random) -> Iterator[Example]:
+    rows = training_rows(data)
     pages = [row for row in rows if "url" in row]
     clutter = Clutter(pages, random)
     sizes = Counter(page["set"] for page in pages)
@@ -61,13 +43,31 @@ def examples(data: Path, folders: Sequence[Path], random: Random) -> Iterator[Ex
     for row in rows:
         if "url" not in row:
             yield from _of_text(row, clutter, random)
-    for folder in folders:
-        for path, text in _files(folder, random):
-            for part in (text, _excerpt(text, random), _excerpt(text, random)):
-                yield Example(part, False, 2, "files", str(path.parent))
-            yield Example(
-                clutter.by_chance(part), False, 1, "web words by chance", str(path.parent)
-            )
+    yield from _rendered(data, random)
+    bodies = Bodies(data, random)
+    for make, count in ((post, 3000), (serial, 600), (printed, 300), (slides, 300)):
+        for made in (make(bodies, random) for _ in range(count)):
+            yield Example(made.text, False, 2, make.__name__, made.origin)
+    for made in (technical(bodies, random) for _ in range(2500)):
+        yield Example(
+            random.choice([made.text, clutter.by_chance(made.text)]),
+            False,
+            4,
+            made.source,
+            made.origin,
+        )
+
+
+def _rendered(data: Path, random: Random) -> Iterator[Example]:
+    """Whole pages as Markdown, as a crawler gives them."""
+    for path in sorted(data.glob("*-train.html.jsonl.zst")):
+        for _, row in read_records(str(path)) if "exports" not in path.name else ():
+            if random.random() < 0.4:
+                text = purify.clean(row["html"], html=True, markdown=True, judge="rules").text
+                weight = 0.5 if "sites" in path.name else 6
+                yield Example(
+                    text, True, weight, "page, rendered", urlsplit(row["url"] or "").netloc
+                )
 
 
 def _of_page(
@@ -77,11 +77,11 @@ def _of_page(
     reference = page.get("reference") or ""
     # Little is lost if a page with hardly any junk is taken for a document.
     weight = min(1.0, max(0.02, 3 * (1 - len(reference) / max(1, len(text)))))
-    yield Example(text, True, 2 * weight, "page", site)
-    yield Example(_respaced(text, random), True, weight, "page, respaced", site)
-    yield Example(_as_markdown(text, random, links=True), True, weight / 2, "page, markdown", site)
+    yield Example(text, True, 4 * weight, "page", site)
+    yield Example(_respaced(text, random), True, 2 * weight, "page, respaced", site)
+    yield Example(_as_markdown(text, random, links=True), True, weight, "page, markdown", site)
     if random.random() < 0.3:
-        yield Example(_in_unknown_words(text), True, weight, "page, unknown words", site)
+        yield Example(_in_unknown_words(text), True, weight / 2, "page, unknown words", site)
     if weight > 0.9 and reference and page.get("junk"):
         short = _shortened(page, random)
         yield Example(short, True, 0.3, "page, short", site)
@@ -103,6 +103,7 @@ def _of_page(
     for _ in range(2):
         yield Example(clutter.as_headings(reference), False, 1.5, "web words as headings", site)
     yield Example(clutter.as_items(reference), False, 1, "web words as items", site)
+    yield Example(_as_link_list(page, clutter, random), False, 1.5, "list of links", site)
     if random.random() < 0.3:
         yield Example(clutter.in_word_list(reference), False, 1.5, "word list", site)
     yield Example(clutter.between_menus(_excerpt(reference, random, 4)), True, 0.4, "tiny", site)
@@ -124,51 +125,35 @@ def _shortened(page: dict[str, Any], random: Random) -> str:
     )
 
 
+def _as_link_list(page: dict[str, Any], clutter: Clutter, random: Random) -> str:
+    """A newsletter or a reading list: links under headings of its own, with no menu around them."""
+    lines = [line.strip() for line in page["text"].split("\n")]
+    titles = [line for line in lines if 20 < len(line) < 100] or lines
+    paragraphs = page["reference"].split("\n")
+    mark, item = random.choice([("#", "* [{}](/a)"), ("#", "- [{}](/a)"), ("", "- {}")])
+    found = [f"{mark} {random.choice(titles)}", random.choice(paragraphs)]
+    for label in clutter.labels(random.randint(2, 9)):
+        found += ["", f"{2 * mark} {random.choice([label, random.choice(titles)[:20]])}", ""]
+        found += random.choices(paragraphs, k=random.choice([0, 0, 1]))
+        own = random.choices(titles, k=random.randint(2, 12)) + clutter.labels(
+            random.choice([0] * 6 + [1, 3])
+        )
+        found += map(item.format, own)
+    return "\n".join(found)
+
+
 def _of_text(row: dict[str, Any], clutter: Clutter, random: Random) -> Iterator[Example]:
     text, name = row["text"], row["id"].partition(".")[0]
-    yield Example(text, False, 4, "text", name)
-    for _ in range(len(text) // 2500):
+    yield Example(text, False, 4, row["set"], name)
+    # The mixed set has few texts of each kind, and they are the most like pages.
+    for _ in range(len(text) // (400 if row["set"] == "mixed" else 2500)):
         part = _excerpt(text, random)
         if random.random() < 0.3:
             part = re.sub(r"(?<=\S)\r?\n *(?=\S)", " ", part)
-        yield Example(part, False, 3, "excerpt", name)
+        yield Example(part, False, 3, f"{row['set']}, excerpt", name)
         yield Example(clutter.by_chance(part), False, 3, "web words by chance", name)
-        if part.count("\n") > 150:
+        if part.count("\n") > 150 and row["set"] != "mixed":
             yield Example(clutter.around(part), False, 1, "long, cluttered", name)
-    if random.random() < (0.5 if len(text) < 20_000 else 1):
-        yield Example(_serial(text, clutter, random), False, 2, "serial", name)
-
-
-def _serial(text: str, clutter: Clutter, random: Random) -> str:
-    """A story's chapters, full of dialogue, with what a novel site adds to each."""
-    clauses = [clause.strip() for clause in re.split(r"(?<=[,.，。])|\n", text) if clause.strip()]
-    chapters = random.choice([1, 1, 2, 4, 8])
-    above = clutter.labels(random.choice([0, 0, 2, 4 + chapters]))
-    below = random.sample(_NOTICES, random.randint(1, 5)) + clutter.labels(random.choice([0, 0, 3]))
-    lines = []
-    for _ in range(chapters):
-        lines += above
-        for _ in range(random.randint(25, 90)):
-            line = " ".join(random.choices(clauses, k=random.choice([1, 1, 2, 3, 5]))).rstrip(",，")
-            lines.append(f"“{line}.”" if random.random() < 0.35 else f"{line}.")
-        lines += below
-    return random.choice(["\n", "\n\n", "\n\u3000\u3000"]).join(lines)
-
-
-def _files(folder: Path, random: Random) -> Iterator[tuple[Path, str]]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    random.shuffle(paths)
-    count = 0
-    for path in paths:
-        try:
-            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-                text = file.read(_FILE_BYTES).rpartition(b"\n")[0].decode()
-        except (OSError, UnicodeError):
-            continue
-        if len(text) > 100 and "\0" not in text and not text.lstrip().startswith("<"):
-            yield path, text
-            if (count := count + 1) == _FILES_A_FOLDER:
-                return
 
 
 def _excerpt(text: str, random: Random, most: int = 1500) -> str:

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -9,6 +9,9 @@ class Forest:
     names: tuple[str, ...]
     """Of the signs that it reads, in order."""
 
+    def __init__(
+        self, names: Iterable[str], tested: ArrayLike, limits: ArrayLike, leaves: ArrayLike
+    ) -> None: ...
     def odds(self, signs: Floats) -> float:
         """The log odds of one case."""
     def chances(self, signs: Mapping[str, ArrayLike], count: int) -> Floats:

@@ -9,13 +9,14 @@ from purify.pipelines.core.document import Document, Survey
 from purify.pipelines.core.verdict import NoVerdict, Verdict
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.builtin.documents import topics
+from purify.pipelines.judges.builtin.documents.records import with_surveys
 from purify.pipelines.judges.builtin.documents.survey import survey_document, survey_of
-from purify.pipelines.judges.builtin.kinds.classifier import is_page, kind_of, kinds_digest
+from purify.pipelines.judges.builtin.kinds.classifier import PLAIN, kind_of, kinds_digest, page_odds
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.judging import judge_page
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
-_RULES = 3
+_RULES = 4
 """Rises when the same text would get another verdict, so that stored results are not reused."""
 _PROVEN, _DOUBTFUL = 0.98, 0.3
 """The scores of a document's lines. The cascade asks about the doubtful ones."""
@@ -35,13 +36,14 @@ class BuiltinJudge(Judge):
         return list(self.verdicts(documents))
 
     def verdicts(self, documents: Sequence[Document]) -> list[Verdict]:
+        documents = with_surveys(documents, lambda one: kind_of(one, self._kind).name == "document")
         return list(map(self._verdict, documents))
 
     def _verdict(self, document: Document) -> Verdict:
-        kind, scan = kind_of(document, self._kind)
-        if kind == "page":
-            return judge_page(self.pages, document, scan, forced=self._kind == "page")
-        survey = survey_of(document, scan)
+        kind = kind_of(document, self._kind)
+        if kind.name == "page":
+            return judge_page(self.pages, document, kind, forced=self._kind == "page")
+        survey = survey_of(document, kind.scan)
         if document.layout:
             from purify.pipelines.judges.builtin.layout import with_layout
 
@@ -71,7 +73,7 @@ class BuiltinJudge(Judge):
 def survey_text(text: str, line_end: str, *, head: bool = True, foot: bool = True) -> Survey:
     """`head` and `foot` say whether `text` has the start and the end of the whole text."""
     scan = topics.scan(text, line_end)
-    if is_page(scan, line_end):
+    if page_odds(scan) > PLAIN:
         return Survey("page")
     return survey_document(scan, line_end, head=head, foot=foot)
 

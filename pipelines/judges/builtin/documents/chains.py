@@ -2,18 +2,16 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.documents.breaks import LONGEST_PAGE
 from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows
 from purify.pipelines.judges.builtin.documents.scan import BAR, BRACKET, COLON, COMMA, STOP, SYMBOL
 from purify.pipelines.judges.builtin.documents.topics import PAGE
 
+_LONGEST_PAGE = 14_000
 _LONGEST_STEP = 4
 """Blank pages and the first pages of chapters may show no number."""
 _CROWDED = 250
@@ -36,18 +34,13 @@ class Candidate(NamedTuple):
 Chain = list[Candidate]
 
 
-def find_chains(text: Measured, numbers: np.ndarray, feeds: Rows) -> list[Chain]:
-    """`feeds` says how far each row is from a form feed."""
-    candidates = _candidates(text, numbers, feeds)
-    return list(_chains(text, candidates)) if len(candidates) > 1 else []
-
-
-def _candidates(text: Measured, numbers: np.ndarray, feeds: Rows) -> Chain:
-    lines = text.lines
+def find_candidates(text: Measured, feeds: Rows) -> Chain:
+    """`feeds` says how far each row is from a form feed, or from the text's head or foot."""
+    lines, numbers = text.lines, text.scan.numbers()
     last = lines["last"][numbers["row"]]
     # Amid a line, a number is more often a diary's date than a page's.
     placed = numbers["at_edge"] | (lines["gap"] >= 4)[numbers["row"]]
-    placed |= (text.topics & PAGE != 0)[numbers["row"]] | _counts_up(numbers)
+    placed |= text.about(PAGE)[numbers["row"]] | _counts_up(numbers)
     numbers = numbers[placed & (last != COMMA) & (last != COLON) & (last != STOP)]
     numbers = numbers[np.lexsort((numbers["row"], numbers["family"] + numbers["roman"]))]
     rows, family = numbers["row"], numbers["family"] + numbers["roman"]
@@ -61,12 +54,13 @@ def _candidates(text: Measured, numbers: np.ndarray, feeds: Rows) -> Chain:
     runs_on = lines["prose"][rows] & (lines["width"][rows] > 55) & (lines["gap"][rows] < 4)
     wanted |= (feeds[rows] == 0) & numbers["at_edge"] & ~runs_on
     wanted |= (feeds[rows] <= 2) & (numbers["family"] == 0)
+    wanted |= text.about(PAGE)[rows] & (lines["letters"][rows] < 9) & (feeds[rows] <= 1)
     numbers = numbers[wanted]
     numbers = numbers[np.argsort(numbers["row"], kind="stable")]
     rows = numbers["row"]
     columns = (numbers[name] for name in ("row", "value", "roman", "family"))
     found = zip(*(c.tolist() for c in (*columns, text.position[rows], feeds[rows])), strict=True)
-    return [one for one in map(Candidate._make, found) if may_be_page_number(text, one)]
+    return [one for one in map(Candidate._make, found) if _may_be_page_number(text, one)]
 
 
 def _counts_up(numbers: np.ndarray) -> Flags:
@@ -78,7 +72,7 @@ def _counts_up(numbers: np.ndarray) -> Flags:
     return found
 
 
-def may_be_page_number(text: Measured, one: Candidate) -> bool:
+def _may_be_page_number(text: Measured, one: Candidate) -> bool:
     """Not the (3) of an equation, the [3] of a reference or an editor's [Page 3]."""
     if one.feed_distance == 0:
         return True
@@ -88,7 +82,7 @@ def may_be_page_number(text: Measured, one: Candidate) -> bool:
     return not (line["first"] == line["last"] and line["first"] in (BRACKET, BAR, SYMBOL))
 
 
-def _chains(text: Measured, candidates: Chain) -> Iterator[Chain]:
+def link_chains(text: Measured, candidates: Chain) -> Iterator[Chain]:
     """Those with the best scores first. No candidate is in two."""
     exact = text.lines["exact"]
     rows = np.array([one.row for one in candidates], np.intp)
@@ -103,7 +97,7 @@ def _chains(text: Measured, candidates: Chain) -> Iterator[Chain]:
             for other in latest.get((one.value - step, one.roman), ()):
                 before = candidates[other]
                 page = (one.position - before.position) / step
-                if not 0 < page <= LONGEST_PAGE:
+                if not 0 < page <= _LONGEST_PAGE:
                     continue
                 score = scores[other] - 0.45 * (step - 1)
                 score -= 0.3 * min(2, abs(math.log(page / (pages[other] or page))))
@@ -125,40 +119,4 @@ def _chains(text: Measured, candidates: Chain) -> Iterator[Chain]:
             used[index] = True
             chain.append(candidates[index])
             index = previous[index]
-        if len(chain := _pruned(text, chain[::-1])) > 1:
-            yield chain
-
-
-def _pruned(text: Measured, chain: Chain) -> Chain:
-    """Without the headings and list items that happened to hold the right number."""
-    if len(chain) < 2:
-        return chain
-    counts = Counter(member.family for member in chain)
-    worded = len(chain) - counts[0]
-    fed = sum(member.feed_distance <= 2 for member in chain) >= 0.7 * len(chain)
-    return [
-        member
-        for member in chain
-        if (not fed or member.feed_distance <= 6 or counts[member.family] > 2)
-        and (
-            not member.family
-            or (counts[member.family] > 1 and 4 * worded >= len(chain))
-            or (2 * worded > len(chain) and not is_label(text, member))
-        )
-    ]
-
-
-def is_label(text: Measured, one: Candidate) -> bool:
-    """Such as "Chapter 3" or "Exercise 3"."""
-    line = text.lines[one.row]
-    return bool(one.family and line["letters"] <= 12 and line["gap"] < 3 and line["digits"] < 5)
-
-
-def page_size(chain: Chain) -> float:
-    return median(page_sizes(chain))
-
-
-def page_sizes(chain: Chain) -> list[float]:
-    """A number at a page's foot may be just above the next one's, so two pages are averaged."""
-    pairs = zip(chain, chain[1 + (len(chain) > 4) :], strict=False)
-    return [(b.position - a.position) / (b.value - a.value) for a, b in pairs]
+        yield chain[::-1]

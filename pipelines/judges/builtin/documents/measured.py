@@ -1,16 +1,35 @@
 """A scanned text as arrays, with one row for each line that is not blank."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from purify.pipelines.judges.builtin.documents.scan import Scan
+from purify.pipelines.judges.builtin.documents.scan import (
+    COLON,
+    COMMA,
+    DIGIT,
+    LOWER,
+    QUOTE,
+    STOP,
+    Scan,
+)
 
 Rows = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Signs = dict[str, ArrayLike]
 _WIDEST_WRAP = 130
+
+
+class Suspects(NamedTuple):
+    """Rows that may be junk, in order, and what is known of each. A forest weighs the signs."""
+
+    rows: Rows
+    signs: Signs
+
+
+NONE = Suspects(np.zeros(0, np.intp), {})
 
 
 class Measured:
@@ -32,7 +51,7 @@ class Measured:
     @cached_property
     def position(self) -> Rows:
         """How far into the text each row starts, and then where the text ends."""
-        return np.concatenate([[0], (self.width + 1).cumsum()])
+        return totals(self.width + 1)
 
     @cached_property
     def copies(self) -> Rows:
@@ -78,15 +97,44 @@ class Measured:
         punctuated = 250 * self.lines["stops"][self.prose].sum() >= width
         return float(punctuated * width / self.position[-1])
 
+    def about(self, topics: int) -> Flags:
+        return np.asarray(self.topics & topics != 0)
+
+    def cover(self, group: int) -> NDArray[np.float64]:
+        """The share of each row's letters that are in the phrases of a group of topics."""
+        return np.asarray(self.lines["covered"][:, group] / self.lines["letters"].clip(1))
+
+    def shape_of(self, rows: Rows) -> Signs:
+        lines = self.lines[rows]
+        first, last, opener = lines["first"], lines["last"], lines["opener"]
+        return {
+            **{name: lines[name] for name in ("width", "letters", "digits", "gap", "prose")},
+            "symbols": lines["symbols"] / lines["width"],
+            "opens_lower": first == LOWER,
+            "opens_digit": first == DIGIT,
+            "opens_quote": first == QUOTE,
+            "is_heading": opener == ord("#"),
+            "is_cell": opener == ord("|"),
+            "ends_sentence": last == STOP,
+            "ends_pause": (last == COMMA) | (last == COLON),
+        }
+
 
 def counts_of(values: NDArray[Any]) -> Rows:
     _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
     return counts[groups]
 
 
-def grouped(rows: Rows, keys: NDArray[Any]) -> list[list[int]]:
-    """The rows that share a key, each group in order."""
-    groups: dict[int, list[int]] = {}
-    for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
-        groups.setdefault(key, []).append(row)
-    return list(groups.values())
+def last_of(flags: Flags) -> Rows:
+    """For each row, the nearest flagged row at or above it, or -1."""
+    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))
+
+
+def next_of(flags: Flags) -> Rows:
+    """For each row, the nearest flagged row at or below it, or the number of rows."""
+    return len(flags) - 1 - last_of(flags[::-1])[::-1]
+
+
+def totals(values: NDArray[Any]) -> Rows:
+    """`totals(values)[b] - totals(values)[a]` is the sum of `values[a:b]`."""
+    return np.concatenate([[0], values.cumsum()])

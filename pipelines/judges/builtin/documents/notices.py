@@ -1,209 +1,170 @@
-"""Finds what a site adds to a story: its address, its notices, vote begging and chapter links.
+"""The signs of what a site adds to a story: its address, its notices, begging and chapter links.
 
-A line earns points for its wording, and its circumstances decide how many it takes. Recurring is
-no evidence by itself, since refrains and speakers' names recur too.
+Recurring is no evidence by itself, since refrains and speakers' names recur too.
 """
 
 import re
-from typing import NamedTuple
+import unicodedata
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, grouped
-from purify.pipelines.judges.builtin.documents.notice_wording import (
-    PLAIN,
-    Wording,
-    has_chapters,
-    is_heading,
-    read_wording,
+from purify.pipelines.core.lookalikes import fold
+from purify.pipelines.judges.builtin.documents import topics
+from purify.pipelines.judges.builtin.documents.measured import (
+    NONE,
+    Flags,
+    Measured,
+    Suspects,
+    counts_of,
+    last_of,
+    next_of,
 )
-from purify.pipelines.judges.builtin.documents.scan import (
-    COLON,
-    NOTICE,
-    QUOTE,
-    STOP,
-    SYLLABLE,
-    WEB,
+from purify.pipelines.judges.builtin.documents.scan import NOTICE, STOP, WEB
+from purify.pipelines.judges.builtin.documents.series import Series
+from purify.pipelines.judges.builtin.documents.topics import ADDRESS, NOTICE_TOPICS, PLAIN
+
+_WIDEST, _FAR = 500, 9
+_FIGURES_IN_PROSE = 0.1
+_END = 7
+"""So many letters at either end tell the variants of a notice, which name a chapter or a reader."""
+_ADDRESS = re.compile(
+    r"(?:https?://)?[a-z\d/-]{1,40}(?:(?:[.。点點]|[(\[](?:\.|dot|点|點)[)\]])[\w/-]{1,40}){1,4}"
+    r"|\b(?:[a-z\d][ -/~·]{1,3}){5,40}[a-z]+",  # Spelled out, letter by letter.
+    re.A,
 )
-from purify.pipelines.judges.builtin.documents.topics import ADDRESS, ADS, NOTICE_TOPICS
+_HEADING = re.compile(
+    r"[^\w\n]{0,12}(?:正文\W*)?"
+    r"(?:第\s*[\d零〇一二两兩三四五六七八九十百千]+\s*[章回节節卷话話]"
+    r"|제\s*\d+\s*화|(?:chapter|глава|chương) (?:\d+|[ivxlc]+)\b)",
+    re.I,
+)
+_FORMS = {
+    "aside": re.compile(r"\W*(?:p\.?s|a/n|t/?[ln])(?![a-z])", re.I),
+    "led": re.compile(r"\w{4,8}:"),
+    "bracketed": re.compile(r"[(【『\[].*[)】』\]]$"),
+    "speech": re.compile(r"[“\"「‘']|.*:\s*[“「]"),
+    "narration": re.compile(r".*[。.]$"),
+    "mail": re.compile(r".*\w@\w"),
+    "disguised": re.compile(
+        r".*(?:[a-z][\u0250-\u04ff\u1d00-\u1d7f]|[(\[]\.[)\]]|[a-z][\d~][a-z])"
+    ),
+    "remnant": re.compile(r"\w+\([\d, ]*\);$|(?:[^\w&]*&#?\w+;)+\W*$|[(第]{2}\d+/\d+[页頁)]{2}$"),
+    "arrows": re.compile(r"[\W_]*[<>←→«»][\W_]*$"),
+    "ornament": re.compile(r"[-=*_~.·•#—–─━\s]*$|(\W)(?:\1|\s){2,}$"),
+}
+_PART = re.compile(r".+?(?:[。！？!?…]+|\.{3,}|\.\s|$|(?=[(（【\[]))")
+"""A sentence, or what stands before a bracket."""
+_NO_LETTERS = re.compile(r"[\W\d_]+")
 
-Points = NDArray[np.float64]
-_EXCUSE = 2
-"""The points taken off for a part of a wrapped sentence, and in technical prose."""
-_DOUBT = 2.25
-_FIGURES_IN_STORY, _FIGURES_IN_PROSE = 0.03, 0.1
-_WIDEST, _LONGEST_MENU, _MOST_WRAPPED = 500, 12, 5
-_LEAST_APART, _CHAPTER_APART = 150, 1000
-_REMNANT = re.compile(r"\w+\([\d, ]*\);|(?:&nbsp;)+|-+>>|[(（第]{2}\d+/\d+[页頁)）]{2}")
-"""What is left of a site's scripts and markup, and the count of a chapter's pages."""
+
+def notices(text: Measured) -> Suspects:
+    if not text.scan.topics & NOTICE_TOPICS:
+        return NONE
+    lines, cover = text.lines, text.cover(NOTICE)
+    plain, addressed = text.about(PLAIN), text.about(ADDRESS)
+    worded = plain | (addressed & (lines["links"] == 0))
+    worded |= (cover >= 0.2) & ((lines["phrases"][:, NOTICE] > 1) | text.about(topics.ADS))
+    worded &= text.width <= _WIDEST
+    headings = _chapter_headings(text)
+    serial = headings.sum() > 2
+    if not (serial or worded.any()) or (figures := _figures(text, ~worded)) > _FIGURES_IN_PROSE:
+        return NONE
+    # The lines that recur beside a notice or a heading may be links, or the rest of its sentence.
+    loose = worded | ((text.rewordings > 2) & (text.width <= _WIDEST))
+    is_escaped = lines["opener"] == ord("&")
+    loose |= is_escaped | (lines["letters"] + lines["digits"] == 0)
+    above, below = last_of(~loose | headings), next_of(~loose | headings)
+    between = np.append(headings, serial)[below] | (headings[above] & (above >= 0))
+    notice = cover * worded * (plain | addressed)
+    beside = np.maximum(np.append(0, notice[:-1]), np.append(notice[1:], 0))
+    is_part = text.wrapped | np.append(text.wrapped[1:], False)
+    suspect = worded | (loose & (between | (cover > 0.1) | is_escaped) & serial)
+    rows = np.flatnonzero((suspect | ((beside > 0.2) & (loose | is_part))) & ~headings)
+    if not len(rows):
+        return NONE
+    texts = [unicodedata.normalize("NFKC", text.text(row)[:_WIDEST]) for row in rows.tolist()]
+    letters = [_NO_LETTERS.sub("", line) or line for line in texts]
+    starts, ends = np.array([_ends(each) for each in letters]).T
+    kin = Series(text, rows, np.where(counts_of(starts) >= counts_of(ends), starts, ends))
+    address = np.zeros(len(rows))
+    for index in np.flatnonzero(addressed[rows]).tolist():
+        address[index] = sum(map(len, _ADDRESS.findall(fold(texts[index])))) / len(texts[index])
+    torn = text.wrapped & np.append(False, lines["last"][:-1] != STOP)
+    forms = {
+        name: np.array([bool(form.match(line)) for line in texts]) for name, form in _FORMS.items()
+    }
+    # In brackets, plain wording is a site's, and vague wording a game's within the story.
+    in_game = forms["bracketed"] & ~(plain | addressed)[rows]
+    blatant = plain & (cover > 0.4)
+    signs = {
+        **text.shape_of(rows),
+        **kin.spacing(),
+        **forms,
+        "narrated": in_game | forms["speech"] | text.about(topics.STORY)[rows],
+        "plain": plain[rows],
+        "rest_of_notice": (torn * np.append(0, notice[:-1]))[rows],
+        "start_of_notice": np.append((torn * notice)[1:], 0)[rows],
+        **{name: text.about(topics.bits(name))[rows] for name in ("site", "begging", "chapter")},
+        **{name: text.about(topics.bits(name))[rows] for name in ("story", "ads", "address")},
+        "cover": cover[rows],
+        "cover_with_address": cover[rows] + address,
+        "web_cover": text.cover(WEB)[rows],
+        "phrases": lines["phrases"][rows, NOTICE],
+        "address_share": address,
+        "copies": text.rewordings[rows],
+        "between": between[rows],
+        "kin_between": kin.mean(between[rows]),
+        "beside": beside[rows],
+        "kin_beside": kin.mean(beside[rows]),
+        "goes_on": torn[rows],
+        "breaks_off": np.append(torn[1:], False)[rows],
+        "serial": serial,
+        "to_chapters": kin.size / (headings.sum() + 1) * serial,
+        "figures": figures,
+        "other_notices": (blatant.sum() - blatant[rows]).clip(max=_FAR),
+        "cited": np.sum(addressed & (text.rewordings < 3) & ~plain) / (addressed.sum() + 1),
+    }
+    return Suspects(rows, signs)
 
 
-class Notices(NamedTuple):
-    recurring: list[int]
-    single: list[int]
-    doubtful: list[int]
+def holds_story(text: Measured, row: int) -> bool:
+    """Whether a notice is glued to a part that has nothing of one. Such a line always stays."""
+    line = text.text(row)
+    parts = _PART.findall(line)
+    if len(parts) < 2 or text.copies[row] > 2 or _FORMS["aside"].match(line):
+        return False
+    if _FORMS["bracketed"].match(unicodedata.normalize("NFKC", line)):
+        return False
+    ends = topics.scan(f"{parts[0]}\n{parts[-1]}").lines()
+    has_notice = ends["topics"] & (PLAIN | ADDRESS) != 0
+    bare = (4 * ends["covered"][:, NOTICE] < ends["letters"]) & ~has_notice
+    return bool((bare & (ends["letters"] >= (2, 8)[: len(ends)])).any())
 
 
-def find_notices(text: Measured) -> Notices:
-    found, suspects = Notices([], [], []), _suspects(text)
-    if not suspects.any() or (figures := _share_of_figures(text, ~suspects)) > _FIGURES_IN_PROSE:
-        return found
-    if not (passages := _passages(text, suspects)):
-        return found
-    wordings = [read_wording(_joined(text, rows)) for rows in passages]
-    points = np.array([wording.points for wording in wordings])
-    points -= _EXCUSE * np.array([_is_fragment(text, rows) for rows in passages])
-    points -= _EXCUSE * (figures > _FIGURES_IN_STORY)
-    recurs = _recurring(text, passages, wordings)
-    bars, scraped_bars = _bars(text, passages, wordings, recurs, _between(text, passages, suspects))
-    proven = points >= bars
-    if np.count_nonzero(proven) > 2:
-        proven |= points >= scraped_bars
-    for index, (rows, wording) in enumerate(zip(passages, wordings, strict=True)):
-        if proven[index] and not (wording.holds_story and text.copies[rows].min() < 3):
-            (found.recurring if recurs[index] else found.single).extend(rows)
-        elif points[index] >= _DOUBT and wording.topics & (PLAIN | ADDRESS):
-            found.doubtful.extend(rows)
-    if found.recurring:
-        found.recurring.extend(_remnants(text))
-        found.recurring.extend(_attached(text, {*found.recurring, *found.single}))
+def _ends(letters: str) -> tuple[int, int]:
+    size = _END * (1 + 2 * letters.isascii())
+    return hash(letters[: size if size > _END else 4]), hash(letters[-size:])
+
+
+def _chapter_headings(text: Measured) -> Flags:
+    """A chapter's heading is content, even where its author begs for votes in it."""
+    found = np.isin(text.lines["opening"], _heading_words()) & (text.width < 160)
+    rows = np.flatnonzero(found)
+    found[rows] = [bool(_HEADING.match(text.text(row))) for row in rows.tolist()]
     return found
 
 
-def _bars(
-    text: Measured, passages: list[range], wordings: list[Wording], recurs: Flags, between: Flags
-) -> tuple[Points, Points]:
-    """The points that each passage needs, and those that do in a text with three other notices."""
-    serial = has_chapters(text.scan.text)
-    firsts = [rows[0] for rows in passages]
-    stamped = serial & recurs & _is_repeated_sentence(text)[firsts]
-    stamped &= [not wording.narrated for wording in wordings]
-    addressed = np.array([wording.topics & ADDRESS != 0 for wording in wordings])
-    # Outside a serial, or among many others, an address may be a source or a signature.
-    repeated = text.rewordings[text.topics & ADDRESS != 0] > 2
-    cited = addressed & (not serial or 2 * repeated.sum() < len(repeated))
-    table = (
-        (cited & recurs, 6.5),
-        (cited, 7),
-        (stamped & between, 0.75),
-        (stamped | (addressed & recurs), 2),
-        (recurs, 3.75),
-        (between, 5),
-    )
-    cases, bars = zip(*table, strict=True)
-    return np.select(cases, bars, 7), np.where(between | recurs, 3.75, 4.5)
+@cache
+def _heading_words() -> np.ndarray:
+    return topics.scan("第\n正\n제\nchapter\nглава\nchương").lines()["opening"]
 
 
-def _suspects(text: Measured) -> Flags:
-    """The rows with enough of a notice's words to be worth reading."""
-    lines, topics = text.lines, text.topics
-    covered, letters = lines["covered"][:, NOTICE], lines["letters"]
-    dense = (5 * covered >= letters) & (lines["phrases"][:, NOTICE] > 1)
-    label = (covered == letters) & (topics & ADS != 0)
-    telling = dense | label | (topics & (PLAIN | ADDRESS) != 0) | _is_repeated_sentence(text)
-    return np.asarray(telling & (topics & NOTICE_TOPICS != 0) & (text.width <= _WIDEST))
-
-
-def _is_repeated_sentence(text: Measured) -> Flags:
-    """Too long to recur by chance. With a colon, it leads in a list of each chapter's own."""
-    long = (text.lines["words"] >= 8) & (text.lines["last"] != COLON)
-    return np.asarray(long & (text.rewordings > 3))
-
-
-def _share_of_figures(text: Measured, rows: Flags) -> float:
-    """Of digits and symbols: small in a story, more in a manual, and 1 for a log or a table."""
+def _figures(text: Measured, rows: Flags) -> float:
+    """The share of digits and symbols: small in a story, and 1 for a log or a table."""
     lines = text.lines[rows]
     width = lines["width"].sum()
     fresh = (text.rewordings[rows] <= 2) & (2 * lines["letters"] > lines["width"])
     if width < 100 or 2 * lines["width"][fresh].sum() < width or 150 * lines["stops"].sum() < width:
         return 1
     return float((lines["digits"].sum() + 3 * lines["symbols"].sum()) / width)
-
-
-def _passages(text: Measured, suspects: Flags) -> list[range]:
-    """Each suspect, and in hard-wrapped text also the short paragraph that it is a part of."""
-    rows = np.flatnonzero(suspects)
-    starts = np.append(np.flatnonzero(~text.wrapped), len(text))
-    after = np.unique(np.searchsorted(starts, rows, "right"))
-    paragraphs = map(range, starts[after - 1].tolist(), starts[after].tolist())
-    found = [range(row, row + 1) for row in rows.tolist()]
-    lines = text.lines
-    fitting = (7 * lines["covered"][:, NOTICE] >= lines["letters"]) | (text.copies > 2)
-    fitting |= text.width < 16
-    found += [rows for rows in paragraphs if 1 < len(rows) <= _MOST_WRAPPED and fitting[rows].all()]
-    return [rows for rows in found if not is_heading(text.text(rows[0]))]
-
-
-def _joined(text: Measured, rows: range) -> str:
-    return ("" if text.lines["last"][rows[0]] == SYLLABLE else " ").join(map(text.text, rows))
-
-
-def _is_fragment(text: Measured, rows: range) -> bool:
-    """Whether these rows carry on or break off a sentence, and so belong to its paragraph."""
-    joints = [row for row in (rows.start, rows.stop) if row < len(text) and text.wrapped[row]]
-    return text.rewordings[rows.start] < 3 and any(
-        text.lines["last"][j - 1] != STOP for j in joints
-    )
-
-
-def _recurring(text: Measured, passages: list[range], wordings: list[Wording]) -> Flags:
-    """Which have two others, far off, that open or close in the same words."""
-    found = np.zeros(len(passages), bool)
-    places = text.position[[rows[0] for rows in passages]]
-    for ends in zip(*(wording.ends for wording in wordings), strict=True):
-        for group in grouped(np.arange(len(passages)), np.array(ends)):
-            if len(own := np.unique(places[group])) > 2:
-                # Refrains come closer together than chapters do, so vague wording needs more room.
-                vague = not wordings[group[0]].topics & (PLAIN | ADDRESS)
-                least = _CHAPTER_APART if vague else _LEAST_APART
-                found[group] |= np.count_nonzero(np.diff(own) >= least) >= max(2, len(own) // 3)
-    return found
-
-
-def _between(text: Measured, passages: list[range], suspects: Flags) -> Flags:
-    """Which have only other suspects between them and a chapter's heading."""
-    others = np.flatnonzero(~suspects)
-    above = np.searchsorted(others, [rows.start for rows in passages]) - 1
-    below = np.searchsorted(others, [rows.stop for rows in passages])
-    nearest = others.take([above, below], mode="clip").T.tolist()
-    found = np.array([any(is_heading(text.text(row)) for row in pair) for pair in nearest], bool)
-    found |= (below == len(others)) & (found.sum() > 2)  # The last chapter ends too.
-    return found
-
-
-def _remnants(text: Measured) -> list[int]:
-    rows = np.flatnonzero((text.rewordings > 2) & (text.width < 40) & (text.lines["last"] != STOP))
-    return [row for row in rows.tolist() if _REMNANT.fullmatch(text.text(row))]
-
-
-def _attached(text: Measured, notices: set[int]) -> list[int]:
-    """The lines that always stand next to a notice, and are links or the rest of its sentence."""
-    latest = notices
-    found: list[int] = []
-    for _ in range(_LONGEST_MENU):
-        near = {row + side for row in latest for side in (-1, 1)} - notices - {-1, len(text)}
-        latest = set()
-        for group in grouped(np.array(sorted(near), np.intp), text.lines["exact"]):
-            row = group[0]
-            always = len(group) >= max(3, 0.8 * text.copies[row] - 1)
-            if always and (_is_link(text, row) or _is_rest(text, row, notices)):
-                latest.update(group)
-        found += latest
-        notices = notices | latest
-    return found
-
-
-def _is_link(text: Measured, row: int) -> bool:
-    """Such as "Contents"."""
-    line = text.lines[row]
-    known = max(line["covered"][NOTICE], line["covered"][WEB]) >= 0.6 * line["letters"] > 0
-    return bool(known and line["last"] != STOP and line["first"] != QUOTE and not line["digits"])
-
-
-def _is_rest(text: Measured, row: int, notices: set[int]) -> bool:
-    """A notice with an address in it is wrapped short of the usual width, if by characters."""
-    upper = row - (row - 1 in notices)
-    above, below = text.lines[upper], text.lines[upper + 1]
-    broken = above["last"] != STOP and above["width"] >= 30 and not below["after_blank"]
-    return bool(broken and below["indent"] <= above["indent"] and text.wrapped.any())

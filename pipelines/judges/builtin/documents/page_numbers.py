@@ -1,102 +1,99 @@
-"""Finds page numbers: the chains that are proven, and the numbers that these passed over."""
+"""The signs that tell page numbers from numbered chapters, sonnets, footnotes and a log's steps."""
 
-from itertools import pairwise
+import re
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.documents.breaks import feed_distances
-from purify.pipelines.judges.builtin.documents.chain_proof import is_proven
-from purify.pipelines.judges.builtin.documents.chains import (
-    Candidate,
-    Chain,
-    find_chains,
-    is_label,
-    may_be_page_number,
-    page_size,
+from purify.pipelines.judges.builtin.arrays import Floats
+from purify.pipelines.judges.builtin.documents.chains import find_candidates, link_chains
+from purify.pipelines.judges.builtin.documents.measured import (
+    NONE,
+    Measured,
+    Suspects,
+    counts_of,
+    last_of,
+    next_of,
 )
-from purify.pipelines.judges.builtin.documents.measured import Measured, Rows
-from purify.pipelines.judges.builtin.documents.scan import DIGIT, STOP
+from purify.pipelines.judges.builtin.documents.series import Series
+from purify.pipelines.judges.builtin.documents.topics import PAGE
 
-_LEAST_PAGED, _LONG_CHAIN = 0.3, 12
-
-
-def find_page_numbers(text: Measured) -> tuple[list[list[int]], list[int]]:
-    """The rows of each chain that is believed, and the rows of those that nearly are."""
-    numbers, feeds = text.scan.numbers(), feed_distances(text)
-    chains = find_chains(text, numbers, feeds)
-    believed, doubtful = [], []
-    covered = np.zeros(len(text), bool)
-    for chain in _page_chains(text, chains):
-        rows = [member.row for member in chain]
-        if covered[rows].mean() < 0.3:  # Or it counts something within the pages, as footnotes do.
-            believed.append(_completed(text, chain, numbers, feeds))
-            covered[rows[0] : rows[-1] + 1] = True
-    for chain in chains:
-        if len(chain) > 3 and not covered[chain[1].row] and page_size(chain) > 1000:
-            doubtful += [member.row for member in chain if not member.family]
-    return believed, doubtful
+_OF_TOTAL = re.compile(r"(\d+)\s*(?:/|of|von|de|sur|di|van|z|из|[页頁]\W*共)\s*\d+[\W页頁]*$")
+_SMALL_ROMAN = re.compile(r"(?<![^\W_])[ivxl]+(?![^\W_])")
+_FAR = 9
 
 
-def _page_chains(text: Measured, chains: list[Chain]) -> list[Chain]:
-    """The proven ones, then their like: front matter has its own, and a table can break one."""
-    proven = [chain for chain in chains if is_proven(text, chain)]
-    # A text is paged throughout. In a long one, a few numbers somewhere will line up by chance.
-    spanned = sum(chain[-1].position - chain[0].position + page_size(chain) for chain in proven)
-    if spanned < _LEAST_PAGED * text.position[-1]:
-        proven = [chain for chain in proven if len(chain) >= _LONG_CHAIN]
-    if not proven:
-        return []
-    families = {member.family for chain in proven for member in chain}
-    page = page_size(max(proven, key=len))
+def page_numbers(text: Measured) -> Suspects:
+    """Its sign `value` is the number itself."""
+    # With no form feeds, a log or a table has no pages.
+    if not text.scan.number_count or not (text.scan.feeds or text.fresh_share > 0.4):
+        return NONE
+    every, fed = np.arange(len(text)), text.lines["after_feed"]
+    below, above = every - last_of(fed).clip(0), next_of(np.append(fed[1:], True)) - every
+    feeds = np.minimum(np.minimum(below, above), _FAR)
+    if not text.scan.feeds:
+        feeds[2:-2] = _FAR
+    says_page = text.about(PAGE)
+    chains = [
+        chain
+        for chain in link_chains(text, find_candidates(text, feeds))
+        if len(chain) > 1 or any(says_page[one.row] for one in chain)
+    ]
+    if not chains:
+        return NONE
+    # A row with two numbers counts in the better chain, which comes first.
+    members = {
+        one.row: (one.row, one.value, one.roman, one.family >> 12, index)
+        for index in reversed(range(len(chains)))
+        for one in chains[index]
+    }
+    rows, value, roman, family, chain = np.array(sorted(members.values())).T
+    series, lines = Series(text, rows, chain), text.lines[rows]
+    texts = [text.text(row) for row in rows.tolist()]
+    before = series.member(series.rank - 1)
+    spacing = series.spacing((value - value[before]).clip(1))
+    best = series.size.argmax()
+    own, worded = counts_of(family + chain), family != 0
+    exact, label = text.lines["exact"], worded & (lines["letters"] <= 12) & (lines["gap"] < 3)
+    totals = [(found := _OF_TOTAL.search(line)) and int(found[1]) for line in texts]
+    signs = {
+        **text.shape_of(rows),
+        **spacing,
+        **series.interruption(),
+        "value": value,
+        "steadiness": series.size / (series.extent(value) + 1),
+        "feed": feeds[rows],
+        "at_feeds": series.mean(feeds[rows] <= 2) * (text.scan.feeds > 0),
+        "opens_pages": series.mean(below[rows] == 0) * (text.scan.feeds > 0),
+        "pages_of_text": text.position[-1] / (text.scan.feeds + 1) * (text.scan.feeds > 0),
+        "is_bare": ~worded,
+        "bare": series.mean(~worded),
+        "says_page": series.mean(says_page[rows]),
+        "totalled": series.mean(np.array(totals) == value),
+        "set_apart": series.mean(lines["gap"] >= 4),
+        "labels": series.mean(label),
+        "is_label": label,
+        "capitals": roman & [not _SMALL_ROMAN.search(line) for line in texts],
+        "roman": roman,
+        "like_it": own / series.size,
+        "like_it_count": own,
+        "like_each_other": series.mean(own > 1),
+        "changing": series.mean(worded & (own > 1) & (own < 0.7 * series.size)),
+        "like_it_elsewhere": series.mean(worded * (text.rewordings[rows] / own - 1)),
+        "within_best": (chain != chain[best]) * series.mean(
+            (rows > rows[best]) & (rows < rows[series.member(series.size)[best]])
+        ),
+        "spacing_to_best": np.divide(spacing["spacing"], np.asarray(spacing["spacing"])[best] + 1),
+        "best_count": series.size[best],
+    }  # fmt: skip
+    for name, side in (("companion_above", -1), ("companion_below", 1)):
+        beside = (rows + side).clip(0, len(text) - 1)
+        counts = counts_of(exact[beside])
+        recurs = (counts > 1) & (counts >= 0.6 * (text.copies[beside] - 2))
+        signs[name] = series.mean(recurs & (text.lines["letters"][beside] >= 8))
+    return Suspects(rows, signs)
 
-    def is_alike(chain: Chain) -> bool:
-        if chain[0].roman and not any(member.family for member in chain):
-            return text.text(chain[0].row).islower()
-        return len(chain) > 2 and all(member.family in families for member in chain)
 
-    sized = [chain for chain in (*proven, *filter(is_alike, chains)) if page_size(chain) > page / 4]
-    return [chain for chain in sized if page_size(chain) < 3 * page or chain in proven]
-
-
-def _completed(text: Measured, chain: Chain, numbers: np.ndarray, feeds: Rows) -> list[int]:
-    """With the numbers that were passed over: amid a table, or in a header that comes but once."""
-    rows, page = [member.row for member in chain], page_size(chain)
-    families = {member.family for member in chain}
-    first, last = chain[0], chain[-1]
-    start = first._replace(value=first.value - 2, position=int(first.position - 2 * page))
-    end = last._replace(value=last.value + 2, position=int(last.position + 2 * page))
-    model = text.lines[rows[:200]]
-    for before, after in pairwise([start, *chain, end]):
-        if after.value - before.value < 2:
-            continue
-        limits = np.searchsorted(text.position, [before.position + 1, after.position])
-        between = numbers[slice(*np.searchsorted(numbers["row"], limits))]
-        between = between[between["roman"] == first.roman]
-        for value in range(before.value + 1, after.value):
-            share = (value - before.value) / (after.value - before.value)
-            expected = before.position + share * (after.position - before.position)
-            fitting = []
-            for family, row, _, roman, at_edge in between[between["value"] == value].tolist():
-                one = Candidate(row, value, roman, family, 0, int(feeds[row]))
-                if not may_be_page_number(text, one) or (text.scan.feeds and feeds[row] > 6):
-                    continue
-                astray = abs(text.position[row] - expected) / page
-                changes = len(families - {0}) > 1 and at_edge and value > 1
-                if family in families or (changes and _is_header(text, one, model, astray)):
-                    fitting.append((feeds[row], astray, row))
-            rows += [min(fitting)[2]] if fitting else []
-    return sorted(rows)
-
-
-def _is_header(text: Measured, one: Candidate, others: np.ndarray, astray: float) -> bool:
-    """Whether it is set as the other headers are, or stands alone just where a page should end."""
-    line = text.lines[one.row]
-    if line["last"] == STOP or not line["words"] or is_label(text, one):
-        return False
-    if np.mean(others["gap"] >= 4) > 0.6:
-        return bool(line["gap"] >= 4)
-    if line["first"] == DIGIT and line["last"] != DIGIT:
-        return False  # So a heading is numbered.
-    alone = line["after_blank"] and astray < 0.25 and one.row + 1 < len(text)
-    alone = alone and text.lines["after_blank"][one.row + 1]
-    return bool(line["width"] < 70 and (alone or line["opening"] in others["opening"]))
+def doubt_strays(text: Measured, numbers: Suspects, chances: Floats, bar: float) -> None:
+    """A text is paged throughout. In a long one, a few numbers somewhere will line up by chance."""
+    if np.sum(np.asarray(numbers.signs["spacing"])[chances > bar]) < 0.3 * text.position[-1]:
+        chances[np.asarray(numbers.signs["says_page"]) < 0.5] *= bar

@@ -7,7 +7,7 @@ cpdef enum:
 
 # The groups of topics, for which a line's phrases are counted apart.
 cpdef enum:
-    WEB, NOTICE, LEGAL, GROUPS
+    WEB, NOTICE, LEGAL, POST, GROUPS
 
 cdef struct Line:
     int64_t start  # The offset of its first character that is not a space.
@@ -17,11 +17,14 @@ cdef struct Line:
     int64_t index  # Among all lines, from 0.
     uint32_t topics
     int32_t width  # A run of spaces counts as 1, a Chinese character as 2, a link's address as 0.
-    int32_t letters, words, digits, stops, quotes, symbols, bars, links, indent
+    int32_t letters, words, digits, stops, symbols, bars, links, indent
+    int32_t linked  # How many of its letters are the text of Markdown links.
     int32_t gap  # Its longest run of spaces.
-    int32_t covered[3]  # How many of its letters are in a group's phrases.
-    int32_t phrases[3]
+    int32_t covered[4]  # How many of its letters are in a group's phrases.
+    int32_t phrases[4]
+    uint8_t opener  # Its first character, if that is ASCII.
     uint8_t first, last  # Classes of characters.
+    uint8_t exclaims  # Its last stop is no full stop.
     uint8_t after_blank, after_feed
     uint8_t prose  # It is mostly words, and long enough to be part of a sentence.
 
@@ -40,7 +43,7 @@ cdef struct Entry:
 cdef class Phrases:
     cdef Entry* table
     cdef uint8_t begun[65536]
-    cdef uint32_t groups[3]
+    cdef uint32_t groups[4]
     cdef uint32_t copyright
     cdef int size
     cdef _add(self, str phrase, uint32_t topics)

@@ -19,6 +19,7 @@ SYMBOL: int
 WEB: int
 NOTICE: int
 LEGAL: int
+POST: int
 
 class Phrases:
     def __init__(

@@ -12,6 +12,8 @@ from unicodedata import normalize
 
 import numpy as np
 
+from purify.pipelines.core.lookalikes import LATIN
+
 cdef extern from "Python.h":
     bint Py_UNICODE_ISSPACE(uint32_t)
     bint Py_UNICODE_ISALPHA(uint32_t)
@@ -26,7 +28,7 @@ ctypedef fused Char:
     uint32_t
 
 cdef enum:
-    SLOTS = 1 << 14
+    SLOTS = 1 << 15
     OPEN_PHRASES = 4
     NUMBERS_A_LINE = 8
     NUMBERED_WIDTH = 150  # A wider line holds no page number.
@@ -43,11 +45,11 @@ cdef uint16_t FOLDED[65536]
 LINE = np.dtype(
     [("start", "i8"), ("exact", "u8"), ("wording", "u8"), ("opening", "u8"), ("index", "i8")]
     + [("topics", "u4")]
-    + [(name, "i4") for name in ("width", "letters", "words", "digits", "stops", "quotes")]
-    + [(name, "i4") for name in ("symbols", "bars", "links", "indent", "gap")]
+    + [(name, "i4") for name in ("width", "letters", "words", "digits", "stops", "symbols")]
+    + [(name, "i4") for name in ("bars", "links", "indent", "linked", "gap")]
     + [("covered", "i4", GROUPS), ("phrases", "i4", GROUPS)]
-    + [(name, "u1") for name in ("first", "last")]
-    + [(name, "?") for name in ("after_blank", "after_feed", "prose")],
+    + [(name, "u1") for name in ("opener", "first", "last")]
+    + [(name, "?") for name in ("exclaims", "after_blank", "after_feed", "prose")],
     align=True,
 )
 NUMBER = np.dtype(
@@ -62,7 +64,8 @@ cdef void _classify():
         plain = code
         if 0xFF01 <= code <= 0xFF5E or 0x24B6 <= code <= 0x24E9:  # Full-width, or in a circle.
             plain = ord(normalize("NFKC", chr(code)))
-        FOLDED[code] = Py_UNICODE_TOLOWER(plain) & 0xFFFF
+        plain = Py_UNICODE_TOLOWER(plain) & 0xFFFF
+        FOLDED[code] = ord(LATIN.get(chr(plain), chr(plain))) if 0xFF < plain < 0x1E00 else plain
         if Py_UNICODE_ISSPACE(code) or code == 0xFEFF or code == 0x200B:
             CLASSES[code] = SPACE
         elif Py_UNICODE_TODECIMAL(code) >= 0:
@@ -275,10 +278,10 @@ cdef int _measure(
     cdef uint64_t word, marks = 0
     cdef uint32_t code
     cdef uint8_t kind
-    cdef int count = 0, value, index, tokens = 0, size
+    cdef int count = 0, value, index, tokens = 0, size, bracket = 0
     cdef int places[NUMBERS_A_LINE]
     memset(&state, 0, sizeof(Matching))
-    line.first = _class_of(text[start])
+    line.first, line.opener = _class_of(text[start]), min(text[start], 127)
     while at < end:
         code = text[at]
         kind, stop = _class_of(code), at + 1
@@ -322,17 +325,23 @@ cdef int _measure(
             line.width += 1
             marks += code
             line.stops += kind == STOP or kind == COMMA
-            line.quotes += kind == QUOTE
             line.symbols += kind == SYMBOL
+            if kind == STOP:
+                line.exclaims = code != 46 and code != 0x3002
             line.bars += kind == BAR
             if _fold(code) == 46 and at > start and _class_of(text[at - 1]) <= DIGIT:
                 dotted = stop
             elif code == 0x3002 and at > start and _class_of(text[at - 1]) <= UPPER:
                 dotted = stop  # An address in disguise, with a Chinese full stop.
+            elif code == 46 and stop < end and _class_of(text[stop]) == BRACKET:
+                dotted = stop + 1  # As in "example[.]com".
+            elif code == 91:
+                bracket = line.letters
             elif code == 0xA9:
                 line.topics |= phrases.copyright
             elif code == 93 and stop < end and text[stop] == 40:
                 line.links += 1
+                line.linked, bracket = line.linked + line.letters - bracket, line.letters
                 stop = _skip_address(text, stop + 1, end)
             # A sentence may end inside quotation marks, brackets or emphasis.
             if line.last != STOP or not (kind == QUOTE or kind == BRACKET or kind == OTHER):

@@ -1,17 +1,30 @@
-"""Reads a whole document once, for the evidence against its lines."""
+"""Reads a whole document once, for the evidence against its lines.
+
+Each module here gathers the signs of one sort of junk, and a small forest that training/documents
+fitted turns them into a chance.
+"""
+
+from pathlib import Path
+
+import numpy as np
 
 from purify.pipelines.core.document import Document, Survey
 from purify.pipelines.judges.builtin.documents import topics
-from purify.pipelines.judges.builtin.documents.clutter import find_clutter
+from purify.pipelines.judges.builtin.documents.edges import edges, fill_foot
 from purify.pipelines.judges.builtin.documents.licences import find_licences
-from purify.pipelines.judges.builtin.documents.measured import Measured
-from purify.pipelines.judges.builtin.documents.notices import find_notices
-from purify.pipelines.judges.builtin.documents.page_numbers import find_page_numbers
-from purify.pipelines.judges.builtin.documents.running_lines import find_running_lines
+from purify.pipelines.judges.builtin.documents.line_numbers import line_numbers
+from purify.pipelines.judges.builtin.documents.margins import margins
+from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows, Suspects
+from purify.pipelines.judges.builtin.documents.notices import holds_story, notices
+from purify.pipelines.judges.builtin.documents.page_numbers import doubt_strays, page_numbers
 from purify.pipelines.judges.builtin.documents.scan import Scan
+from purify.pipelines.judges.builtin.forest import load_forest
 
+SCORER = Path(__file__).with_name("scorer.npz")
+PROVEN = 0.7
+"""The chance that it takes to delete a line. Junk left in costs less than content lost."""
+_DOUBTFUL, _SURE = 0.1, 0.9
 _LEAST_CHARS = 100
-_PAGED_LINES, _PAGED_CHARS = 5, 300
 _LEGAL = topics.LEGAL_TERMS | topics.GRANT | topics.RIGHTS
 UNBLEMISHED = Survey("document")
 
@@ -28,30 +41,67 @@ def survey_of(document: Document, scan: Scan | None) -> Survey:
 def survey_document(scan: Scan, line_end: str, *, head: bool = True, foot: bool = True) -> Survey:
     if len(scan) < 2 or len(scan.text) < _LEAST_CHARS:
         return UNBLEMISHED
-    paged = len(scan) >= _PAGED_LINES and (len(scan.text) >= _PAGED_CHARS or scan.feeds > 0)
-    if not (paged or scan.topics):
-        return UNBLEMISHED
     text = Measured(scan, line_end)
-    found: dict[int, str] = {}
-    doubtful: list[int] = []
-    if scan.topics & topics.WEB_TOPICS:
-        found |= dict.fromkeys(find_clutter(text, head=head, foot=foot), "site notice")
-    if scan.topics & topics.NOTICE_TOPICS:
-        notices = find_notices(text)
-        found |= dict.fromkeys(notices.single, "site notice")
-        found |= dict.fromkeys(notices.recurring, "recurring notice")
-        doubtful += notices.doubtful
-    if paged:
-        chains, unproven = find_page_numbers(text) if scan.number_count > 1 else ([], [])
-        doubtful += unproven
-        found |= dict.fromkeys(find_running_lines(text, chains), "running header")
-        for row in (row for chain in chains for row in chain):
-            found[row] = "page number" if text.lines["letters"][row] < 10 else "running header"
+    found = _Findings(text)
+    found.weigh("edges", edges(text, head=head, foot=foot), "site notice")
+    suspects = notices(text)
+    if (proven := found.weigh("notices", suspects, "site notice")).any():
+        recurring = suspects.rows[proven & (np.asarray(suspects.signs["count"]) > 2)]
+        found.reasons |= dict.fromkeys(recurring.tolist(), "recurring notice")
+    for row in [row for row in found.reasons if text.topics[row] & (topics.PLAIN | topics.ADDRESS)]:
+        if holds_story(text, row):
+            del found.reasons[row]
+    found.weigh_print()
     if scan.topics & _LEGAL:
-        found |= dict.fromkeys(find_licences(text, head=head, foot=foot), "licence")
-    numbers = text.lines["index"]
-    return Survey(
-        "document",
-        {int(numbers[row]) + 1: found[row] for row in sorted(found)},
-        tuple(int(numbers[row]) + 1 for row in sorted(set(doubtful) - set(found))),
-    )
+        found.reasons |= dict.fromkeys(find_licences(text, head=head, foot=foot), "licence")
+    return found.survey()
+
+
+class _Findings:
+    def __init__(self, text: Measured) -> None:
+        self._text = text
+        self.reasons: dict[int, str] = {}
+        self._chances = np.zeros(len(text), np.float32)
+
+    def weigh(self, forest: str, suspects: Suspects, reason: str) -> Flags:
+        """Which of the suspects are proven."""
+        rows, signs = suspects
+        if not len(rows):
+            return np.zeros(0, bool)
+        chances = load_forest(SCORER, forest).chances(signs, len(rows))
+        if forest == "edges":
+            fill_foot(self._text, rows, chances)
+        elif forest == "page_numbers":
+            doubt_strays(self._text, suspects, chances, PROVEN)
+        self._chances[rows] = np.maximum(self._chances[rows], chances)
+        self.reasons |= dict.fromkeys(rows[chances > PROVEN].tolist(), reason)
+        return chances > PROVEN
+
+    def weigh_print(self) -> None:
+        """The page numbers come first, as they show where the margins are."""
+        text, notices = self._text, dict(self.reasons)
+        suspects = page_numbers(text)
+        numbered, values = believed(suspects, self.weigh("page_numbers", suspects, "page number"))
+        suspects = margins(text, numbered, values)
+        running = suspects.rows[self.weigh("margins", suspects, "running header")]
+        for row in (*numbered.tolist(), *running.tolist()):
+            line = text.lines[row]
+            counts = line["letters"] < 10 and (row in numbered or 0 < line["digits"] < 5)
+            self.reasons[row] = "page number" if counts else "running header"
+        self.reasons |= notices
+        self.weigh("line_numbers", line_numbers(text), "line number")
+
+    def survey(self) -> Survey:
+        numbers = self._text.lines["index"]
+        unsure = np.flatnonzero(self._chances > _DOUBTFUL).tolist()
+        unsure = [row for row in unsure if self._chances[row] < _SURE or row not in self.reasons]
+        return Survey(
+            "document",
+            {int(numbers[row]) + 1: self.reasons[row] for row in sorted(self.reasons)},
+            tuple((numbers[unsure] + 1).tolist()),
+        )
+
+
+def believed(numbers: Suspects, proven: Flags) -> tuple[Rows, Rows]:
+    """The rows of the page numbers, and their values."""
+    return numbers.rows[proven], np.asarray(numbers.signs.get("value", ()), np.intp)[proven]

@@ -1,66 +1,67 @@
-"""Is this text a web page's, or a document?"""
+"""How much of a site's frame stands around this text? Without one it is a document, and no page."""
 
 import hashlib
+import re
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from purify.pipelines.core.document import Document
+from purify.pipelines.core.markup import CONTROL, FRAME, SCRIPT, Markup
 from purify.pipelines.judges.builtin.documents import topics
-from purify.pipelines.judges.builtin.documents.measured import Measured
-from purify.pipelines.judges.builtin.documents.page_numbers import find_page_numbers
 from purify.pipelines.judges.builtin.documents.scan import Scan
-from purify.pipelines.judges.builtin.kinds.shape import Classifier
+from purify.pipelines.judges.builtin.documents.survey import SCORER
+from purify.pipelines.judges.builtin.forest import load_forest
+from purify.pipelines.judges.builtin.kinds.shape import describe
 
-WEIGHTS = Path(__file__).with_name("kinds.npz")
-PAGE_ODDS = 0.5
-"""The log odds that it takes to be a page. In doubt it is a document, which loses less."""
+CLASSIFIER = Path(__file__).with_name("kinds.npz")
+SOME, PLAIN = -1.0, 1.0
+"""The log odds of a frame above which its edges are trimmed, and above which only content stays."""
 _SURE = 8.0
-_PLAINLY_PAGE, _PRINTED_ROWS = 3, 300
 _WINDOW_ROWS = 2000
-_BOOK_CHARS, _BOOK_LINKED = 60_000, 0.03
+LANDMARK = re.compile(r"nav|menu|sidebar|breadcrumb|footer")
+"""In the tag, class, id or role of an element that is part of a frame."""
+_SITE_PARTS, _SITE_LINKS = 4, 10
+"""HTML is a site's with so many scripts and controls, or so many menus and lines with links."""
 
 
-def kind_of(document: Document, kind: str | None = None) -> tuple[str, Scan | None]:
-    """With the text's scan, if that was needed. `kind` is what the user said the text is."""
+class Kind(NamedTuple):
+    name: str
+    """`page` or `document`."""
+    scan: Scan | None = None
+    """The text's, if that was needed."""
+    is_plain: bool = True
+    """False for a page whose frame is so slight that it may as well be a document."""
+
+
+_PAGE = Kind("page")
+
+
+def kind_of(document: Document, kind: str | None = None) -> Kind:
+    """`kind` is what the user said the text is."""
     if kind and kind != "auto":
-        return kind, None
+        return Kind(kind)
     if document.layout:
-        return "document", None
-    if document.markup and not may_be_book(document):
-        return "page", None
+        return Kind("document")
     if document.section and document.section.survey:
-        return document.section.survey.kind, None
-    scan = topics.scan(document.text, line_end := document.line_end)
-    return "page" if is_page(scan, line_end) else "document", scan
-
-
-def is_page(scan: Scan, line_end: str) -> bool:
-    """Printed pages outweigh all but the plainest signs of the web."""
-    odds = page_odds(scan)
-    if PAGE_ODDS < odds < _PLAINLY_PAGE and len(scan) > _PRINTED_ROWS and scan.number_count > 3:
-        chains, _ = find_page_numbers(Measured(scan, line_end))
-        return sum(map(len, chains)) < 4
-    return odds > PAGE_ODDS
+        return Kind(document.section.survey.kind)
+    odds = _frame_in(document.markup) if document.markup else -_SURE
+    if odds > PLAIN:
+        return _PAGE
+    scan = topics.scan(document.text, document.line_end)
+    odds = max(odds, page_odds(scan))
+    return Kind("page" if odds > SOME else "document", scan, odds > PLAIN)
 
 
 def page_odds(scan: Scan) -> float:
     """A long text is a page, or many, if most of it looks so."""
-    odds = classifier().odds
     if len(scan) <= _WINDOW_ROWS:
-        return odds(scan, 0, len(scan))
-    return fmean(min(max(odds(scan, *window), -_SURE), _SURE) for window in windows(len(scan)))
-
-
-def may_be_book(page: Document) -> bool:
-    """HTML is a page, unless it is very long and has hardly any links."""
-    size = len(page.text)
-    return (
-        size > _BOOK_CHARS and sum(page.markup.linked if page.markup else ()) < _BOOK_LINKED * size
-    )
+        return _odds(scan, 0, len(scan))
+    return fmean(min(max(_odds(scan, *window), -_SURE), _SURE) for window in windows(len(scan)))
 
 
 def windows(rows: int) -> list[tuple[int, int]]:
@@ -70,10 +71,21 @@ def windows(rows: int) -> list[tuple[int, int]]:
 
 @cache
 def kinds_digest() -> str:
-    return hashlib.sha256(WEIGHTS.read_bytes() + topics.PHRASES.read_bytes()).hexdigest()[:8]
+    files = (CLASSIFIER, SCORER, topics.PHRASES)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 
-@cache
-def classifier() -> Classifier:
-    with np.load(WEIGHTS) as arrays:
-        return Classifier(arrays["weights"])
+def _odds(scan: Scan, start: int, end: int) -> float:
+    features = describe(scan, start, end)
+    return -20.0 if features is None else load_forest(CLASSIFIER, "frame").odds(features)
+
+
+def _frame_in(markup: Markup) -> float:
+    """What the markup alone shows, as log odds: a site, something of a frame, or nothing."""
+    parts = np.count_nonzero(np.asarray(markup.flags, np.intc) & (SCRIPT | CONTROL | FRAME))
+    if parts >= _SITE_PARTS:
+        return _SURE
+    parts += len(LANDMARK.findall("\n".join(markup.labels)))
+    if parts >= _SITE_PARTS and np.count_nonzero(markup.linked) >= _SITE_LINKS:
+        return _SURE
+    return 0 if parts else -_SURE

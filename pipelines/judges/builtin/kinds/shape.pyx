@@ -1,17 +1,21 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""The features of a run of lines that tell a page from a document, and the network over them."""
+"""The features of a run of lines that tell a page from a document."""
 
 from libc.math cimport log1pf, sqrtf
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
+
+import numpy as np
 
 from purify.pipelines.judges.builtin.documents.scan cimport (
-    BAR, COLON, COMMA, DIGIT, LOWER, NOTICE, QUOTE, STOP, SYLLABLE, UPPER, WEB, Line, Scan
+    COLON, COMMA, DIGIT, LEGAL, LOWER, NOTICE, QUOTE, STOP, SYLLABLE, UPPER, WEB, Line, Scan
 )
 
 cdef enum:
     TOPICS = 17  # Those of the web come first among a line's bits.
+    LAWFUL_TOPICS = 1 << 4 | 1 << 9  # `policy` and `rights`, which any licence has.
     EDGE = 12  # So many lines at each end are counted apart.
+    HASH = 35  # It opens a heading, which is no link whatever its words.
     LABEL_WIDTH = 40
     CLUTTER_WIDTH = 200
 
@@ -19,20 +23,21 @@ cdef enum:
 cdef enum:
     TINY, SHORT, MEDIUM, WRAPPED, LONG, HUGE, SPACED, FED, INDENTED, ALIGNED, PROSE
     ENDS_STOP, ENDS_PAUSE, OPENS_LOWER, OPENS_DIGIT, OPENS_QUOTE, OPENS_MARK, RUNS_ON
-    SAME_OPENING, REPEATED, LABEL, LINKED, LINK_LABEL, NOTICES
-    WEB_LABEL, WEB_PHRASE, WEB_MENU
+    SAME_OPENING, REPEATED, LABEL, HEADINGS, LAWFUL, NOTICES
+    WEB_LABEL, WEB_PHRASE, WEB_MENU, WEB_REPEATS
     SHARES
 
 # Counts that are given as logarithms, then shares of the text's width, then a flag for each topic.
 cdef enum:
     LINES = SHARES
-    WIDTH, LABEL_RUN, WEB_LABELS, WEB_PHRASES, WEB_MENUS, LINK_LABELS, LABEL_TOPICS, PHRASE_TOPICS
+    WIDTH, LABEL_RUN, WEB_LABELS, WEB_PHRASES, WEB_MENUS, OPENING_LABELS, LABEL_TOPICS, PHRASE_TOPICS
     HEAD_LABELS, FOOT_LABELS, HEAD_WEB, FOOT_WEB, WEB_PAIRS, PAIR_TOPICS, WEB_ABOVE, WEB_BELOW
     LOGARITHMS
 
 cdef enum:
     IN_PROSE = LOGARITHMS
     IN_PARAGRAPHS, IN_DIGITS, IN_SYMBOLS, IN_STOPS, IN_ENCLOSED
+    TITLED
     FLAGS
 
 cpdef enum:
@@ -57,12 +62,12 @@ cdef inline bint _seen(uint8_t* seen, uint64_t key) noexcept nogil:
 
 
 cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept nogil:
-    """Whether anything at all in these lines speaks of the web."""
+    """Whether anything in these lines speaks of the web. Short lines and legal words do not."""
     cdef uint8_t seen[4096]
     cdef uint32_t label_topics = 0, phrase_topics = 0, pair_topics = 0, above = 0, web
     cdef Py_ssize_t row
     cdef int run = 0, index
-    cdef bint label, known, phrase, menu, link, repeated, row_of_table
+    cdef bint label, known, phrase, menu, link, repeated, row_of_table, is_path
     cdef const Line* line
     memset(seen, 0, sizeof(seen))
     memset(found, 0, FEATURES * sizeof(float))
@@ -89,8 +94,9 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         found[OPENS_MARK] += line.first > QUOTE
         found[REPEATED] += repeated
         found[LABEL] += label
-        found[LINKED] += line.links > 0
-        found[LINK_LABEL] += line.links > 0 and line.width <= LABEL_WIDTH * line.links
+        found[HEADINGS] += line.opener == HASH
+        found[LAWFUL] += line.phrases[LEGAL] > 0 and line.prose != 0
+        found[OPENING_LABELS] += label and found[IN_PARAGRAPHS] == 0
         found[NOTICES] += line.phrases[NOTICE] > 1 and 2 * line.covered[NOTICE] > line.letters
         if row:
             found[SAME_OPENING] += line.opening == lines[row - 1].opening
@@ -111,7 +117,10 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         known = phrase = menu = False
         # Words with figures in the next cell are a table's row.
         row_of_table = line.last == DIGIT and line.words < 4 and (line.stops > 0 or line.gap > 2)
-        if web and not repeated and not row_of_table and line.width <= CLUTTER_WIDTH:
+        found[WEB_REPEATS] += repeated and label and 3 * line.covered[WEB] >= line.letters
+        is_path = line.first == LOWER and line.symbols > 0
+        web = 0 if repeated or row_of_table or is_path or line.opener == HASH else web
+        if web and line.width <= CLUTTER_WIDTH:
             known = label and line.first != LOWER and 10 * line.covered[WEB] >= 6 * line.letters
             menu = line.phrases[WEB] > 1 and line.bars + line.links > 1
             menu = menu or (line.phrases[WEB] > 2 and 2 * line.covered[WEB] >= line.letters)
@@ -141,11 +150,12 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
             found[FOOT_LABELS] += label
             found[FOOT_WEB] += known or menu or phrase
 
-    found[LINES], found[LINK_LABELS] = count, found[LINK_LABEL]
+    found[LINES] = count
     found[WEB_LABELS], found[WEB_PHRASES] = found[WEB_LABEL], found[WEB_PHRASE]
     found[WEB_MENUS], found[PAIR_TOPICS] = found[WEB_MENU], _bit_count(pair_topics)
     found[LABEL_TOPICS], found[PHRASE_TOPICS] = _bit_count(label_topics), _bit_count(phrase_topics)
-    for index in range(LOGARITHMS, FLAGS):
+    found[TITLED] = count > 0 and lines[0].opener == HASH and lines[0].links == 0
+    for index in range(LOGARITHMS, TITLED):
         found[index] = sqrtf(found[index] / max(found[WIDTH], 1))
     for index in range(SHARES):
         found[index] = sqrtf(found[index] / max(count, 1))
@@ -153,38 +163,16 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         found[index] = log1pf(found[index]) / (8 if index == WIDTH else 3)
     for index in range(TOPICS):
         found[FLAGS + index] = 0.5 * ((label_topics >> index & 1) + (phrase_topics >> index & 1))
-    return phrase_topics or found[LINK_LABELS] > 0 or found[LABEL_RUN] > 0.6
+    return phrase_topics & ~LAWFUL_TOPICS != 0
 
 
-def describe(Scan scan not None, Py_ssize_t start, Py_ssize_t end, float[::1] found not None):
-    if not 0 <= start <= end <= scan.count or found.shape[0] != FEATURES:
-        raise ValueError("no such lines, or no room for their features")
-    return _describe(scan.rows + start, end - start, &found[0])
-
-
-cdef class Classifier:
-    """One hidden layer. A row of `weights` is a unit's inputs, its bias and its output weight."""
-
-    cdef const float[:, ::1] weights
-
-    def __cinit__(self, const float[:, ::1] weights not None):
-        if weights.shape[1] != FEATURES + 2:
-            raise ValueError("the weights are for other features")
-        self.weights = weights
-
-    def odds(self, Scan scan not None, Py_ssize_t start, Py_ssize_t end):
-        cdef float found[FEATURES]
-        cdef float total = 0, unit
-        cdef Py_ssize_t row, index
-        if not 0 <= start <= end <= scan.count:
-            raise ValueError("no such lines")
-        if not (scan.topics or end - start > 4 or "](" in scan.text):
-            return -20.0  # A shortcut for tiny records.
-        if not _describe(scan.rows + start, end - start, found):
-            return -20.0
-        for row in range(self.weights.shape[0]):
-            unit = self.weights[row, FEATURES]
-            for index in range(FEATURES):
-                unit += self.weights[row, index] * found[index]
-            total += max(unit, 0) * self.weights[row, FEATURES + 1]
-        return total
+def describe(Scan scan not None, Py_ssize_t start, Py_ssize_t end):
+    cdef float[::1] found
+    cdef float own[FEATURES]
+    if not 0 <= start <= end <= scan.count:
+        raise ValueError("no such lines")
+    if not scan.topics or not _describe(scan.rows + start, end - start, own):
+        return None
+    found = features = np.empty(FEATURES, np.float32)
+    memcpy(&found[0], own, sizeof(own))
+    return features

@@ -11,9 +11,10 @@ from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.documents import topics
 from purify.pipelines.judges.builtin.documents.scan import Scan
-from purify.pipelines.judges.builtin.kinds.classifier import page_odds
+from purify.pipelines.judges.builtin.kinds.classifier import Kind, page_odds
 from purify.pipelines.judges.builtin.pages import joined_pages
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
+from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle
 
 _OPENING = topics.bits("home", "account", "search", "menu", "sections")
 _FOOTING = topics.bits("policy")
@@ -22,9 +23,11 @@ _PARAGRAPH_BYTES, _ARTICLE_BYTES, _SURELY_CONTENT = 80, 800, 0.1
 _DOCUMENT_ROWS, _DOCUMENT_ODDS = 200, -3
 
 
-def judge_page(judge: PageScorer, page: Document, scan: Scan | None, *, forced: bool) -> Verdict:
-    """`scan` is the text's, if it has been scanned. `forced`: the user said that it is a page."""
-    chances = judge.chances([page])[0] if page.markup else _chances(judge, page, scan, forced)
+def judge_page(judge: PageScorer, page: Document, kind: Kind, *, forced: bool) -> Verdict:
+    """`forced`: the user said that it is a page."""
+    chances = judge.chances([page])[0] if page.markup else _chances(judge, page, kind.scan, forced)
+    if kind.scan is not None and not kind.is_plain:
+        keep_middle(page, kind.scan, chances)
     return replace(judge.decide(page, chances), kind="page")
 
 

@@ -17,8 +17,8 @@ from purify.pipelines.options.judge import THRESHOLD
 _RULES = 3
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
 _WARIEST = 0.92
-_SURE = 0.2
-"""A chance nearer than this to 0 or 1 is not counted as doubt."""
+_UNSEEN = 30
+"""So many characters count as lost from any page, so that doubt rises where little is left."""
 
 
 class PageScorer:
@@ -46,9 +46,10 @@ class PageScorer:
     def decide(self, document: Document, chances: Floats) -> Verdict:
         lines = document.lines
         threshold = _wary_threshold(lines, chances) if self._wary else self.threshold
+        _, content, kept = scores.expectation(lines, chances, threshold)
         return Verdict(
             scores.above(chances, threshold, "local"),
-            doubt=scores.unsure_characters(lines, chances, _SURE) / max(1, len(document.text)),
+            doubt=1 - kept / (content + _UNSEEN),
             oversized=oversized(document),
             scores=chances,
         )
@@ -70,7 +71,8 @@ def _wary_threshold(lines: list[str], chances: Floats) -> float:
     Keeping a line raises a page's F1 if its chance of being content is over about half that F1.
     The slope is steeper here, as mistakes on one page go together. Held-out sites chose it.
     """
-    expected_f1 = scores.expected_f1(lines, chances, THRESHOLD)
+    kept, content, both = scores.expectation(lines, chances, THRESHOLD)
+    expected_f1 = 2 * both / (kept + content + 1)
     return min(max(THRESHOLD, 1.35 - 0.85 * expected_f1), _WARIEST)
 
 

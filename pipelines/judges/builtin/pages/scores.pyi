@@ -4,14 +4,11 @@ from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow
 def fill_in(of_lines: Floats, window: FeatureWindow, places: Ints, of_rows: Floats) -> None:
     """Gives each line that the window decides the chance of its row."""
 
-def expected_f1(lines: list[str], chances: Floats, threshold: float) -> float:
-    """By characters, if the chances are right and the lines above `threshold` go."""
+def expectation(lines: list[str], chances: Floats, threshold: float) -> tuple[float, float, float]:
+    """How many characters stay, are content, and are both, if the chances are right."""
 
 def above(chances: Floats, threshold: float, by: str) -> dict[int, str]:
     """The numbers of those lines, each with `by`."""
-
-def unsure_characters(lines: list[str], chances: Floats, margin: float) -> int:
-    """Those of the lines whose chance is further than `margin` from both 0 and 1."""
 
 def copies(
     lines: list[str], chances: Floats, below: float, least_characters: int

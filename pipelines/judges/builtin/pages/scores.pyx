@@ -24,7 +24,7 @@ def fill_in(of_lines, window, places, of_rows):
             lines[origin + place[row]] = chances[row]
 
 
-def expected_f1(list lines not None, chances, float threshold):
+def expectation(list lines not None, chances, float threshold):
     cdef const float *chance = floats(chances, len(lines))
     cdef double size, share, kept = 0, content = 0, kept_content = 0
     cdef Py_ssize_t n
@@ -34,22 +34,13 @@ def expected_f1(list lines not None, chances, float threshold):
         if chance[n] <= threshold:
             kept += size
             kept_content += size * share
-    return 2 * kept_content / (kept + content + 1)
+    return kept, content, kept_content
 
 
 def above(chances, float threshold, by):
     cdef Py_ssize_t n, count = len(chances)
     cdef const float *chance = floats(chances, count)
     return {n + 1: by for n in range(count) if chance[n] > threshold}
-
-
-def unsure_characters(list lines not None, chances, float margin):
-    cdef const float *chance = floats(chances, len(lines))
-    cdef Py_ssize_t n, total = 0
-    for n in range(len(lines)):
-        if chance[n] > margin and 1 - chance[n] > margin:
-            total += len(<str?>lines[n])
-    return total
 
 
 def copies(list lines not None, chances, float below, Py_ssize_t least_characters):

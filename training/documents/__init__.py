@@ -1,0 +1,1 @@
+"""Trains the forests that weigh the evidence against a document's lines."""
