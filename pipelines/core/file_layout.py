@@ -10,11 +10,6 @@ from purify.pipelines.core.markup import Metadata
 Role = Literal["header", "footer", "page number", "line numbers", "watermark"]
 
 
-class FileMetadata(Metadata):
-    source: str | None
-    """The file's name."""
-
-
 class Box(NamedTuple):
     """Where a line of a PDF stands. Lengths are shares of the page, from its top left corner."""
 
@@ -56,7 +51,7 @@ class FileLayout:
     unread_pages: Sequence[int] = ()
     """Those that show something, and have no text layer."""
     unread_attachments: int = 0
-    metadata: FileMetadata | None = None
+    metadata: Metadata | None = None
     """Only if it was asked for."""
 
     def page_of(self, number: int) -> int | None:

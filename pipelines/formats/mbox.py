@@ -41,6 +41,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
 
 def _mails(feed: Feed, limit: int) -> Iterator[bytes]:
     """One that is past the limit is given empty, to fail alone."""
+    if feed.line_end() == b"\r":
+        feed = Feed(chunk.replace(b"\r", b"\n") for chunk in feed)
     buffer = bytearray(feed.read(PIECE_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip())
     if buffer and not buffer.startswith(b"From "):
         raise Unreadable("no mbox file: it does not start with a From line")

@@ -6,7 +6,8 @@ from datetime import date
 from itertools import count, groupby, pairwise
 
 from purify.pipelines.core.document import Document
-from purify.pipelines.core.file_layout import Box, FileLayout, FileMetadata, Role
+from purify.pipelines.core.file_layout import Box, FileLayout, Role
+from purify.pipelines.core.markup import Metadata
 from purify.pipelines.core.structure import ITEM_NUMBER, Container, Line, Span, Structure
 
 PARAGRAPH = Line()
@@ -138,7 +139,7 @@ def describe(
     when: str | None = None,
     language: str | None = None,
     description: str | None = None,
-) -> FileMetadata:
+) -> Metadata:
     """`when` starts with the year, the month and the day, with or without hyphens."""
 
     def tidy(text: str | None) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from purify.pipelines.core.file_layout import FileMetadata
+from purify.pipelines.core.markup import Metadata
 from purify.pipelines.office.draft import describe
 from purify.pipelines.options.corpus import MB, Limits
 from purify.pipelines.streams.archive import ZIP_ERRORS
@@ -101,7 +101,7 @@ class Package:
     def main_part(self, usual: str) -> str:
         return next(iter(targets(self.relations(""), "officeDocument")), usual)
 
-    def properties(self) -> FileMetadata:
+    def properties(self) -> Metadata:
         if "docProps/core.xml" not in self:
             return describe()
         get = self.xml("docProps/core.xml").findtext

@@ -83,6 +83,13 @@ def test_a_mailbox_gives_a_record_for_each_mail(tmp_path):
         purify.clean(tmp_path / "Inbox")
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_a_mailbox_may_have_any_line_ends(line_end, tmp_path):
+    (tmp_path / "a.mbox").write_bytes(mbox(mail("One."), mail("Two.")).replace(b"\n", line_end))
+    purify.clean_file(tmp_path / "a.mbox", tmp_path / "a.txt")
+    assert (tmp_path / "a.txt").read_text() == f"{HEAD}One.\n\n{HEAD}Two.\n"
+
+
 def test_a_saved_page_is_a_web_page():
     html = '<meta charset="utf-8"><h1>潮汐</h1><p>See the <a href="b.html">table</a>.'
     data = (

@@ -29,7 +29,7 @@ def test_a_pdfs_header_is_struck_out_with_its_page_and_can_be_restored(page, acc
     page.keyboard.press("r")
     expect(header).to_contain_text("restored")
     page.get_by_role("link", name="board").click()
-    with zipfile.ZipFile(io.BytesIO(saved(page))) as archive:
+    with zipfile.ZipFile(io.BytesIO(saved(page, "Download all"))) as archive:
         assert archive.namelist() == ["report.txt"]
         assert archive.read("report.txt").decode() == (
             f"{prose(1)}\n\fHarbour Board Annual Report\n{prose(2)}\n\f{prose(3)}\n"

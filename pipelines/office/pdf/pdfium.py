@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 import pypdfium2.raw as api
 
-from purify.pipelines.core.file_layout import FileMetadata
+from purify.pipelines.core.markup import Metadata
 from purify.pipelines.office.draft import describe
 from purify.pipelines.office.pdf.runs import Run, read_runs
 from purify.pipelines.streams.feed import Unreadable
@@ -127,7 +127,7 @@ def _remarks(page: pypdfium2.PdfPage, form: Any) -> Iterator[str]:
             yield f"{label.rstrip(': ')}: {' '.join(text.split())}"
 
 
-def _metadata(file: pypdfium2.PdfDocument) -> FileMetadata:
+def _metadata(file: pypdfium2.PdfDocument) -> Metadata:
     title, author, when, subject = (
         _string(api.FPDF_GetMetaText, file, key)
         for key in (b"Title", b"Author", b"CreationDate", b"Subject")
