@@ -118,6 +118,12 @@ def test_one_page_alone(extra, text, reason):
     assert " ".join(prose(0, 300).split()) in " ".join(result.text.split())
 
 
+@pytest.mark.parametrize(("number", "deleted"), [("17", 2), ("1", 1)])
+def test_a_lone_pages_top_line_is_a_header_unless_it_is_the_first_page(number, deleted):
+    result = purify.clean(with_body([put("On Tides", 72, 45, 9), put(number, 300, 760)]))
+    assert len(result.deleted) == deleted
+
+
 def test_headers_that_change_by_chapter_go():
     titles = ["Tides", "Tides", "Tides", "Winds", "Ropes", "Ropes"]
     data = with_body(*(put(title, 72, 50, 9) for title in titles))

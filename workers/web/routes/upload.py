@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from functools import partial
-from uuid import UUID
-
 from typing import Annotated
+from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool

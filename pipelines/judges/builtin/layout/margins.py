@@ -64,6 +64,7 @@ def find_in_margins(
     proven.update(_recurring(outer, pages))
     found.update(_from_the_edge(outer, proven))
     proven = found | set(_in_proven_places(outer, found, pages))
+    proven.update(_of_lone_page(outer, found) if pages == 1 else ())
     found.update(_from_the_edge(outer, proven))
     reasons = {line.number: _reason(line) for line in outer if line.number in found}
     return reasons, [line.number for line in outer if _stands_apart(line) and line.reach < 0.12]
@@ -116,9 +117,11 @@ def _speaks_for_itself(line: _Line, pages: int) -> bool:
     if _PAGE_NUMBER.fullmatch(text):
         # A title page ends with its year, and a chapter may start with its number.
         is_year = re.fullmatch(r"(?:19|20)\d\d", text)
-        return not is_year and (line.reach < _NARROW_MARGIN or (pages < 3 and not line.is_top))
+        is_placed = not line.is_top or box.left > 0.7
+        return not is_year and (line.reach < _NARROW_MARGIN or (pages < 3 and is_placed))
     is_wide = box.right - box.left > 0.35 and (line.is_top or line.reach < _NARROW_MARGIN)
-    is_plain = box.size < 1.05 and not box.is_bold and not box.is_landscape
+    is_heading = box.is_bold and line.reach > _NARROW_MARGIN
+    is_plain = box.size < 1.05 and not (is_heading or box.is_landscape)
     return pages < 4 and is_wide and is_plain and bool(_BESIDE_NUMBER.fullmatch(text))
 
 
@@ -209,6 +212,17 @@ def _in_proven_places(outer: list[_Line], found: set[int], pages: int) -> Iterat
                     )
                     if _PAGE_NUMBER.fullmatch(line.text) or (has_words and not is_note):
                         yield line.number
+
+
+def _of_lone_page(outer: list[_Line], found: set[int]) -> Iterator[int]:
+    """A page from amid a longer work has no title, so a small line at its top is a header."""
+    numbers = (_NUMBER.findall(line.text) for line in outer if line.number in found)
+    if any(len(each) == 1 and _value(each[0]) > 1 for each in numbers):
+        for line in filter(_stands_apart, outer):
+            box, is_high = line.box, line.is_top and line.reach < _NARROW_MARGIN
+            is_small = box.size <= 1 and len(line.text) < 100 and not box.is_landscape
+            if is_high and is_small and box.gap > 1.5 and not _NOTE_OR_CAPTION.match(line.text):
+                yield line.number
 
 
 def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
