@@ -123,8 +123,11 @@ def _check_files(
         from purify.pipelines.judges.builtin.student.file import load_student
 
         criteria = load_student(options.student).criteria
+    # An abridged text holds some of the opinion of the built-in judge, which is on trial.
+    whole, alone = replace(llm, abridge=False), options.only_criteria
     with ExitStack() as stack:
-        referee = stack.enter_context(closing(LlmJudge(llm, criteria=criteria, kind=options.kind)))
+        referee = LlmJudge(whole, criteria=criteria, only_criteria=alone, kind=options.kind)
+        stack.enter_context(closing(referee))
         reading = corpus_options(options, limits)
         sample = sample_files(readable_sources(inputs, reading), reading, size, seed=seed)
         judges: list[Judge] = [referee]

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import purify
+from purify.cli.main import cli
 from purify.pipelines.options.criteria import read_criteria
 
 LINES = [
@@ -124,3 +126,10 @@ def test_the_general_rule_applies_too_unless_the_criteria_stand_alone():
 def test_only_criteria_refuses_what_it_cannot_follow(criteria):
     with pytest.raises(purify.SettingsError, match="criteria"):
         purify.clean(TEXT, criteria, only_criteria=True)
+
+
+def test_the_command_says_how_it_read_them():
+    arguments = ["clean", "-", "--criteria", "移除所有包含'广告'的行", "--only-criteria"]
+    done = CliRunner().invoke(cli, arguments, input="正文\n广告\n")
+    assert (done.exit_code, done.stdout) == (0, "正文\n")
+    assert 'the criteria mean: delete the lines that contain "广告"\n' in done.stderr

@@ -11,7 +11,7 @@ from purify.cli.main import cli
 from purify.pipelines.core.cuts import Cut, bytes_without, chunks_without
 from tests.trimming import ads
 
-NOVEL = "".join(f"{line}\n" for line in ["第一章 雨", *ads.CHINESE_STORY] * 3)
+NOVEL = "".join(f"{line}\n" for line in ["第一章 雨", *ads.CHINESE_STORY] * 9)
 GLUED = NOVEL.replace("冷茶。", "冷茶。（墨香小说网 www.moxiang.la）")
 
 
@@ -67,6 +67,11 @@ def test_a_slipped_phrase_goes_and_a_catchphrase_stays():
     assert_trims([*inside, *paragraphs[::4]])
 
 
+def test_a_novel_on_one_line_is_trimmed_too():
+    glued, story = (text.replace("\n", "") * 10 for text in (GLUED, NOVEL))
+    assert purify.clean(glued, judge="rules", trim=True).text == story
+
+
 def test_cut_takes_every_match_and_keep_outranks_it():
     text = "a[1] b[2][3]\r\n\r\n [4] \r\n\r\nSee [5]\r\n"
     result = purify.clean(text, judge="rules", cut=[r"\[\d\]", "x*"], keep="^See")
@@ -89,7 +94,7 @@ def test_a_long_file_keeps_its_encoding_and_agrees_with_python(encoding, tmp_pat
     (path := tmp_path / "a.txt").write_bytes((GLUED * times).encode(encoding))
     done = clean(path, "--judge=rules", "--cut=（.*?）")
     assert done.stdout_bytes == (NOVEL * times).encode(encoding)
-    assert f"{12 * times:,} pieces of text cut" in done.stderr
+    assert f"{36 * times:,} pieces of text cut" in done.stderr
     result = purify.clean(GLUED * times, judge="rules", cut="（.*?）")
     assert (result.text, result.cuts[-1][0]) == (NOVEL * times, len(result.lines) - 1)
 

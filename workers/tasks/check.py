@@ -53,8 +53,14 @@ def run(lease: Lease) -> str:
 
     budget = NO_CAP if lease.job.budget is None else lease.job.budget
     llm = replace(service.settings.llm, model=lease.job.model, budget=budget, batch=False)
-    kind, ledger = sampled[0].request.options.kind, job_ledger(service, lease.job)
-    referee = LlmJudge(llm, criteria=criteria, ledger=ledger, kind=kind)
+    options, ledger = sampled[0].request.options, job_ledger(service, lease.job)
+    referee = LlmJudge(
+        replace(llm, abridge=False),  # Abridging leans on the built-in judge, which is on trial.
+        criteria=criteria,
+        only_criteria=options.only_criteria,
+        ledger=ledger,
+        kind=options.kind,
+    )
     # A cancelled check stops spending.
     with closing(referee), while_waiting(lease.check):
         as_run = partial(_deleted, lease, drawn, {})

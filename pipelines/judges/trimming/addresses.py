@@ -5,7 +5,7 @@ import unicodedata
 
 _NOISE = r"[/\\|*_~^#'`+()\[\]\u200b-\u200f\u2060\ufeff\u2190-\u2bff]{0,2}"
 _SPELLED_DOT = r" ?[(\[](?:\.|dot|点|點)[)\]] ?| dot | \. "
-_DOT = rf"(?:[.。·•・‧∙丶点點]|{_SPELLED_DOT})"
+_DOT = rf"(?:[.。·•・‧∙丶点點`]|{_SPELLED_DOT})"
 _LABEL = rf"[a-z0-9](?:{_NOISE}[a-z0-9-]){{0,40}}"
 _USUAL_END = "|".join(_NOISE.join(end) for end in ("com", "c0m", "net", "org", "info", "example"))
 # Several of these are also words, so they count only after fewer kinds of dot.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from purify.pipelines.core.cuts import Cut, joined
 from purify.pipelines.judges.trimming import addresses
@@ -37,12 +37,10 @@ _INTRODUCED = re.compile(
 )
 
 
-def find_ads(
-    lines: Sequence[str], spared: Container[int] = (), *, in_story: bool = False
-) -> list[Cut]:
-    """`lines` have no line ends. Those with their numbers in `spared` are not looked at."""
+def find_ads(lines: Sequence[str], *, in_story: bool = False) -> list[Cut]:
+    """`lines` have no line ends. `in_story` says that they are known to be of a story."""
     numbered = enumerate(lines, 1)
-    simple = {n: simplify(line) for n, line in numbered if line.strip() and n not in spared}
+    simple = {n: simplify(line) for n, line in numbered if line.strip()}
     in_story = in_story or is_story("\n".join(lines[number - 1] for number in simple))
     suspects = {n: Line(lines[n - 1], line) for n, line in simple.items() if sign().search(line)}
     copies = defaultdict(list)
@@ -106,8 +104,11 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
         # Other texts name sites and ask for readers in their own right.
         return address + wording / 2 + is_apart - 2 if found else wording + is_apart - 3
     points = address + wording + (2 if found else 1) + is_apart
+    if not found and simple[start:end].isascii():
+        # English slogans are made of everyday words, so it takes a whole sentence of them.
+        points = points - 1 if is_apart else 0
     if not (found or is_apart):
-        points -= 1.5  # The story may be about such things.
+        points -= 1.5 / max(kinds[Kind.SLOGAN], 1)  # The story may be about such things.
     if len(words) == 1 and is_introduced and line.text[start:end].isascii():
         return points - 1.5
     if recurs and (found or is_apart):

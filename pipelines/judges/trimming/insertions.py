@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from purify.pipelines.judges.trimming.recurrence import Lines, Place, shared_sides
-from purify.pipelines.judges.trimming.spans import BRACKETS, follows_sentence, is_spoken
+from purify.pipelines.judges.trimming.spans import BRACKETS, NARRATION, follows_sentence, is_spoken
 from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, words_of
 
 _LEAST_COPIES = 3
@@ -21,7 +21,6 @@ _UNIT = re.compile(rf"{_BRACKETED}|(?:[^。!?…“”「」\"(\[【.]|\.(?=[a-z
 """A bracket, a sentence, or what trails after the last one."""
 _CLOSED = re.compile(r"[。!?….,;:、”」』\"'’)\]】》~—_*-]\s*$")
 _STOP = re.compile(r"[。!?”」]|\. ")
-_NARRATION = re.compile(r"[他她我道说說问問笑]|\b(?:he|she|i|said|asked)\b")
 _TO_THE_READER = re.compile("您.*[书读章站]|[书读章站].*您")
 
 
@@ -45,7 +44,7 @@ def recurring_units(lines: Lines) -> Iterator[Place]:
             continue
         number, start, end = copies[0]
         unit = lines[number][start:end]
-        if _NARRATION.search(unit):
+        if NARRATION.search(unit):
             continue
         trails = punctuated and _mostly(lines, copies, _trails)
         if trails or (_is_of_a_site(unit) and not _mostly(lines, copies, _in_speech, 0.5)):

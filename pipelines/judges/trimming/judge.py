@@ -1,8 +1,10 @@
 """Adds the cuts of `--trim` to another judge's verdicts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from purify.pipelines.core.code import code_lines
+from purify.pipelines.core.cuts import Cut
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.amending import AmendingJudge
@@ -11,6 +13,7 @@ from purify.pipelines.judges.trimming.ads import find_ads
 
 _RULES = 1
 """Rises when the same text would get other cuts, so that stored results are not reused."""
+_LONGEST = 10_000
 
 
 class TrimmingJudge(AmendingJudge):
@@ -18,6 +21,26 @@ class TrimmingJudge(AmendingJudge):
         super().__init__(inner, f"trim:{_RULES}")
 
     def amend(self, document: Document, verdict: Verdict) -> Verdict:
-        lines = [line.rstrip("\r\n") for line in document.lines]
-        cuts = find_ads(lines, code_lines(document).union(verdict.deleted))
+        spared = code_lines(document).union(verdict.deleted)
+        stretches = [
+            (number, start, text)
+            for number, line in enumerate(document.lines, 1)
+            if number not in spared
+            for start, text in _stretches(line.rstrip("\r\n"))
+        ]
+        cuts = []
+        for index, start, end, by in find_ads([text for _, _, text in stretches]):
+            number, offset, _ = stretches[index - 1]
+            cuts.append(Cut(number, offset + start, offset + end, by))
         return replace(verdict, cuts=cuts) if cuts else verdict
+
+
+def _stretches(line: str) -> Iterator[tuple[int, str]]:
+    """A very long line is parted after sentences, as the work for each ad grows with its line."""
+    start = 0
+    while start < len(line):
+        end = start + _LONGEST
+        if end < len(line):
+            end = max(line.rfind(stop, start, end) for stop in ("。", ". ")) + 1 or end
+        yield start, line[start:end]
+        start = end

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from purify.pipelines.judges.trimming.spans import SENTENCE_END
+from purify.pipelines.judges.trimming.spans import NARRATION, SENTENCE_END
 from purify.pipelines.judges.trimming.words import Kind, words_of
 
 _REACH = 80
@@ -61,10 +61,13 @@ def _of_the_ad(shared: str, step: int) -> int:
     A further sentence must be on an ad's topic, as a site may always pick the same spot.
     """
     size = 0
-    for number, part in enumerate(re.split(f"(?=(?:{SENTENCE_END.pattern}|[”」]))", shared)):
+    for number, part in enumerate(
+        re.split(f"(?=(?:{SENTENCE_END.pattern}|[”」()\\[\\]【】]))", shared)
+    ):
         forward = part[::step]
         kinds = {word.kind for word in words_of(forward, forward)}
-        if number and kinds and kinds <= {Kind.OTHER, Kind.FILLER}:
+        is_off_topic = kinds and kinds <= {Kind.OTHER, Kind.FILLER}
+        if is_off_topic and (number or NARRATION.search(forward)):
             break
         size += len(part)
     letters = _WORDS.search(shared, 0, size)

@@ -11,6 +11,7 @@ _PAIRS = BRACKETS | {"“": "”", "「": "」"}
 SENTENCE_END = re.compile(r"[。!?…]|\.(?![a-z0-9])")
 _AFTER_SENTENCE = re.compile(r"(?:[。!?….~—][”」』\"')】\]]*|(?<![,、])[”」]|[说道]:)\s*$")
 _SENTENCE_GAP = re.compile(r"[。!?….”」]|[)\]>] | [(\[<]")
+NARRATION = re.compile(r"[他她我道问問笑]|(?<![小话])说|\b(?:he|she|i|said|asked)\b")
 _CLAUSE_END = re.compile(r"[,;:。!?….、\s“”「」\"()\[\]{}【】〖〗〔〕『』《》]")
 _ORNAMENTS = r"[~*#=+^|/\\@&$_\u2190-\u2bff]*"
 _IS_HAN = re.compile(f"[{HAN}]")
@@ -19,8 +20,7 @@ _WORTH = {Kind.TOPIC: 1.5, Kind.FILLER: 0.3, Kind.OTHER: -1.0} | dict.fromkeys(T
 """What a word adds to a stretch's likeness to an ad. The best stretch is taken."""
 _NEW_SENTENCE, _WHOLE_SENTENCE, _HOPELESS = -1.5, 2.5, -9
 _NAME_LETTERS = 5
-_BRACKETED_WORDS = 12
-"""So many other words may share a bracket with an ad, and go with it."""
+_BRACKETED_WORDS = 24
 
 
 class Span(NamedTuple):
@@ -41,7 +41,8 @@ class Line:
             if index > done and word.kind in TELLING:
                 first = self._reach(index, -1, done + 1)
                 done = self._reach(index, 1, len(words) - 1)
-                first, done = self._in_brackets(first, done)
+                if self._is_all_ad(wide := self._in_brackets(first, done), (first, done)):
+                    first, done = wide
                 yield Span(words[first].start, words[done].end, words[first : done + 1])
 
     def _reach(self, origin: int, step: int, limit: int) -> int:
@@ -123,6 +124,18 @@ class Line:
                 if closers[-1] in self._gap(index, 1) and closers[-1] in BRACKETS.values():
                     return first, index
         return first, last
+
+    def _is_all_ad(self, wide: tuple[int, int], ad: tuple[int, int]) -> bool:
+        """Whether a bracket belongs to the ad in it. An ad may also land in one of the story's."""
+        added = self.words[wide[0] : ad[0]] + self.words[ad[1] + 1 : wide[1] + 1]
+        if any(NARRATION.match(self.simple, start, end) for start, end, _ in added):
+            return False
+        others = sum(word.kind is Kind.OTHER for word in added)
+        on_topic = sum(
+            word.kind in (Kind.TOPIC, Kind.SLOGAN, Kind.SITE)
+            for word in self.words[wide[0] : wide[1] + 1]
+        )
+        return others <= _NAME_LETTERS * (1 + on_topic)
 
     def _gap(self, index: int, step: int) -> str:
         """What stands between a word and the next on that side."""
