@@ -1,5 +1,6 @@
 """PDFs are read whole and in order, and lose only what stands in their margins."""
 
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -199,6 +200,13 @@ def test_a_file_that_cannot_be_read_fails_by_name(data, cause, tmp_path):
     (tmp_path / "a.pdf").write_bytes(data)
     with pytest.raises(purify.InputError, match=rf"a\.pdf: .*{cause}"):
         purify.clean(tmp_path / "a.pdf")
+
+
+def test_a_bomb_is_refused_before_it_is_parsed():
+    packed = zlib.compress(bytes(65 << 20), 1)
+    data = pdf("HERE").replace(b">>\nstream\nHERE", b"/Filter /FlateDecode >>\nstream\n" + packed)
+    with pytest.raises(purify.InputError, match=r"unpacked, .* 64 MB"):
+        purify.clean(data)
 
 
 def test_threads_may_read_at_once():

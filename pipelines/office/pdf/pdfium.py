@@ -42,10 +42,6 @@ class Page(NamedTuple):
 
 class Pdf:
     def __init__(self, data: bytes) -> None:
-        end = max(0, *map(data.rfind, (b"trailer", b"startxref", b"%%EOF")))
-        if re.search(rb"\d obj\b", data[end:]):
-            # PDFium would mend it, and give the lost pages as blank ones.
-            raise Unreadable("truncated: the PDF file stops early")
         self._data = data
         with _lock, closing(self._open()) as file:
             self._count = len(file)

@@ -7,6 +7,7 @@ from itertools import groupby
 from purify.pipelines.core.file_layout import Role
 from purify.pipelines.core.structure import ITEM_NUMBER, Container, Line, Span
 from purify.pipelines.office.draft import Draft, one_line
+from purify.pipelines.office.pdf import soundness
 from purify.pipelines.office.pdf.blocks import BULLET
 from purify.pipelines.office.pdf.letters import Words, is_garbled, mend
 from purify.pipelines.office.pdf.pdfium import Pdf
@@ -24,6 +25,7 @@ _STAMP_MARGIN = 0.12
 
 
 def read(data: bytes, options: CorpusOptions) -> Draft:
+    soundness.check(data, options.limits)
     file, draft = Pdf(data), Draft()
     pages: list[list[Placed]] = []
     letters = 0
