@@ -8,10 +8,10 @@ import pytest
 
 from purify.pipelines.html import read_page
 from training.curriculum.languages import Languages
-from training.curriculum.lines import Element, Line, as_html, inserted, lines_of
+from training.curriculum.lines import Element, Line, as_html, continued, inserted, lines_of
 from training.curriculum.translation import Translator
 from training.labelled import Labelled, to_examples
-from training.sources.corrections import with_the_rest, with_title
+from training.sources.corrections import with_structure, with_the_rest, with_title
 from training.sources.snippets import junk_by_snippets
 
 PAGE = read_page(
@@ -37,6 +37,17 @@ def test_a_title_and_later_posts_are_content_though_a_reference_omits_them():
     assert np.flatnonzero(with_title(PAGE, junk) != junk).tolist() == [1]
     thread = read_page("".join(f"<div><b>Ann</b><p>{n} {'word ' * 15}</div>" for n in range(4)))
     assert with_the_rest(thread, np.array([1, 0] + [1] * 6, np.float32), 0).tolist() == [1, 0] * 4
+
+
+def test_code_and_headings_amid_an_article_and_its_notes_are_content():
+    page = read_page("<p>a<pre>b</pre><h2>c</h2><p>d<h2>More</h2><ol class=references><li>e</ol>")
+    junk = np.array([0, 1, 1, 0, 1, 1], np.float32)
+    assert with_structure(page, junk).tolist() == [0, 0, 0, 0, 1, 0]
+
+
+def test_more_content_goes_into_the_element_of_the_content():
+    lines = lines_of(Labelled(PAGE.lines, np.zeros(9, np.float32), PAGE.markup))[:6]
+    assert continued(lines, 5, [Line("More", 0, Element("p"))])[6].element.parent.label == "article"
 
 
 def test_an_inserted_part_is_nested_as_its_neighbours_are():

@@ -85,7 +85,7 @@ THREAD = "".join(
 
 
 def kept(html):
-    return purify.clean(MENU + html, html=True).text.splitlines()
+    return purify.clean(MENU + html, html=True, kind="page").text.splitlines()
 
 
 @pytest.mark.parametrize("name", ["korean", "arabic"])
