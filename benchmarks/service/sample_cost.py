@@ -1,6 +1,7 @@
 """The price from a sample, against the bill: python -m benchmarks.service.sample_cost DATA
 
-The corpus is 45 HTML pages and one large JSONL file, whose place and order of rows vary.
+The corpus is 45 HTML pages and one large JSONL file, whose place and order of rows vary. Its rows
+are news pages in five languages, and short stories in Latin letters.
 """
 
 import gzip
@@ -26,6 +27,7 @@ def corpora(data, folder):
         json.dumps({"text": row["text"]}, ensure_ascii=False).encode() + b"\n"
         for name in ("news-train", "clean-train")
         for _, row in read_records(f"{data}/{name}.jsonl.gz")
+        if name == "news-train" or len(row["text"].encode()) < 1.1 * len(row["text"])
     ]
     for label, name, order in (
         ("first, short rows first", "00.jsonl", sorted(rows, key=len)),
@@ -63,6 +65,7 @@ def main(data):
                 bill = (
                     sum(one.prompt_tokens + one.completion_tokens for one in model.requests) / 1e6
                 )
+                requests = len(model.requests)
             dry = cluster.client().estimate(corpus).cost["dollars"]
             page.goto("/upload")
             page.locator("input[type=file]").first.set_input_files(sorted(corpus.iterdir()))
@@ -72,7 +75,7 @@ def main(data):
                 f"{label}: the page {tried / bill - 1:+.0%}, --dry-run {dry / bill - 1:+.0%}",
                 flush=True,
             )
-        print(f"The bill was ${bill:.2f}.")
+        print(f"The bill was ${bill:.2f}, for {requests:,} requests.")
 
 
 if __name__ == "__main__":
