@@ -2,6 +2,7 @@
 
 import fcntl
 import gzip
+import json
 import os
 import signal
 import subprocess
@@ -66,7 +67,8 @@ def test_a_stopped_run_resumes_to_the_bytes_of_an_undisturbed_one(shards, stop):
 
     assert "resumed" in clean(*arguments).stderr
     assert files_in("out") == whole
-    assert Path("out.json").read_text() == Path("whole.json").read_text()
+    resumed, undisturbed = (json.loads(Path(f"{n}.json").read_text()) for n in ("out", "whole"))
+    assert resumed | {"run": None} == undisturbed | {"run": None}  # That has the date and paths.
 
 
 def test_only_what_changed_is_done_again(tmp_path, monkeypatch):

@@ -91,7 +91,7 @@ def test_an_undeclared_fragment_gives_the_warning_too_and_a_readme_does_not(recw
         ({"threshold": "high"}, purify.SettingsError, "^threshold= must be a number"),
         ({"judge": "gpt"}, purify.SettingsError, "one of local, llm, cascade, rules"),
         ({"judge": "rules", "threshold": 0.5}, purify.SettingsError, "no effect on the rules"),
-        ({"criteria": "no prices"}, purify.SettingsError, "with model= or .* drop= needs no"),
+        ({"criteria": "no prices"}, purify.SettingsError, "with model= or .* nor does drop="),
         ({"criteria": "a", "judge": "rules", "model": "m"}, purify.SettingsError, "judge='llm'"),
         ({"output_format": "csv"}, purify.SettingsError, "clean_file"),
     ],

@@ -13,7 +13,6 @@ from purify.db.store import Store, Stored
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.lines import from_deletions, loops
-from purify.pipelines.core.markup import Metadata
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.formats.delimited.formulas import GUARD, is_formula
@@ -26,6 +25,11 @@ from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.workers.upgrade import markdown
 
 _FRONT_MATTER = re.compile(r'\n---\n(?:\w+: ["\[].*\n)+---\n\n')
+_NO_METADATA = {
+    **{"title": None, "authors": [], "date": None, "url": None},
+    **{"site": None, "language": None, "description": None},
+}
+"""The fields of release 0.2. Its front matter left out the empty ones."""
 
 
 class Output(NamedTuple):
@@ -148,13 +152,14 @@ class Outputs:
         return Output("".join(lines[:count]), page)
 
     def _without_front_matter(self, text: str) -> tuple[str, Any]:
+        if not self._options.metadata:
+            return text, None
         head, found, rest = text.partition("\n---\n\n")
-        if self._options.metadata and found and head.startswith("---\n"):
+        if found and head.startswith("---\n"):
             pairs = (line.partition(": ") for line in head.split("\n")[1:])
-            nothing: dict[str, Any] = dict.fromkeys(Metadata.__annotations__) | {"authors": []}
             with suppress(ValueError):
-                return rest, nothing | {key: json.loads(value) for key, _, value in pairs}
-        return text, None
+                return rest, _NO_METADATA | {key: json.loads(value) for key, _, value in pairs}
+        return text, _NO_METADATA  # Not what today's reader finds.
 
 
 def _decoded(text: str | bytes) -> str:
