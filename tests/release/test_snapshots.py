@@ -1,6 +1,7 @@
 """What each release stored opens whole in this one."""
 
 import json
+import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -24,7 +25,14 @@ def facts(request, tmp_path):
 def test_its_verdicts_are_not_paid_for_again(facts, tmp_path):
     # The model that gave them is long gone, so asking it would fail.
     env = facts["model"] | {"PURIFY_HOME": str(tmp_path / "home")}
-    assert run_purify("clean", tmp_path / "page.txt", env=env).stdout.decode() == facts["judged"]
+    done = run_purify("clean", tmp_path / "page.txt", "--share", env=env)
+    assert done.stdout.decode() == facts["judged"]
+
+
+def test_a_verdict_that_may_have_been_shared_is_not_used_unasked(facts, tmp_path):
+    env = facts["model"] | {"PURIFY_HOME": str(tmp_path / "home")}
+    done = run_purify("clean", tmp_path / "page.txt", "--dry-run", env=env, check=True)
+    assert re.search(r"requests: +1\n", done.stdout.decode())
 
 
 def test_its_student_judges_as_it_did(facts, tmp_path):

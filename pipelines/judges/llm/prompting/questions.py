@@ -144,13 +144,23 @@ class Planner:
             questions = [_question(replace(w, kind=kind), self._key_prefixes) for w in windows]
             for question in questions:
                 question.runs = runs
-            if questions and self._earlier_cutter:
-                windows, prefixes = (
-                    self._earlier_cutter.windows(document, lines),
-                    self._earlier_prefixes,
-                )
-                questions[0].earlier = [_question(replace(w, kind=kind), prefixes) for w in windows]
+            if questions and (cutter := self._earlier_cutter):
+                windows = [replace(w, kind=kind) for w in cutter.windows(document, lines)]
+                questions[0].earlier = [self._earlier_question(w, cutter.room) for w in windows]
             yield questions
+
+    def _earlier_question(self, window: PromptWindow, room: int) -> Question:
+        """Those releases shared by default, and did not note with whom.
+
+        So their verdict on a small window counts only if it was not shared, or with --share.
+        """
+        shared, alone = self._earlier_prefixes
+        is_trusted = self.settings.share or 2 * self._size(window) > room
+        return _question(window, (shared, alone) if is_trusted else (alone,))
+
+    def _size(self, window: PromptWindow) -> int:
+        """In a shared request, which takes only windows of up to half its room."""
+        return window.most_tokens + self._separator[0]
 
     def halves(self, question: Question) -> list[Question]:
         return [_question(half, self._key_prefixes) for half in self.cutter.halves(question.window)]
@@ -186,7 +196,7 @@ class Planner:
         groups: list[list[Question]] = []
         room, left = self.cutter.room, 0
         for question in sorted(questions, key=lambda question: question.window.kind):
-            size = question.window.most_tokens + self._separator[0]
+            size = self._size(question.window)
             if 2 * size > room:
                 continue
             if (
@@ -232,12 +242,12 @@ def earlier_keys(documents: Iterable[Sequence[Question]]) -> list[str]:
 def as_paid_for(
     documents: Iterable[Sequence[Question]], notes: Mapping[str, Note]
 ) -> list[Sequence[Question]]:
-    """Each document's questions, or its earlier ones if `notes` has answers to most of those."""
+    """Each document's questions, or its earlier ones if `notes` answers for most of its text."""
 
     def choose(questions: Sequence[Question]) -> Sequence[Question]:
         earlier = questions[0].earlier if questions else ()
-        known = sum(bool(question.note_among(notes)) for question in earlier)
-        return earlier if 2 * known > len(earlier) else questions
+        known = sum(q.window.most_tokens for q in earlier if q.note_among(notes))
+        return earlier if 2 * known > sum(q.window.most_tokens for q in earlier) else questions
 
     return list(map(choose, documents))
 
