@@ -59,6 +59,5 @@ def fit_forest(
 def save_forest(path: Path, name: str, forest: Arrays) -> None:
     """The file's other forests stay."""
     arrays: dict[str, Any] = dict(np.load(path)) if path.exists() else {}
-    np.savez_compressed(
-        path, **arrays | {f"{name}.{part}": array for part, array in forest.items()}
-    )
+    arrays.update({f"{name}.{part}": array for part, array in forest.items()})
+    np.savez_compressed(path, **arrays)

@@ -4,6 +4,7 @@ import pytest
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.pages.adjustments import (
+    drop_labelled_ads,
     favour_tables_under_content,
     keep_blocks_whole,
     keep_one_copy_of_prose,
@@ -107,6 +108,11 @@ def test_repeated_code_and_list_items_are_no_copies():
     for tag, expected in ("<p>", [1]), ("<pre>", [1, 2]), ("<ul><li>", [1, 2]):
         page = f"<div>{tag}{PROSE}</pre></div>" * 2 + "<p>Log in"
         assert kept(keep_one_copy_of_prose, page, [0.3, 0.4, 1]) == expected
+
+
+def test_a_labelled_advertisement_goes_from_a_short_text():
+    text = f"{PROSE}\r\nSponsored: boats for less\r\nAdvertisement rules change in May.\r\n"
+    assert kept(drop_labelled_ads, text, [0.1] * 3) == [1, 3]
 
 
 def test_an_underlined_title_keeps_its_line():

@@ -54,7 +54,7 @@ def _margins(text: Measured) -> Suspects:
     return margins(text, *believed(numbers, chances > PROVEN))
 
 
-_PRINTS = {
+_PRINTS: dict[Maker, int] = {
     printed.printed: 1600,
     printed.reprinted: 250,
     printed.slides: 200,

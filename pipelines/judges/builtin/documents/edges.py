@@ -64,7 +64,7 @@ def edges(text: Measured, *, head: bool, foot: bool) -> Suspects:
     )
 
     def around(counts: Rows, reach: int) -> Rows:
-        return counts[(rows + reach + 1).clip(max=len(text))] - counts[(rows - reach).clip(0)]
+        return counts.take(rows + reach + 1, mode="clip") - counts.take(rows - reach, mode="clip")
 
     signs = {
         **text.shape_of(rows),

@@ -66,7 +66,7 @@ def margins(text: Measured, numbered: Rows, values: Rows) -> Suspects:
     cells = np.append((lines["gap"] >= 3) & ~lines["after_blank"], False)
 
     def shared(of_rows: Values) -> Values:
-        return np.sum([(of_rows[one] == of_rows) & (rows[one] != rows) for one in nearby], axis=0)
+        return np.asarray(sum((of_rows[one] == of_rows) & (rows[one] != rows) for one in nearby))
 
     signs = {
         **text.shape_of(rows),

@@ -71,7 +71,7 @@ def notices(text: Measured) -> Suspects:
     if not (serial or worded.any()) or (figures := _figures(text, ~worded)) > _FIGURES_IN_PROSE:
         return NONE
     # The lines that recur beside a notice or a heading may be links, or the rest of its sentence.
-    loose = worded | ((text.rewordings > 2) & (text.width <= _WIDEST))
+    loose = worded | ((text.rewordings > 2) & (text.width <= _WIDEST) & (lines["letters"] > 1))
     is_escaped = lines["opener"] == ord("&")
     loose |= is_escaped | (lines["letters"] + lines["digits"] == 0)
     above, below = last_of(~loose | headings), next_of(~loose | headings)
@@ -86,7 +86,9 @@ def notices(text: Measured) -> Suspects:
     texts = [unicodedata.normalize("NFKC", text.text(row)[:_WIDEST]) for row in rows.tolist()]
     letters = [_NO_LETTERS.sub("", line) or line for line in texts]
     starts, ends = np.array([_ends(each) for each in letters]).T
-    kin = Series(text, rows, np.where(counts_of(starts) >= counts_of(ends), starts, ends))
+    kin = Series(
+        text, rows, np.asarray(np.where(counts_of(starts) >= counts_of(ends), starts, ends))
+    )
     address = np.zeros(len(rows))
     for index in np.flatnonzero(addressed[rows]).tolist():
         address[index] = sum(map(len, _ADDRESS.findall(fold(texts[index])))) / len(texts[index])

@@ -62,7 +62,7 @@ cdef inline bint _seen(uint8_t* seen, uint64_t key) noexcept nogil:
 
 
 cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept nogil:
-    """Whether anything in these lines speaks of the web. Short lines and legal words do not."""
+    """Whether anything in these lines may be a frame. Legal words alone are none."""
     cdef uint8_t seen[4096]
     cdef uint32_t label_topics = 0, phrase_topics = 0, pair_topics = 0, above = 0, web
     cdef Py_ssize_t row
@@ -163,7 +163,7 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         found[index] = log1pf(found[index]) / (8 if index == WIDTH else 3)
     for index in range(TOPICS):
         found[FLAGS + index] = 0.5 * ((label_topics >> index & 1) + (phrase_topics >> index & 1))
-    return phrase_topics & ~LAWFUL_TOPICS != 0
+    return phrase_topics & ~LAWFUL_TOPICS != 0 or found[LABEL_RUN] > 0.7
 
 
 def describe(Scan scan not None, Py_ssize_t start, Py_ssize_t end):
@@ -171,7 +171,7 @@ def describe(Scan scan not None, Py_ssize_t start, Py_ssize_t end):
     cdef float own[FEATURES]
     if not 0 <= start <= end <= scan.count:
         raise ValueError("no such lines")
-    if not scan.topics or not _describe(scan.rows + start, end - start, own):
+    if not (scan.topics or end - start > 7) or not _describe(scan.rows + start, end - start, own):
         return None
     found = features = np.empty(FEATURES, np.float32)
     memcpy(&found[0], own, sizeof(own))

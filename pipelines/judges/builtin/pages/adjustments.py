@@ -1,5 +1,6 @@
 """What is done to the networks' chances, in order. docs/judge.md says what each step gives."""
 
+import re
 from collections.abc import Callable
 from itertools import islice
 
@@ -11,6 +12,8 @@ from purify.pipelines.judges.builtin.pages.guards import apply_guards
 
 Adjustment = Callable[[Document, Floats], None]
 
+_LABELLED_AD = re.compile(r"(?:advertisement|sponsored|广告|廣告)\s?[:：].{1,160}$", re.I)
+_SHORT_LINES, _AD_CHANCE = 40, 0.95
 _PARAGRAPH = 60
 _CAPTION_LINES = 2
 _TABLE_ODDS = 300
@@ -27,6 +30,14 @@ def keep_one_copy_of_prose(page: Document, chances: Floats) -> None:
         if page.markup:
             spared[[number - 1 for number in page.markup.code]] = True
         chances[spared] = before[spared]
+
+
+def drop_labelled_ads(page: Document, chances: Floats) -> None:
+    """In a short text the networks have no page to go by, and keep what stands amid the prose."""
+    if len(page.lines) <= _SHORT_LINES:
+        for number, line in enumerate(page.lines):
+            if _LABELLED_AD.match(line):
+                chances[number] = max(chances[number], _AD_CHANCE)
 
 
 def keep_blocks_whole(page: Document, chances: Floats) -> None:
@@ -62,6 +73,7 @@ def keep_title(page: Document, chances: Floats) -> None:
 
 ADJUSTMENTS: tuple[Adjustment, ...] = (
     keep_one_copy_of_prose,
+    drop_labelled_ads,
     keep_blocks_whole,
     favour_tables_under_content,
     keep_title,

@@ -6,7 +6,7 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.judges.builtin.arrays import Flags, Floats
 from purify.pipelines.judges.builtin.documents import topics
-from purify.pipelines.judges.builtin.documents.scan import STOP, WEB, Scan
+from purify.pipelines.judges.builtin.documents.scan import STOP, SYLLABLE, WEB, Scan
 from purify.pipelines.judges.builtin.documents.survey import survey_of
 from purify.pipelines.judges.builtin.kinds.classifier import LANDMARK
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
@@ -16,6 +16,7 @@ _SPARED = 0.3
 _PROVEN = 0.95
 _PARAGRAPH, _REACH, _GAP = 100, 5, 30
 """A frame reaches so many lines past its last known word, and has one in so many."""
+_SIDEBAR = 8
 _FOOTING = topics.bits("rights", "cookies")
 
 
@@ -43,6 +44,12 @@ def keep_middle(page: Document, scan: Scan, chances: Floats) -> None:
         marks = marks[: np.append(np.diff(marks, prepend=0) > _GAP, True).argmax()]
         if (lines["topics"][::step][marks] & _FOOTING == 0).any():
             may_go[::step][: min(end, marks[-1] + 1 + _REACH)] = True
+    # A sidebar has no known words. Unlike a list of contents, it has no numbers and no indents.
+    is_item = (
+        (lines["first"] <= SYLLABLE) & (lines["indent"] == 0) & (lines["width"] < _PARAGRAPH // 2)
+    )
+    if is_paragraph.any() and (end := int((stops | ~is_item).argmax())) >= _SIDEBAR:
+        may_go[:end] = True
     spared = index[~may_go]
     chances[spared] = np.minimum(chances[spared], _SPARED)
     # It loses what it would as a document too, such as a post's foot.
@@ -62,4 +69,4 @@ def _in_landmarks(markup: Markup) -> Flags:
     for element, label in enumerate(markup.labels[1:], 1):
         is_part = 2 * held[element] <= len(owners) and bool(LANDMARK.search(label))
         inside[element] = is_part or inside[parents[element]]
-    return np.array(inside)[owners]
+    return np.array(inside, bool).take(owners)
