@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, ScalarSelect, Select, exists, select, tuple_
-from sqlalchemy.orm import aliased
+from sqlalchemy.orm import Session, aliased
 
 from purify.db.models.files import File
 from purify.db.models.jobs import Job
@@ -44,3 +44,7 @@ def earlier_job() -> ScalarSelect[UUID]:
         other.status == "done",
     )
     return before.order_by(other.created_at.desc()).limit(1).scalar_subquery()
+
+
+def any_job(session: Session, jobs: Select[Job]) -> bool:
+    return bool(session.scalar(select(jobs.exists())))

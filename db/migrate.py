@@ -30,10 +30,6 @@ def head() -> str | None:
     return ScriptDirectory.from_config(_config()).get_current_head()
 
 
-def is_current(engine: Engine) -> bool:
-    return mismatch(engine) is None
-
-
 def mismatch(engine: Engine) -> str | None:
     """Why this release cannot work on the database, if it cannot."""
     with engine.connect() as connection:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from redis import Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+from sqlalchemy import Select, true, tuple_
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session, sessionmaker
@@ -21,6 +22,7 @@ from purify.pipelines.core.errors import SettingsError
 from purify.workers.scheduler import dispatch, wakeups
 from purify.workers.settings import ServiceSettings
 
+T = TypeVar("T")
 DATABASE_AWAY = (OperationalError, PoolTimeout)
 
 
@@ -56,6 +58,17 @@ class Service:
             chosen = self.dispatcher.choose(session, owners) if owners else []
         if chosen:
             wakeups.send(self.celery, chosen)
+
+    def rows(self, query: Select[T], *order: Any) -> Iterator[T]:
+        """By columns that tell them apart. No transaction is open while they are used."""
+        after: Any = true()
+        while True:
+            with self.transaction() as session:
+                rows = session.scalars(query.where(after).order_by(*order).limit(500)).all()
+            if not rows:
+                return
+            yield from rows
+            after = tuple_(*order) > tuple(getattr(rows[-1], column.key) for column in order)
 
     @property
     def patiently(self) -> Retrying:

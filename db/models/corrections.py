@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import ForeignKey, Integer
 from sqlalchemy.orm import Mapped, mapped_column
 
-from purify.db.models.base import Base, Now
+from purify.db.models.base import Base, JobKey, Now
 
 
 class Correction(Base):
@@ -34,9 +34,7 @@ class Checked(Base):
 
     __tablename__ = "checked_documents"
 
-    job_id: Mapped[UUID] = mapped_column(
-        ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True
-    )
+    job_id: Mapped[JobKey]
     part: Mapped[int] = mapped_column(Integer, primary_key=True)
     piece: Mapped[int] = mapped_column(Integer, primary_key=True)
     row: Mapped[int] = mapped_column(primary_key=True)
@@ -47,9 +45,7 @@ class Overview(Base):
 
     __tablename__ = "overviews"
 
-    job_id: Mapped[UUID] = mapped_column(
-        ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True
-    )
+    job_id: Mapped[JobKey]
     run: Mapped[int]
     """The job's `run` when this was made. A retry makes it stale."""
     figures: Mapped[dict[str, Any]]

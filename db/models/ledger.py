@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from purify.db.models.base import Base
+from purify.db.models.base import Base, JobKey
 
 
 class StoredVerdict(Base):
@@ -24,9 +24,7 @@ class StoredVerdict(Base):
 class Spending(Base):
     __tablename__ = "spending"
 
-    job_id: Mapped[UUID] = mapped_column(
-        ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True
-    )
+    job_id: Mapped[JobKey]
     requests: Mapped[int]
     prompt_tokens: Mapped[int]
     completion_tokens: Mapped[int]

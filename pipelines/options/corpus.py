@@ -180,11 +180,6 @@ class CorpusOptions(FormatOptions):
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "CorpusOptions":
-        fields = fields | {"limits": Limits(**fields.get("limits", {}))}
-        return cls(**fields)
-
 
 def _check(what: str, value: str | None, known: tuple[str, ...]) -> None:
     if value is not None and value not in known:

@@ -2,11 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any
 
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.options.model import Options
@@ -15,23 +14,10 @@ from purify.pipelines.runner.run import Run
 from purify.pipelines.runner.sources import describe
 
 
-def _as_json(report: dict[str, Any]) -> str:
-    return json.dumps(report, ensure_ascii=False, indent=2) + "\n"
-
-
-def _as_html(report: dict[str, Any]) -> str:
-    from purify.pipelines.stats.report import render_report
-
-    return render_report(report)
-
-
-_FORMS: dict[str, Callable[[dict[str, Any]], str]] = {".json": _as_json, ".html": _as_html}
-
-
 def check_report_path(path: str) -> None:
     """Before the run, so that hours of work do not end in a mistyped name."""
-    if _suffix(path) not in _FORMS or os.path.isdir(path):
-        raise SettingsError(f"{path}: a report is a file whose name ends in {' or '.join(_FORMS)}")
+    if _suffix(path) not in (".json", ".html") or os.path.isdir(path):
+        raise SettingsError(f"{path}: a report is a file whose name ends in .json or .html")
 
 
 def write_report(path: str, run: Run, inputs: Sequence[str], options: Options) -> None:
@@ -44,7 +30,13 @@ def write_report(path: str, run: Run, inputs: Sequence[str], options: Options) -
         "settings": asdict(options) | {"judge": settings.chosen_judge()},
         "model": settings.llm.model if run.judge.calls_model else None,
     }
-    text = _FORMS[_suffix(path)](run.stats.report() | {"changes": changes, "run": about})
+    report = run.stats.report() | {"changes": changes, "run": about}
+    if _suffix(path) == ".html":
+        from purify.pipelines.stats.report import render_report
+
+        text = render_report(report)
+    else:
+        text = json.dumps(report, ensure_ascii=False, indent=2) + "\n"
     try:
         with closing(Output(path)) as output:
             output.stream.write(text.encode("utf-8", "backslashreplace"))

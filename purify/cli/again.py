@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from purify.cli.options.client import with_client
-from purify.cli.options.flags import flags_of
+from purify.cli.options.flags import flags_of, with_flags
 from purify.cli.terminal import following
 from purify.client import Client
 from purify.client.replies import Batch, Job
@@ -15,18 +15,12 @@ from purify.pipelines.options.llm import read_budget
 from purify.pipelines.options.model import Options
 
 
-def _options(command: Any) -> Any:
-    """Left as they were given, since only with the earlier job's do they make a whole."""
-    for add in reversed(flags_of(Options)):
-        command = add(command)
-    return command
-
-
 @click.command("again")
 @click.argument("some_id", metavar="ID")
 @click.option("--wait", is_flag=True, help="Follow the work to its end.")
 @click.option("--fresh", is_flag=True, help="Start from the default settings, not the last ones.")
-@_options
+# Left as they were given, since only with the earlier job's do they make a whole.
+@with_flags(flags_of(Options))
 @click.option(
     "--budget", type=read_budget, metavar="USD|none", help="For the new run; it pauses there."
 )

@@ -2,10 +2,10 @@
 
 import sys
 from collections import Counter
-from contextlib import closing
 
 import click
 
+from purify.cli.options.service import open_service
 from purify.pipelines.core.errors import ServiceError
 
 _ADVICE = {
@@ -29,12 +29,10 @@ def command(quick: bool) -> None:
 
     from purify.workers.operations.audit import Audit
     from purify.workers.operations.checks import cause
-    from purify.workers.service import Service, unreachable_database
-    from purify.workers.settings import ServiceSettings
+    from purify.workers.service import unreachable_database
 
     found: Counter[str] = Counter()
-    with closing(Service(ServiceSettings.from_env())) as service:
-        service.check_schema()
+    with open_service() as service:
         audit = Audit(service, checksums=not quick)
         try:
             for problem in audit.problems():

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from purify.cli.options.client import with_client
+from purify.cli.options.client import transport_option, with_client
 from purify.cli.terminal import following
 from purify.cli.terminal.transfer_bar import transfer_bar
 from purify.client import Client
@@ -30,13 +30,7 @@ from purify.pipelines.runner.remote import is_url
     default="purified",
     show_default=True,
 )
-@click.option(
-    "--transport",
-    type=click.Choice(["http", "nplt", "rdt"]),
-    default="http",
-    show_default=True,
-    help="How the bytes travel. rdt is not encrypted, and falls back on nplt.",
-)
+@transport_option("How the bytes travel. rdt is not encrypted, and falls back on nplt.", "rdt")
 @click.option(
     "--earlier", is_flag=True, help="Where a rerun failed or was cancelled, take the run before it."
 )

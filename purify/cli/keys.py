@@ -1,25 +1,11 @@
 """`purify keys`"""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 import click
 
 from purify.cli.options.service import open_service
 from purify.pipelines.core.errors import SettingsError
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
-
-
-@contextmanager
-def _transaction() -> Iterator["Session"]:
-    with open_service() as service:
-        service.check_schema()
-        with service.transaction() as session:
-            yield session
 
 
 @click.group("keys")
@@ -45,7 +31,7 @@ def create(owner: str, scopes: tuple[str, ...]) -> None:
     if not owner.isprintable() or not 0 < len(owner) <= 200:
         raise SettingsError("an owner's name must be 1 to 200 printable characters")
     secret = new_secret()
-    with _transaction() as session:
+    with open_service() as service, service.transaction() as session:
         key = ensure_key(session, secret, owner, scopes)
     click.echo(secret)
     click.echo(f"Key {key.id} of {owner}, with the scopes {', '.join(key.scopes)}.", err=True)
@@ -58,7 +44,7 @@ def list_keys() -> None:
 
     from purify.db.models.access import ApiKey
 
-    with _transaction() as session:
+    with open_service() as service, service.transaction() as session:
         for key in session.scalars(select(ApiKey).order_by(ApiKey.created_at)):
             state = "revoked" if key.revoked_at else "active"
             scopes = ",".join(key.scopes)
@@ -71,7 +57,7 @@ def revoke(key_id: UUID) -> None:
     """End a key, and the download tokens that it made."""
     from purify.db.keys import revoke_key
 
-    with _transaction() as session:
+    with open_service() as service, service.transaction() as session:
         if not revoke_key(session, key_id):
             raise SettingsError(f"no key has the id {key_id}: see `purify keys list`")
     click.echo(f"Key {key_id} is revoked.", err=True)

@@ -20,7 +20,7 @@ def command() -> None:
     from purify.workers.service import unreachable_database
     from purify.workers.upgrade.jobs import upgrade_jobs
 
-    with open_service() as service:
+    with open_service(any_schema=True) as service:
         try:
             upgrade(service.engine)
         except exc.OperationalError as error:

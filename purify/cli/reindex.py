@@ -18,7 +18,6 @@ def command() -> None:
 
     settings = SearchSettings.read()
     with open_service() as service:
-        service.check_schema()
         if settings.wants_vectors:
             click.echo(f"Loading {settings.embedding_model} ...", err=True)
         model, replaced = reindexing.adopt(service, settings)

@@ -18,6 +18,5 @@ def command() -> None:
     for ending in (signal.SIGTERM, signal.SIGINT):
         signal.signal(ending, lambda *_: stop.set())
     with open_service() as service:
-        service.check_schema()
         logs.set_up()
         keep_sweeping(service, stop)

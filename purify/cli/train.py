@@ -1,9 +1,9 @@
 """`purify train`: teaches a student, from an LLM or from line labels."""
 
-import asyncio
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,7 +80,7 @@ def command(
             if row.document.text.strip()
         ]
     if llm.model and corpus:
-        asyncio.run(_teach(course, corpus, CorpusOptions(**flags), sample, llm, criteria))
+        _teach(course, corpus, CorpusOptions(**flags), sample, llm, criteria)
     for failure in course.failures:
         _say(f"purify: left out {failure}")
     if not course.lessons:
@@ -97,7 +97,7 @@ def command(
     sys.exit(1 if course.failures else 0)
 
 
-async def _teach(
+def _teach(
     course: "Course",
     corpus: Sequence[str],
     options: CorpusOptions,
@@ -111,12 +111,9 @@ async def _teach(
     from purify.pipelines.sampling.files import sample_files
     from purify.pipelines.teaching.students.teaching import teach_from
 
-    teacher = LlmJudge(llm, criteria=criteria)
-    try:
+    with closing(LlmJudge(llm, criteria=criteria)) as teacher:
         read = partial(sample_files, readable_sources(corpus, options), options)
-        await teach_from(course, read, size, teacher, budget=cap(llm), say=_say)
-    finally:
-        await teacher.aclose()
+        teacher.run(teach_from(course, read, size, teacher, budget=cap(llm), say=_say))
     spent = teacher.spent
     tokens = spent.prompt_tokens + spent.completion_tokens
     cost = "" if spent.dollars is None else f", {in_dollars(spent.dollars)}"

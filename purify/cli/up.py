@@ -8,13 +8,13 @@ import signal
 from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import click
 
 from purify.cli.flower import USER
-from purify.cli.options.llm import LLM_OPTIONS, take_llm_settings
+from purify.cli.options.flags import llm_options
 from purify.pipelines.core.errors import SettingsError
 from purify.pipelines.core.home import home
 from purify.pipelines.core.money import in_dollars
@@ -50,7 +50,10 @@ if TYPE_CHECKING:
     metavar="N",
     help="How many processes purify. One more indexes.  [default: one a core]",
 )
-def command(folder: Path | None, host: str, port: int, workers: int | None, **flags: Any) -> None:
+@llm_options
+def command(
+    folder: Path | None, host: str, port: int, workers: int | None, llm: LlmSettings
+) -> None:
     """Run the whole service on this machine, until Ctrl-C.
 
     The first run installs Postgres, pgvector and Redis into the home folder. To use servers of
@@ -59,7 +62,7 @@ def command(folder: Path | None, host: str, port: int, workers: int | None, **fl
     usual_home = home()
     if folder:
         os.environ["PURIFY_HOME"] = str(folder.expanduser().absolute())
-    _export(llm := take_llm_settings(flags))
+    _export(llm)
 
     from purify.workers.stack.local import LocalStack, StackPlan
     from purify.workers.stack.supervisor import Supervisor
@@ -77,10 +80,6 @@ def command(folder: Path | None, host: str, port: int, workers: int | None, **fl
         raise
     except OSError as error:
         raise SettingsError(f"cannot run in {home()}: {error}") from None
-
-
-for _option in LLM_OPTIONS:
-    _option(command)
 
 
 def _export(settings: LlmSettings) -> None:

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import click
 
-from purify.cli.options.client import with_client
+from purify.cli.options.client import transport_option, with_client
 from purify.cli.options.flags import run_options
 from purify.cli.terminal import following, teachings
 from purify.cli.terminal.summary import counted, describe_size
@@ -54,13 +54,7 @@ from purify.pipelines.options.model import OPTIONS, Options
 )
 @click.option("--index/--no-index", default=None, help="Whether search can find the text.")
 @click.option("--batch-id", metavar="ID", help="Send what an interrupted folder upload lacks.")
-@click.option(
-    "--transport",
-    type=click.Choice(["http", "nplt"]),
-    default="http",
-    show_default=True,
-    help="How the bytes travel.",
-)
+@transport_option("How the bytes travel.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each INPUT.")
 @with_client
 def command(

@@ -1,9 +1,9 @@
 """Talks to the assistant, by HTTP or NPLT. Both give the same events."""
 
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
@@ -18,48 +18,19 @@ Events = Generator[Json, None, None]
 """Closing it stops the turn."""
 
 
-class Assistant(ABC):
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+@dataclass
+class HttpAssistant:
+    connection: Connection
 
-    @abstractmethod
     def recent(self) -> Json:
         """`conversations`, newest first, and `models`."""
-
-    @abstractmethod
-    def create(self) -> Json: ...
-
-    @abstractmethod
-    def read(self, conversation: str) -> Json:
-        """With its `history`."""
-
-    @abstractmethod
-    def clear(self, conversation: str) -> None: ...
-
-    @abstractmethod
-    def delete(self, conversation: str) -> None: ...
-
-    @abstractmethod
-    def switch_model(self, conversation: str, model: str) -> None: ...
-
-    @abstractmethod
-    def say(self, conversation: str, message: str) -> Events: ...
-
-    @abstractmethod
-    def answer(self, conversation: str, approval: str, approved: bool) -> Events: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-class HttpAssistant(Assistant):
-    def recent(self) -> Json:
         return dict(self.connection.json("GET", "/api/conversations"))
 
     def create(self) -> Json:
         return dict(self.connection.json("POST", "/api/conversations", json={}))
 
     def read(self, conversation: str) -> Json:
+        """With its `history`."""
         return dict(self.connection.json("GET", _path(conversation)))
 
     def clear(self, conversation: str) -> None:
@@ -107,9 +78,11 @@ def _server_sent(chunks: Iterator[bytes]) -> Iterator[Json]:
         yield from (json.loads(line[5:]) for line in lines if line.startswith(b"data:"))
 
 
-class NpltAssistant(Assistant):
+@dataclass
+class NpltAssistant:
     """Connects again when it must: a prompt may wait longer than the server does."""
 
+    connection: Connection
     _nplt: Nplt | None = None
     _current: str | None = None
 
@@ -190,6 +163,9 @@ def _events(nplt: Nplt) -> Iterator[Json]:
             raise BadFrame(f"{frame.kind.name} came within an answer")
         elif event := frame.json().get("event"):
             yield event
+
+
+Assistant = HttpAssistant | NpltAssistant
 
 
 def assistant_of(client: Client, transport: str) -> Assistant:

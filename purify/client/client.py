@@ -30,7 +30,7 @@ from purify.pipelines.core.errors import InputError, ServiceError, SettingsError
 from purify.pipelines.options.llm import NO_CAP
 
 StrPath = str | os.PathLike[str]
-Followed = TypeVar("Followed", Job, Batch, Teaching, Check)
+Followed = TypeVar("Followed", bound=Job | Batch | Teaching | Check)
 UploadTransport = Literal["http", "nplt"]
 Transport = Literal["http", "nplt", "rdt"]
 

@@ -67,9 +67,6 @@ def _by_http(connection: Connection, file: BinaryIO, name: str, fields: dict[str
 
 
 def _by_nplt(connection: Connection, file: BinaryIO, name: str, fields: dict[str, Any]) -> Upload:
-    if not file.seekable():
-        raise InputError(f"{file.name}: NPLT must know a file's size first, and a pipe has none")
-
     def whole() -> Upload:
         with closing(Nplt.to(connection)) as nplt:
             return nplt.upload(file, name, fields)

@@ -31,7 +31,7 @@ class Trip:
 
 
 def trip(data, name, judge=None, **options):
-    options = CorpusOptions.from_json(CorpusOptions(**options).to_json())
+    options = CorpusOptions(**options)
     pieces = [
         Piece.from_bytes(piece.to_bytes()) for piece in split(io.BytesIO(data), name, options)
     ]

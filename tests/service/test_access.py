@@ -10,8 +10,8 @@ from uuid import uuid4
 
 import pytest
 
-from purify.db.models.checks import Check
 from purify.db.models.jobs import Job
+from purify.db.models.teachings import Check
 from purify.workers.web import routes, sessions
 from tests.support.command import run_purify
 from tests.support.corpora import jsonl

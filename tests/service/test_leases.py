@@ -10,7 +10,7 @@ from purify.workers.errors.refusals import Forbidden
 from purify.workers.files.uploads import Incoming
 from purify.workers.job_request import JobRequest
 from purify.workers.jobs import lifecycle
-from purify.workers.scheduler import leases, sweeper, wakeups
+from purify.workers.scheduler import leases, sweeper
 from purify.workers.scheduler.attempts import attempt
 from purify.workers.scheduler.leases import LeaseLost
 from purify.workers.tasks import plan
@@ -59,10 +59,10 @@ def test_the_sweeper_sends_what_redis_lost_and_nothing_that_is_only_waiting(idle
     redis = idle.service.redis
     idle.sql("UPDATE steps SET sent_at = now() - interval '1 hour'")
     sweeper.sweep(idle.service)
-    assert wakeups.queue_length(redis, "purify") == 3
+    assert redis.llen("purify") == 3
     redis.flushdb()
     sweeper.sweep(idle.service)
-    assert wakeups.queue_length(redis, "purify") == 3
+    assert redis.llen("purify") == 3
 
 
 def test_a_huge_job_has_only_a_few_parts_out_and_messages_hold_no_text(idle):

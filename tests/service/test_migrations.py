@@ -5,7 +5,7 @@ from sqlalchemy import text
 
 from purify import SettingsError
 from purify.db.engine import make_engine
-from purify.db.migrate import is_current, upgrade
+from purify.db.migrate import mismatch, upgrade
 from purify.db.models.base import Base
 from purify.workers.scheduler.attempts import attempt
 from tests.support.command import run_purify
@@ -20,10 +20,10 @@ def engine(database_url):
 
 
 def test_the_migrations_yield_the_declared_schema(engine):
-    assert not is_current(engine)
+    assert mismatch(engine)
     upgrade(engine)
     upgrade(engine)
-    assert is_current(engine)
+    assert not mismatch(engine)
     with engine.connect() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         assert compare_metadata(context, Base.metadata) == []

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from purify.workers.scheduler import leases, wakeups
+from purify.workers.scheduler import leases
 from purify.workers.scheduler.attempts import attempt
 from purify.workers.scheduler.lanes import COMPUTE, MODEL, THREADS
 from purify.workers.scheduler.slots import Slots
@@ -23,7 +23,7 @@ async def hang(request):
 def test_an_owner_with_a_backlog_has_only_a_share_out(bench):
     for number in range(20):
         bench.upload(f"{number}.txt", "One\n", judge="rules", index=False)
-    assert wakeups.queue_length(bench.service.redis, "purify") == COMPUTE.slots // 2
+    assert bench.service.redis.llen("purify") == COMPUTE.slots // 2
     late = bench.upload("late.txt", "One\n", bench.new_key(), judge="rules", index=False)
 
     def run_the_oldest_message():

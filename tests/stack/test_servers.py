@@ -78,7 +78,8 @@ def test_root_with_no_way_in_is_told_what_to_do(tmp_path, monkeypatch):
 def test_redis_restarts_empty_on_the_same_port():
     with running_redis() as server, redis.Redis.from_url(server.url()) as client:
         client.set("wake", "up")
-        server.restart()
+        server.stop()
+        server.start()
         client.connection_pool.disconnect()
         assert client.get("wake") is None
 

@@ -198,6 +198,7 @@ def test_every_route_checks_the_session_its_owner_and_its_scope(account, chat_cl
     client = chat_cluster.client(account.key)
     taught = client.wait_teaching(client.teach(batch_id=batch).teaching_id)
     ids |= {"teaching_id": taught.teaching_id, "student": taught.student}
+    ids["check_id"] = taught.teaching_id
     bodies = {
         "rename": {"name": "mine"},
         "corrections": {"delete": [[1, 1]]},
@@ -218,7 +219,7 @@ def test_every_route_checks_the_session_its_owner_and_its_scope(account, chat_cl
         path, (method,) = "/ui" + route.path.format(**ids), route.methods
         last = path.rpartition("/")[2]
         query = {"first": 1, "last": 1, "line": 1, "side": "later"}
-        sent = {"json": bodies.get(last, {})}
+        sent = {"json": {} if route in routes.buttons.router.routes else bodies.get(last, {})}
         if last in ("labels", "zip", "file"):
             sent = {"data": {"secret": http.headers["Purify-Session"]}}
         return http.request(method, path, params=query, **sent).status_code
@@ -227,6 +228,7 @@ def test_every_route_checks_the_session_its_owner_and_its_scope(account, chat_cl
         routes.upload,
         routes.jobs,
         routes.batches,
+        routes.buttons,
         routes.review,
         routes.changes,
         routes.students,

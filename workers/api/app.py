@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from purify.db.engine import storable
-from purify.pipelines.core.errors import PurifyError, ServiceError
+from purify.pipelines.core.errors import PurifyError
 from purify.workers.api import routes
 from purify.workers.api.envelope import Envelope
 from purify.workers.errors.faults import DATABASE_FAULTS
@@ -36,11 +36,10 @@ def make_app(service: Service) -> FastAPI:
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, responses=problems)
     app.add_middleware(Envelope)
-    app.add_exception_handler(PurifyError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(ClientDisconnect, _cut_off)
-    for passing in (*DATABASE_FAULTS, OSError):
-        app.add_exception_handler(passing, _unavailable)
+    for kind in (PurifyError, *DATABASE_FAULTS, OSError):
+        app.add_exception_handler(kind, _refused)
     return app
 
 
@@ -49,13 +48,14 @@ def _problem(status: int, detail: str, headers: dict[str, str] | None = None) ->
 
 
 async def _refused(_request: Request, error: Exception) -> JSONResponse:
-    headers = {}
+    (status, detail), headers = reason(error), {}
     if isinstance(error, TooBusy):
         headers["Retry-After"] = str(error.retry_after)
-    if isinstance(error, Unauthorized):
+    elif isinstance(error, Unauthorized):
         headers["WWW-Authenticate"] = "Bearer"
-    status = error.status if isinstance(error, ServiceError) else None
-    return _problem(status or 400, str(error), headers)
+    elif not isinstance(error, PurifyError):
+        headers["Retry-After"] = "30" if status == 507 else "2"
+    return _problem(status, detail, headers)
 
 
 async def _invalid(_request: Request, error: Exception) -> JSONResponse:
@@ -66,8 +66,3 @@ async def _invalid(_request: Request, error: Exception) -> JSONResponse:
 
 async def _cut_off(_request: Request, _error: Exception) -> JSONResponse:
     return _problem(400, "the request was cut off")
-
-
-async def _unavailable(_request: Request, error: Exception) -> JSONResponse:
-    status, detail = reason(error)
-    return _problem(status, detail, {"Retry-After": "30" if status == 507 else "2"})

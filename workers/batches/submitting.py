@@ -1,4 +1,4 @@
-"""A batch that is named by its S3 prefix or glob. The workers fetch the bytes."""
+"""Opens a batch: for uploads, or for an S3 prefix or glob whose bytes the workers fetch."""
 
 from collections import Counter
 from uuid import UUID, uuid4
@@ -18,6 +18,14 @@ from purify.workers.jobs import lifecycle
 from purify.workers.service import Service
 from purify.workers.storage import layout
 from purify.workers.storage.names import safe_filename, safe_path
+
+
+def create(service: Service, caller: Caller, name: str, files: int | None = None) -> UUID:
+    """A batch whose files are uploaded one by one."""
+    with service.transaction() as session:
+        batch = Batch(id=uuid4(), owner=caller.owner, name=storable(name), announced=files)
+        session.add(batch)
+    return batch.id
 
 
 def submit(

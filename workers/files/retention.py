@@ -10,10 +10,9 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from purify.db.keys import Caller
-from purify.db.models.checks import Check
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
-from purify.db.models.teachings import Teaching
+from purify.db.models.teachings import Check, Teaching
 from purify.workers.access import owned
 from purify.workers.service import Service
 from purify.workers.storage import layout, trash

@@ -1,7 +1,6 @@
 """Takes a file in, from any entry point. Once `accept` returns, it cannot be lost."""
 
 from dataclasses import dataclass
-from types import TracebackType
 from typing import Self
 from uuid import UUID, uuid4
 
@@ -110,12 +109,7 @@ class Incoming:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_error: object) -> None:
         self.close()
 
 

@@ -5,7 +5,7 @@ import functools
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -60,11 +60,9 @@ class Judges:
 
         read = (each for piece in pieces for each in read_documents(piece, lease.options))
         documents = [each for each in read if isinstance(each, Document)]
-        judge = make_judge(self.settings(lease), job_ledger(lease.service, lease.job))
-        try:
+        ledger = job_ledger(lease.service, lease.job)
+        with closing(make_judge(self.settings(lease), ledger)) as judge:
             return self.with_repeated(judge, lease).estimate(documents) or Estimate()
-        finally:
-            judge.close()
 
     def rehearse(self, lease: Lease, pieces: list[Piece]) -> None:
         """Reads, prompts and writes as `clean` would, but asks no model. Errors are left to it."""

@@ -47,13 +47,13 @@ def job_ledger(service: Service, job: Job) -> Ledger:
     return JobLedger(service, job)
 
 
-class JobLedger:
+class JobLedger(Ledger):
     remote = True
     waits = False
 
     def __init__(self, service: Service, job: Job) -> None:
         self._service, self._job = service, job
-        self.cache = OwnerVerdictCache(service, job)
+        self.cache: OwnerVerdictCache = OwnerVerdictCache(service, job)
         self.budget = JobBudget(service, job)
         self.limiter = SharedRateLimits(service.redis)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import Select, select, true
+from sqlalchemy import Select, select
 
 from purify.db.models.files import File, Student, Trash
 from purify.db.models.jobs import Job, Step
@@ -61,7 +61,7 @@ class Audit:
     def _check_table(
         self, table: Any, expected: Callable[[Any], Iterator[_Expected]]
     ) -> Iterator[Problem]:
-        for row in self._rows(table):
+        for row in self._service.rows(select(table), table.id):
             found = {item: problem for item in expected(row) if (problem := self._check(item))}
             if found:
                 # The row may have been deleted or changed since its page was read.
@@ -123,13 +123,6 @@ class Audit:
                 *self._all(select(Trash.folder)),
             }
             yield from (key for key in page if claimed.isdisjoint(_with_parents(key)))
-
-    def _rows(self, table: Any) -> Iterator[Any]:
-        """A page at a time, so that no transaction is open while files are read."""
-        after: Any = true()
-        while page := self._all(select(table).where(after).order_by(table.id).limit(_PAGE)):
-            yield from page
-            after = table.id > page[-1].id
 
     def _all(self, query: Select[Any]) -> list[Any]:
         with self._service.transaction() as session:

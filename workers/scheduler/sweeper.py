@@ -15,7 +15,7 @@ from purify.db.migrate import mismatch
 from purify.db.models.jobs import Step
 from purify.pipelines.core.errors import SettingsError
 from purify.workers.files import housekeeping
-from purify.workers.scheduler import dispatch, wakeups
+from purify.workers.scheduler import dispatch
 from purify.workers.service import Service
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def _forget_lost(service: Service, session: Session) -> None:
     is_old = Step.sent_at < func.now() - timedelta(seconds=service.settings.lease_seconds / 4)
     waiting = select(Step.queue, func.count()).where(*_IN_REDIS).group_by(Step.queue)
     for queue, count in session.execute(waiting).all():
-        if (lost := count - wakeups.queue_length(service.redis, queue)) > 0:
+        if (lost := count - service.redis.llen(queue)) > 0:
             old = select(Step.id).where(*_IN_REDIS, Step.queue == queue, is_old)
             _change(session, old.order_by(Step.sent_at), lost, sent_at=None)
 

@@ -55,10 +55,6 @@ def send(celery: Any, wakeups: list[Wakeup]) -> None:
         log.warning("Redis took no wake-up (%s); the sweeper will send it", type(error).__name__)
 
 
-def queue_length(redis: Redis, queue: str) -> int:
-    return redis.llen(queue)
-
-
 def announce_worker(redis: Redis, queue: str, name: str, seconds: float) -> None:
     """Count `name` among the queue's live workers for the next `seconds`."""
     key = f"purify:workers:{queue}"

@@ -58,10 +58,6 @@ class Server(abc.ABC):
         if self.child:
             self.child.kill()
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def __enter__(self) -> Self:
         self.start()
         return self

@@ -5,16 +5,12 @@ be worth a task. Each is stored as its length, 8 bytes little-endian, then a Zst
 """
 
 import io
-import sys
 from collections.abc import Iterable, Iterator
 
 from purify.db.store import Store
+from purify.pipelines.streams.compression import zstd_module
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
+zstd = zstd_module()
 _LENGTH_BYTES = 8
 PASSING, SOURCES, JUDGED = -20, 1, 5
 """Levels of compression: for what goes when its job ends, for bulk, and for a page's lines."""
@@ -48,4 +44,5 @@ def read_one(store: Store, key: str, piece: int) -> bytes:
     with store.open(key) as stream:
         for _ in range(piece):
             stream.seek(int.from_bytes(stream.read(_LENGTH_BYTES), "little"), io.SEEK_CUR)
-        return zstd.decompress(stream.read(int.from_bytes(stream.read(_LENGTH_BYTES), "little")))
+        frame = stream.read(int.from_bytes(stream.read(_LENGTH_BYTES), "little"))
+    return bytes(zstd.decompress(frame))

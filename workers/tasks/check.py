@@ -11,8 +11,8 @@ from sqlalchemy import select
 
 from purify.db.batches import latest_jobs
 from purify.db.engine import storable
-from purify.db.models.checks import Check
 from purify.db.models.jobs import Job
+from purify.db.models.teachings import Check
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import JudgeError
 from purify.pipelines.core.event_loop import while_waiting

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 import orjson
-from sqlalchemy import func, select, tuple_, update
+from sqlalchemy import func, select, update
 
 from purify.db.batches import HAS_FAILURES, latest_jobs
 from purify.db.models.files import Batch
@@ -18,8 +18,6 @@ from purify.pipelines.runner import remote
 from purify.pipelines.runner.changes import is_gone, remove_if_ours
 from purify.pipelines.runner.output import Output
 from purify.workers.scheduler.leases import Lease
-
-_PAGE = 1000
 
 
 def run(lease: Lease) -> str:
@@ -53,15 +51,7 @@ def run(lease: Lease) -> str:
 
 def _rows(lease: Lease, *conditions: Any) -> Iterator[WrittenOutput]:
     own = select(WrittenOutput).where(WrittenOutput.batch_id == lease.job.batch_id, *conditions)
-    after = ""
-    while True:
-        with lease.service.transaction() as session:
-            following = own.where(WrittenOutput.url > after).order_by(WrittenOutput.url)
-            page = session.scalars(following.limit(_PAGE)).all()
-        if not page:
-            return
-        yield from page
-        after = page[-1].url
+    return lease.service.rows(own, WrittenOutput.url)
 
 
 def _settle(lease: Lease, row: WrittenOutput, *, sync: bool) -> None:
@@ -111,21 +101,10 @@ def _list_failures(lease: Lease, jobs: list[Job], url: str) -> None:
 
 
 def _failures(lease: Lease, job: Job) -> Iterator[Failure]:
-    table, after = FailedDocument, (-1, 0, 0)
-    place = (table.part, table.piece, table.row)
-    while True:
-        following = select(table).where(table.job_id == job.id, tuple_(*place) > after)
-        with lease.service.transaction() as session:
-            page = session.scalars(following.order_by(*place).limit(_PAGE)).all()
-        if not page:
-            return
-        for row in page:
-            record = row.record and row.record.decode(errors="surrogatepass")
-            yield Failure(
-                name=row.name,
-                row=row.row or None,
-                id=row.document_id,
-                reason=row.reason,
-                record=record or None,
-            )
-        after = (page[-1].part, page[-1].piece, page[-1].row)
+    table = FailedDocument
+    own = select(table).where(table.job_id == job.id)
+    for row in lease.service.rows(own, table.part, table.piece, table.row):
+        record = row.record.decode(errors="surrogatepass") if row.record else None
+        yield Failure(
+            name=row.name, row=row.row or None, id=row.document_id, reason=row.reason, record=record
+        )

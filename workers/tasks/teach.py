@@ -1,7 +1,7 @@
 """Teaches a student. When it runs again, the LLM's stored verdicts are not paid for twice."""
 
-import asyncio
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
 
 from purify.db.engine import storable
@@ -9,6 +9,7 @@ from purify.db.models.jobs import Job
 from purify.db.models.teachings import Teaching
 from purify.db.spending import spent
 from purify.pipelines.core.errors import JudgeError
+from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.core.verdict import Usage
 from purify.pipelines.judges.builtin.student.file import from_bytes, to_bytes
 from purify.pipelines.judges.builtin.student.judge import Student
@@ -132,23 +133,13 @@ def _judged(
     def read(size: int) -> Sample:
         return JobSample(service, jobs, size).sample
 
-    async def ask() -> None:
-        budget = NO_CAP if job.budget is None else job.budget
-        llm = replace(service.settings.llm, model=job.model, budget=budget)
-        teacher = LlmJudge(llm, criteria=request.criteria, ledger=job_ledger(service, job))
-        left = None if job.budget is None else max(job.budget - paid, 0)
-        work = asyncio.ensure_future(teach_from(course, read, size, teacher, budget=left, say=say))
-        try:
-            while not work.done():
-                await asyncio.wait([work], timeout=0.5)
-                lease.check()  # A cancelled teaching stops spending.
-            work.result()
-        finally:
-            work.cancel()
-            await asyncio.gather(work, return_exceptions=True)
-            await teacher.aclose()
-
-    asyncio.run(ask())
+    budget = NO_CAP if job.budget is None else job.budget
+    llm = replace(service.settings.llm, model=job.model, budget=budget)
+    teacher = LlmJudge(llm, criteria=request.criteria, ledger=job_ledger(service, job))
+    left = None if job.budget is None else max(job.budget - paid, 0)
+    # A cancelled teaching stops spending.
+    with closing(teacher), while_waiting(lease.check):
+        teacher.run(teach_from(course, read, size, teacher, budget=left, say=say))
     if course.stop:
         raise course.stop
     if course.failures and not course.lessons:

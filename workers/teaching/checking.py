@@ -1,29 +1,25 @@
 """Starts, shows and steers the jobs that compare a run with an LLM."""
 
-from dataclasses import asdict
 from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Select, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
-from purify.db.models.checks import Check
 from purify.db.models.files import Batch
-from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, Job, Status
-from purify.db.spending import spent
-from purify.pipelines.core.verdict import Usage
+from purify.db.models.jobs import Job, Status
+from purify.db.models.teachings import Check
 from purify.pipelines.teaching.checking.report import CAVEAT, Report
 from purify.workers.access import owned
-from purify.workers.errors.refusals import Conflict, NotFound, Refusal
+from purify.workers.errors.refusals import Conflict, Refusal
 from purify.workers.job_request import Dollars, Text
 from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import Cost, View
-from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
+from purify.workers.teaching.studies import CHECKS, shown
 
 
 class CheckRequest(BaseModel):
@@ -70,18 +66,15 @@ def start(
     lifecycle.check_budget(service, caller, request.budget)
     with service.transaction() as session:
         name = _name_if_ready(session, caller, source_id, is_batch)
-        lifecycle.check_backlog(service, session, caller.owner)
-        job = Job(
+        return CHECKS.start(
+            service,
+            session,
+            Check(source_id=source_id, is_batch=is_batch, source_name=name),
             owner=caller.owner,
             request=request.model_dump(exclude_defaults=True),
             model=model,
             budget=service.settings.cap(request.budget),
         )
-        session.add(job)
-        session.flush()
-        session.add(Check(id=job.id, source_id=source_id, is_batch=is_batch, source_name=name))
-        steps.add(session, job, "check")
-        return job.id
 
 
 def _name_if_ready(session: Session, caller: Caller, source_id: UUID, is_batch: bool) -> str:
@@ -97,62 +90,20 @@ def _name_if_ready(session: Session, caller: Caller, source_id: UUID, is_batch: 
     return batch.name or "Unnamed batch"
 
 
-def cancel(service: Service, caller: Caller, check_id: UUID) -> None:
-    with service.transaction() as session:
-        lifecycle.cancel_locked(session, _locked(session, caller, check_id))
-
-
-def resume(service: Service, caller: Caller, check_id: UUID, budget: float | None) -> None:
-    lifecycle.check_budget(service, caller, budget)
-    with service.transaction() as session:
-        job = _locked(session, caller, check_id)
-        if job.status not in UNFINISHED:
-            raise Conflict(f"the check has already ended as {job.status}")
-        lifecycle.resume_locked(service, session, job, budget, "check")
-
-
 def get(service: Service, caller: Caller, check_id: UUID) -> CheckView:
     with service.transaction() as session:
-        return _view(session, *_owned(session, caller, check_id))
+        return _view(session, *CHECKS.owned(session, caller, check_id))
 
 
 def newest(session: Session, caller: Caller, source_id: UUID) -> CheckView | None:
     """Unless the files have been run again since."""
-    own = _of(caller).where(Check.source_id == source_id).order_by(Job.created_at.desc())
+    own = CHECKS.of(caller.owner).where(Check.source_id == source_id)
     if not (row := session.execute(own.limit(1)).first()):
         return None
     newer = latest_jobs(source_id, Job.created_at > row[1].created_at)
     return None if session.scalar(select(newer.exists())) else _view(session, *row)
 
 
-def _of(caller: Caller) -> Select[Check, Job]:
-    both = select(Check, Job).join(Job, Job.id == Check.id)
-    return both.where(Job.owner == caller.owner).options(WITH_TEACHINGS)
-
-
-def _owned(session: Session, caller: Caller, check_id: UUID) -> tuple[Check, Job]:
-    if not (row := session.execute(_of(caller).where(Job.id == check_id)).first()):
-        raise NotFound(f"no such check: {check_id}")
-    return row[0], row[1]
-
-
-def _locked(session: Session, caller: Caller, check_id: UUID) -> Job:
-    if not (job := lock_job(session, _owned(session, caller, check_id)[1].id)):
-        raise NotFound(f"no such check: {check_id}")
-    return job
-
-
 def _view(session: Session, check: Check, job: Job) -> CheckView:
-    return CheckView.model_validate(
-        {
-            "check_id": job.id,
-            "job_id": None if check.is_batch else check.source_id,
-            "batch_id": check.source_id if check.is_batch else None,
-            "cost": asdict(spent(session, [job.id]).get(job.id, Usage())),
-            "report": check.report or None,
-        }
-        | {
-            name: getattr(job, name)
-            for name in ("status", "model", "budget", "error", "created_at", "finished_at")
-        }
-    )
+    own = {"check_id": job.id, "model": job.model, "report": check.report or None}
+    return CheckView.model_validate(own | shown(session, check, job))

@@ -1,6 +1,5 @@
 """Starts, shows and steers the jobs that teach a student."""
 
-from dataclasses import asdict
 from datetime import datetime
 from uuid import UUID
 
@@ -8,23 +7,20 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from purify.db.batches import in_batch, latest_jobs
+from purify.db.batches import any_job, in_batch, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, Student
-from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, ErrorKind, Job, Status
+from purify.db.models.jobs import ErrorKind, Job, Status
 from purify.db.models.teachings import Teaching
-from purify.db.spending import spent
-from purify.pipelines.core.verdict import Usage
 from purify.workers.access import owned
-from purify.workers.errors.refusals import Conflict, NotFound, Refusal
+from purify.workers.errors.refusals import Conflict, Refusal
 from purify.workers.job_request import Dollars, Text
 from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import Cost, View
 from purify.workers.judging.students import Name
 from purify.workers.results.corrections import HAS_LABELS
-from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
+from purify.workers.teaching.studies import TEACHINGS, shown
 
 SAMPLE, LARGEST_SAMPLE = 500, 5000
 
@@ -111,15 +107,15 @@ def source_name(session: Session, caller: Caller, source_id: UUID, is_batch: boo
             raise Conflict(f"the job is {job.status}, and a student can be taught once it is done")
         return job.file.path
     batch = owned(session, Batch, caller, source_id, keep=True)
-    if _any(session, latest_jobs(source_id, Job.status.in_(("queued", "running")))):
+    if any_job(session, latest_jobs(source_id, Job.status.in_(("queued", "running")))):
         raise Conflict("the batch is still being purified: teach from it once it is done")
-    if not _any(session, done_jobs(source_id, is_batch)):
+    if not any_job(session, done_jobs(source_id, is_batch)):
         raise Conflict("no file of the batch is done")
     return batch.name or "Unnamed batch"
 
 
 def has_corrections(session: Session, source_id: UUID, is_batch: bool) -> bool:
-    return _any(session, done_jobs(source_id, is_batch).where(HAS_LABELS))
+    return any_job(session, done_jobs(source_id, is_batch).where(HAS_LABELS))
 
 
 def student_of(session: Session, source_id: UUID, is_batch: bool) -> str | None:
@@ -134,7 +130,7 @@ def student_of(session: Session, source_id: UUID, is_batch: bool) -> str | None:
 
 def origins(session: Session, owner: str) -> dict[str | None, Teaching]:
     """By student, the teaching that first made it."""
-    rows = session.scalars(_of(owner).order_by(Job.created_at.desc()))
+    rows = session.scalars(TEACHINGS.of(owner))
     return {teaching.student: teaching for teaching in rows}
 
 
@@ -161,82 +157,37 @@ def start(
         corrected = request.corrections and has_corrections(session, source_id, is_batch)
         if not corrected and not request.calls_model:
             raise Refusal("there is nothing to teach from: correct some lines, or give criteria")
-        lifecycle.check_backlog(service, session, caller.owner)
-        job = Job(
+        return TEACHINGS.start(
+            service,
+            session,
+            Teaching(source_id=source_id, is_batch=is_batch, source_name=name),
             owner=caller.owner,
             request=request.model_dump(exclude_defaults=True),
             model=llm.model if request.calls_model else None,
             budget=service.settings.cap(request.budget),
         )
-        session.add(job)
-        session.flush()
-        session.add(Teaching(id=job.id, source_id=source_id, is_batch=is_batch, source_name=name))
-        steps.add(session, job, "teach")
-        return job.id
-
-
-def cancel(service: Service, caller: Caller, teaching_id: UUID) -> None:
-    with service.transaction() as session:
-        lifecycle.cancel_locked(session, _locked(session, caller, teaching_id))
-
-
-def resume(service: Service, caller: Caller, teaching_id: UUID, budget: float | None) -> None:
-    lifecycle.check_budget(service, caller, budget)
-    with service.transaction() as session:
-        job = _locked(session, caller, teaching_id)
-        if job.status not in UNFINISHED:
-            raise Conflict(f"the teaching has already ended as {job.status}")
-        lifecycle.resume_locked(service, session, job, budget, "teach")
 
 
 def get(service: Service, caller: Caller, teaching_id: UUID) -> TeachingView:
     with service.transaction() as session:
-        return _view(session, *_owned(session, caller, teaching_id))
+        return _view(session, *TEACHINGS.owned(session, caller, teaching_id))
 
 
 def newest(session: Session, owner: str, most: int) -> list[TeachingView]:
-    rows = session.execute(_of(owner).order_by(Job.created_at.desc()).limit(most)).all()
+    rows = session.execute(TEACHINGS.of(owner).limit(most)).all()
     return [_view(session, *row) for row in rows]
-
-
-def _of(owner: str) -> Select[Teaching, Job]:
-    both = select(Teaching, Job).join(Job, Job.id == Teaching.id)
-    return both.where(Job.owner == owner).options(WITH_TEACHINGS)
-
-
-def _owned(session: Session, caller: Caller, teaching_id: UUID) -> tuple[Teaching, Job]:
-    if not (row := session.execute(_of(caller.owner).where(Job.id == teaching_id)).first()):
-        raise NotFound(f"no such teaching: {teaching_id}")
-    return row[0], row[1]
-
-
-def _locked(session: Session, caller: Caller, teaching_id: UUID) -> Job:
-    if not (job := lock_job(session, _owned(session, caller, teaching_id)[1].id)):
-        raise NotFound(f"no such teaching: {teaching_id}")
-    return job
-
-
-def _any(session: Session, jobs: Select[Job]) -> bool:
-    return bool(session.scalar(select(jobs.exists())))
 
 
 def _view(session: Session, teaching: Teaching, job: Job) -> TeachingView:
     student = session.get(Student, (job.owner, teaching.student)) if teaching.student else None
     return TeachingView(
         teaching_id=job.id,
-        job_id=None if teaching.is_batch else teaching.source_id,
-        batch_id=teaching.source_id if teaching.is_batch else None,
         source=teaching.source_name,
-        status=job.status,
         stage=teaching.stage if job.status == "running" else None,
         criteria=job.request.get("criteria"),
-        budget=job.budget,
-        cost=Cost(**asdict(spent(session, [job.id]).get(job.id, Usage()))),
-        error=job.error,
         error_kind=job.error_kind if job.error else None,
         student=student.sha256 if student else None,
         name=student.name if student else None,
-        created_at=job.created_at,
-        finished_at=job.finished_at,
+        **shown(session, teaching, job),
         **teaching.report,
     )

@@ -19,8 +19,7 @@ from purify.workers.transports import payloads
 from purify.workers.transports.endpoints import Transports
 from purify.workers.transports.frames import Frame, Kind, as_json, chunks
 from purify.workers.transports.link import Link
-from purify.workers.transports.stored_files import next_block
-from purify.workers.transports.threads import blocking, opened
+from purify.workers.transports.threads import blocking, next_block, opened
 
 # By type of event: the type of its AGENT_THOUGHT, and the field that is that frame's content.
 _THOUGHTS = {

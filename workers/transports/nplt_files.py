@@ -6,8 +6,7 @@ from purify.workers.service import Service
 from purify.workers.transports import payloads
 from purify.workers.transports.frames import MOST_PAYLOAD, BadFrame, Frame, Kind, as_json
 from purify.workers.transports.link import Gone, Link
-from purify.workers.transports.stored_files import next_block
-from purify.workers.transports.threads import BLOCK, blocking, opened
+from purify.workers.transports.threads import BLOCK, blocking, next_block, opened
 
 
 async def upload(service: Service, caller: Caller, link: Link, frame: Frame) -> None:

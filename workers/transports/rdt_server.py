@@ -21,8 +21,7 @@ from purify.workers.service import Service
 from purify.workers.transports import packets
 from purify.workers.transports.flight import Flight
 from purify.workers.transports.packets import COOKIE_BYTES, NONCE_BYTES, Ack, Control, Signal
-from purify.workers.transports.stored_files import next_block
-from purify.workers.transports.threads import blocking, opened
+from purify.workers.transports.threads import blocking, next_block, opened
 from purify.workers.transports.window import SendWindow
 
 log = logging.getLogger(__name__)

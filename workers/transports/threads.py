@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import BinaryIO, ParamSpec, TypeVar
+
+from purify.db.store import Stored
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,3 +36,12 @@ async def opened(open_it: Callable[[], AbstractContextManager[T]]) -> AsyncItera
         yield await blocking(lambda: exits.enter_context(open_it()))
     finally:
         await blocking(exits.close)
+
+
+async def next_block(stream: BinaryIO, file: Stored) -> bytes:
+    """A whole block or the file's end. A file that has shrunk must not leave its peer waiting."""
+    wanted = min(BLOCK, file.size - stream.tell())
+    block = await blocking(stream.read, wanted)
+    if len(block) < wanted:
+        raise OSError(f"{file.key} is shorter than its record says")
+    return block

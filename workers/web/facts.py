@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, Select, exists, func, select, true
 from sqlalchemy.orm import Session
 
-from purify.db.batches import HAS_FAILURES, latest_jobs
+from purify.db.batches import HAS_FAILURES, any_job, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.jobs import Job, Step
 from purify.db.models.passages import PassageSource
@@ -43,17 +43,17 @@ def request_of(job: Job) -> JobRequest:
 
 
 def has_labels(session: Session, jobs: Select[Job]) -> bool:
-    return _any(session, jobs.where(Job.status == "done", corrections.HAS_LABELS))
+    return any_job(session, jobs.where(Job.status == "done", corrections.HAS_LABELS))
 
 
 def is_rerun(session: Session, jobs: Select[Job]) -> bool:
-    return _any(session, jobs.where(Job.status == "done", changes.run_before().is_not(None)))
+    return any_job(session, jobs.where(Job.status == "done", changes.run_before().is_not(None)))
 
 
 def is_waiting(session: Session, jobs: Select[Job]) -> bool:
     """Whether one of them has counted its lines, and needs the rest of its batch to go on."""
     counted = (Step.job_id == Job.id, Step.kind == "count", Step.notes.has_key("counted"))
-    return _any(session, jobs.where(exists().where(*counted)))
+    return any_job(session, jobs.where(exists().where(*counted)))
 
 
 def is_settling(job: Job) -> bool:
@@ -81,7 +81,3 @@ def flower(service: Service, caller: Caller, job_id: UUID | None = None) -> str 
     home = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
     # Flower's list takes no search in its address, but puts `name` into its search box.
     return f"{home.rstrip('/')}/tasks?name={quote(f'purify kwargs:{job_id}')}" if job_id else home
-
-
-def _any(session: Session, jobs: Select[Job]) -> bool:
-    return bool(session.scalar(select(jobs.exists())))

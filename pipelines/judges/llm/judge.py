@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Coroutine, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import SettingsError
@@ -82,6 +82,10 @@ class LlmJudge(Judge):
     ) -> list[Verdict | NoVerdict]:
         """Given `wanted`, only those lines of each document are judged."""
         return self._loop.run(self.ajudge(documents, wanted))
+
+    def run(self, work: Coroutine[Any, Any, None]) -> None:
+        """Waits for work that uses `ajudge`, as `judge` does."""
+        self._loop.run(work)
 
     def close(self) -> None:
         self._loop.close(self.aclose)

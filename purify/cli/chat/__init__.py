@@ -9,7 +9,7 @@ import click
 from purify.cli.chat.commands import COMMAND, HELP, Commands
 from purify.cli.chat.screen import Screen
 from purify.cli.chat.talk import Talk
-from purify.cli.options.client import with_client
+from purify.cli.options.client import transport_option, with_client
 from purify.client import Client
 from purify.client.assistant import assistant_of
 from purify.client.client import UploadTransport
@@ -17,13 +17,7 @@ from purify.pipelines.core.errors import PurifyError
 
 
 @click.command("chat", epilog=f"\b\n{HELP}")
-@click.option(
-    "--transport",
-    type=click.Choice(["http", "nplt"]),
-    default="http",
-    show_default=True,
-    help="How messages and uploads travel.",
-)
+@transport_option("How messages and uploads travel.")
 @click.option("--conversation", metavar="ID", help="Go on with an earlier conversation.")
 @click.option(
     "-o",

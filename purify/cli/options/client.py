@@ -17,6 +17,11 @@ url_option = click.option(
 )
 
 
+def transport_option(help: str, *more: str) -> Callable[[Any], Any]:
+    choices = click.Choice(["http", "nplt", *more])
+    return click.option("--transport", type=choices, default="http", show_default=True, help=help)
+
+
 def with_client(command: Callable[..., None]) -> Callable[..., None]:
     """Add `--url`, and pass the command a `client`. The key is no flag, as `ps` would show it."""
 

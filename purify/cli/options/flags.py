@@ -39,6 +39,10 @@ def flags_of(model: Any) -> list[Decorator]:
     ]
 
 
+def with_flags(flags: Sequence[Decorator]) -> Decorator:
+    return lambda command: functools.reduce(lambda done, add: add(done), reversed(flags), command)
+
+
 def _take(flags: dict[str, Any], model: Any) -> dict[str, Any]:
     return {each.name: flags.pop(each.name) for each in options_of(model)}
 
@@ -52,10 +56,7 @@ def _as_one(name: str, flags: Sequence[Decorator], take: Callable[[dict[str, Any
             value = take(given)
             command(**given, **{name: value})
 
-        decorated: Command = gathering
-        for add in reversed(flags):
-            decorated = add(decorated)
-        return decorated
+        return with_flags(flags)(gathering)
 
     return decorate
 

@@ -3,14 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 
 import click
 
 from purify.cli.terminal.summary import describe_changes
 from purify.client import Client
-from purify.client.client import Followed, follow
+from purify.client.client import follow
 from purify.client.replies import Batch, Job
 from purify.pipelines.core.errors import ServiceError
 from purify.pipelines.core.money import in_dollars
@@ -52,23 +51,13 @@ def _wait(client: Client, work: Job | Batch) -> Job | Batch:
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1, desc=_name(work), bar_format=layout, disable=None, leave=False) as bar:
 
-        def shown(seen: Job | Batch) -> None:
+        def look() -> Job | Batch:
+            seen = client.job(work.job_id) if isinstance(work, Job) else client.batch(work.batch_id)
             bar.set_postfix_str(_tally(seen), refresh=False)
             bar.update(seen.progress - bar.n)
+            return seen
 
-        if isinstance(work, Job):
-            return follow(_showing(lambda: client.job(work.job_id), shown))
-        return follow(_showing(lambda: client.batch(work.batch_id), shown))
-
-
-def _showing(
-    look: Callable[[], Followed], show: Callable[[Followed], None]
-) -> Callable[[], Followed]:
-    def look_and_show() -> Followed:
-        show(seen := look())
-        return seen
-
-    return look_and_show
+        return follow(look)
 
 
 def summary(work: Job | Batch) -> str:

@@ -10,6 +10,7 @@ from purify.workers.api.callers import Reader, TheService, Writer
 from purify.workers.api.routes.jobs import Resume
 from purify.workers.teaching import checking
 from purify.workers.teaching.checking import CheckRequest, CheckView
+from purify.workers.teaching.studies import CHECKS
 
 router = APIRouter(prefix="/api/checks", tags=["checks"])
 
@@ -42,7 +43,7 @@ def get_check(service: TheService, caller: Reader, check_id: UUID) -> CheckView:
 
 @router.post("/{check_id}/cancel")
 def cancel_check(service: TheService, caller: Writer, check_id: UUID) -> CheckView:
-    checking.cancel(service, caller, check_id)
+    CHECKS.cancel(service, caller, check_id)
     return checking.get(service, caller, check_id)
 
 
@@ -51,5 +52,5 @@ def resume_check(
     service: TheService, caller: Writer, check_id: UUID, body: Resume | None = None
 ) -> CheckView:
     """Go on after a pause, under a new budget if one is given."""
-    checking.resume(service, caller, check_id, body.budget if body else None)
+    CHECKS.resume(service, caller, check_id, body.budget if body else None)
     return checking.get(service, caller, check_id)

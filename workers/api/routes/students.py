@@ -13,6 +13,7 @@ from purify.workers.judging import students
 from purify.workers.judging.students import Name, StudentView
 from purify.workers.storage.names import safe_filename
 from purify.workers.teaching import teachings
+from purify.workers.teaching.studies import TEACHINGS
 from purify.workers.teaching.teachings import TeachingRequest, TeachingView
 
 router = APIRouter(prefix="/api", tags=["students"])
@@ -58,7 +59,7 @@ def get_teaching(service: TheService, caller: Reader, teaching_id: UUID) -> Teac
 
 @router.post("/teachings/{teaching_id}/cancel")
 def cancel_teaching(service: TheService, caller: Writer, teaching_id: UUID) -> TeachingView:
-    teachings.cancel(service, caller, teaching_id)
+    TEACHINGS.cancel(service, caller, teaching_id)
     return teachings.get(service, caller, teaching_id)
 
 
@@ -67,7 +68,7 @@ def resume_teaching(
     service: TheService, caller: Writer, teaching_id: UUID, body: Resume | None = None
 ) -> TeachingView:
     """Go on after a pause, under a new budget if one is given."""
-    teachings.resume(service, caller, teaching_id, body.budget if body else None)
+    TEACHINGS.resume(service, caller, teaching_id, body.budget if body else None)
     return teachings.get(service, caller, teaching_id)
 
 

@@ -14,7 +14,7 @@ from purify.workers.api.callers import TheService, Writer
 from purify.workers.api.envelope import lift_body_limit
 from purify.workers.api.multipart import MOST_FORM_BYTES, UploadForm
 from purify.workers.api.routes.batches import get_batch
-from purify.workers.batches import creating, submitting
+from purify.workers.batches import submitting
 from purify.workers.errors.refusals import TooLarge
 from purify.workers.files import uploads
 from purify.workers.job_request import JobRequest, Text
@@ -101,7 +101,7 @@ def create_batch(service: TheService, caller: Writer, body: NewBatch) -> BatchVi
         cause = {"loc": ["body", min(unused)], "msg": "without a source, send it with each upload"}
         raise RequestValidationError([cause])
     else:
-        batch_id = creating.create(service, caller, body.name, body.files)
+        batch_id = submitting.create(service, caller, body.name, body.files)
     return get_batch(service, caller, batch_id)
 
 

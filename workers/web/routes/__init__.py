@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends
 
 from purify.workers.web.routes import (
     batches,
+    buttons,
     changes,
     chat,
-    checks,
     frame,
     jobs,
     review,
@@ -23,5 +23,5 @@ from purify.workers.web.wording import reword_refusals
 
 router = APIRouter(include_in_schema=False)
 router.include_router(frame.router)
-for _module in (signin, upload, jobs, batches, checks, review, changes, students, search, chat):
+for _module in (signin, upload, jobs, batches, buttons, review, changes, students, search, chat):
     router.include_router(_module.router, prefix="/ui", dependencies=[Depends(reword_refusals)])

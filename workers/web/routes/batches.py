@@ -13,7 +13,6 @@ from purify.db.models.files import Batch, File
 from purify.db.models.jobs import UNFINISHED, Job, Status
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
-from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.streaming import attachment
 from purify.workers.batches import exports, steering
 from purify.workers.job_request import JobRequest, Text
@@ -93,30 +92,6 @@ def batch_page(
     )
 
 
-@router.post("/stop-waiting")
-def stop_waiting(service: TheService, caller: Writer, batch_id: UUID) -> Next:
-    steering.stop_waiting(service, caller, batch_id)
-    return {}
-
-
-@router.post("/cancel")
-def cancel(service: TheService, caller: Writer, batch_id: UUID) -> Next:
-    steering.cancel(service, caller, batch_id)
-    return {}
-
-
-@router.post("/retry")
-def retry(service: TheService, caller: Writer, batch_id: UUID) -> Next:
-    steering.retry(service, caller, batch_id)
-    return {}
-
-
-@router.post("/resume")
-def resume(service: TheService, caller: Writer, batch_id: UUID, body: Resume) -> Next:
-    steering.resume(service, caller, batch_id, body.budget)
-    return {}
-
-
 @router.post("/again")
 def again(service: TheService, caller: Writer, batch_id: UUID, body: JobRequest) -> Next:
     """Only what was changed in the form is applied, so a file keeps the settings of its own."""
@@ -127,12 +102,6 @@ def again(service: TheService, caller: Writer, batch_id: UUID, body: JobRequest)
     changes = JobRequest(**{name: value for name, value in asked.items() if value != before[name]})
     steering.purify_again(service, caller, batch_id, changes, inherit=True)
     return {"go": f"/batches/{batch_id}"}
-
-
-@router.post("/delete")
-def delete(service: TheService, caller: Writer, batch_id: UUID) -> Next:
-    steering.delete_batch(service, caller, batch_id)
-    return {"go": "/jobs"}
 
 
 @router.get("/zip")

@@ -14,9 +14,8 @@ from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job, Status
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
-from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.streaming import attachment
-from purify.workers.files import downloads, retention
+from purify.workers.files import downloads
 from purify.workers.files.downloads import Variant
 from purify.workers.job_request import JobRequest, Text
 from purify.workers.jobs import forecasts, lifecycle
@@ -122,24 +121,6 @@ def job_page(service: TheService, caller: Reader, job_id: UUID) -> Response:
     )
 
 
-@router.post("/jobs/{job_id}/cancel")
-def cancel(service: TheService, caller: Writer, job_id: UUID) -> Next:
-    lifecycle.cancel(service, caller, job_id)
-    return {}
-
-
-@router.post("/jobs/{job_id}/retry")
-def retry(service: TheService, caller: Writer, job_id: UUID) -> Next:
-    lifecycle.retry(service, caller, job_id)
-    return {}
-
-
-@router.post("/jobs/{job_id}/resume")
-def resume(service: TheService, caller: Writer, job_id: UUID, body: Resume) -> Next:
-    lifecycle.resume(service, caller, job_id, body.budget)
-    return {}
-
-
 @router.post("/files/{file_id}/again")
 def again(service: TheService, caller: Writer, file_id: UUID, body: JobRequest) -> Next:
     return {"go": f"/jobs/{lifecycle.purify_again(service, caller, file_id, body)}"}
@@ -179,9 +160,3 @@ def download(service: TheService, caller: Reader, file_id: UUID, body: Wanted) -
     except NotReady:
         return {"wait": "Applying your corrections. The download will start by itself."}
     return {"save": link.path}
-
-
-@router.post("/files/{file_id}/delete")
-def delete(service: TheService, caller: Writer, file_id: UUID) -> Next:
-    retention.delete_file(service, caller, file_id)
-    return {"go": "/jobs"}

@@ -10,7 +10,6 @@ from purify.db.models.jobs import Job
 from purify.workers.access import owned
 from purify.workers.api.callers import TheService
 from purify.workers.api.routes import students as api
-from purify.workers.api.routes.jobs import Resume
 from purify.workers.api.routes.students import NewTeaching, Rename, StudentId
 from purify.workers.batches import steering
 from purify.workers.errors.refusals import Conflict, NotFound
@@ -75,18 +74,6 @@ def teaching_page(service: TheService, caller: Reader, teaching_id: UUID) -> Res
         settings=service.settings,
         no_worker=teaching.status == "queued" and not live_workers(service.redis, "purify"),
     )
-
-
-@router.post("/teachings/{teaching_id}/cancel")
-def cancel(service: TheService, caller: Writer, teaching_id: UUID) -> Next:
-    teachings.cancel(service, caller, teaching_id)
-    return {}
-
-
-@router.post("/teachings/{teaching_id}/resume")
-def resume(service: TheService, caller: Writer, teaching_id: UUID, body: Resume) -> Next:
-    teachings.resume(service, caller, teaching_id, body.budget)
-    return {}
 
 
 @router.post("/teachings/{teaching_id}/again")

@@ -23,7 +23,7 @@ from purify.workers.access import owned
 from purify.workers.api.callers import TheService
 from purify.workers.api.envelope import lift_body_limit
 from purify.workers.api.routes import uploads
-from purify.workers.batches import creating
+from purify.workers.batches import submitting
 from purify.workers.errors.refusals import Refusal, TooLarge
 from purify.workers.files.uploads import Accepted
 from purify.workers.job_request import JobRequest, Text
@@ -96,7 +96,7 @@ async def upload(request: Request, service: TheService, caller: Writer) -> Accep
 def create_batch(service: TheService, caller: Writer, body: NewBatch) -> dict[str, str]:
     """Settings that every file would be refused for are refused once, before any is sent."""
     lifecycle.check_budget(service, caller, body.settings.resolved(service.settings).budget)
-    return {"batch_id": str(creating.create(service, caller, body.name, body.files))}
+    return {"batch_id": str(submitting.create(service, caller, body.name, body.files))}
 
 
 @router.post("/sample/files")

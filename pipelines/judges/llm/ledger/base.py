@@ -1,5 +1,6 @@
 """What the processes of a run share: verdicts, the budget and the rate limits."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -52,29 +53,22 @@ class RateLimiter(Protocol):
         """Book the next `seconds` of a rate limit, and say how long it is until they begin."""
 
 
-class Ledger(Protocol):
+class Ledger(ABC):
     """The three, as one run or job has them. All methods block, and run in several threads."""
 
-    @property
-    def cache(self) -> VerdictCache: ...
+    cache: VerdictCache
+    budget: Budget
+    limiter: RateLimiter
+    remote: bool
+    """Whether a call takes longer than handing it to a thread does."""
+    waits: bool
+    """Whether to wait for a provider's batch, or else to raise NotYet."""
 
-    @property
-    def budget(self) -> Budget: ...
-
-    @property
-    def limiter(self) -> RateLimiter: ...
-
-    @property
-    def remote(self) -> bool:
-        """Whether a call takes longer than handing it to a thread does."""
-
-    @property
-    def waits(self) -> bool:
-        """Whether to wait for a provider's batch, or else to raise NotYet."""
-
+    @abstractmethod
     def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
         """Cache the notes and charge the bills, both or neither, so that nothing counts twice."""
 
+    @abstractmethod
     def close(self) -> None: ...
 
 

@@ -6,7 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 
 import orjson
 
-from purify.pipelines.judges.llm.ledger.base import Bill, Grant, Reservation, grant, next_turn
+from purify.pipelines.judges.llm.ledger.base import (
+    Bill,
+    Grant,
+    Ledger,
+    Reservation,
+    grant,
+    next_turn,
+)
 from purify.pipelines.judges.llm.ledger.database import Database
 from purify.pipelines.judges.llm.ledger.notes import Note
 from purify.pipelines.judges.llm.ledger.presence import Presence
@@ -14,15 +21,15 @@ from purify.pipelines.judges.llm.ledger.presence import Presence
 _AMONG_KEYS = "key IN (SELECT value FROM json_each(?))"
 
 
-class LocalLedger:
+class LocalLedger(Ledger):
     remote = False
     waits = True
 
     def __init__(self, *, cache: bool = True) -> None:
         """Without `cache`, verdicts last as long as this object."""
         self._database = Database()
-        self.cache = LocalVerdictCache(self._database, lasting=cache)
-        self.budget = RunBudget()
+        self.cache: LocalVerdictCache = LocalVerdictCache(self._database, lasting=cache)
+        self.budget: RunBudget = RunBudget()
         self.limiter = LocalRateLimiter(self._database)
 
     def record(self, notes: Mapping[str, Note], bills: Sequence[Bill]) -> None:
