@@ -25,9 +25,14 @@ from purify.pipelines.streams.feed import Feed, Unreadable
 from purify.workers.upgrade import markdown
 
 _FRONT_MATTER = re.compile(r'\n---\n(?:\w+: ["\[].*\n)+---\n\n')
-_NO_METADATA = {
-    **{"title": None, "authors": [], "date": None, "url": None},
-    **{"site": None, "language": None, "description": None},
+_NO_METADATA: dict[str, Any] = {
+    "title": None,
+    "authors": [],
+    "date": None,
+    "url": None,
+    "site": None,
+    "language": None,
+    "description": None,
 }
 """The fields of release 0.2. Its front matter left out the empty ones."""
 

@@ -41,7 +41,7 @@ class Series:
 
     def member(self, rank: Values | int) -> Rows:
         """The index of the row of that rank in each one's series, or of the nearest there is."""
-        return self._order.take(self._start + np.minimum(np.maximum(rank, 0), self.size - 1))
+        return np.asarray(self._order[self._start + np.clip(rank, 0, self.size - 1)])
 
     def extent(self, values: Values) -> Values:
         """The last row's value less the first's."""
