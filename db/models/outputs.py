@@ -41,3 +41,5 @@ class WrittenOutput(Base):
     """The last that dealt with it."""
     change: Mapped[Change] = mapped_column(Text)
     """What that batch did to it. A stale one is still there, though its input is gone."""
+    listed: Mapped[bool]
+    """Whether a manifest has told of that change. Until one has, a later batch takes it over."""

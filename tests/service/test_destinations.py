@@ -190,3 +190,38 @@ def test_a_model_is_priced_kept_to_its_budget_and_checks_a_run(
     api.post(f"/api/batches/{batch['batch_id']}/resume", json={"budget": 1})
     assert buckets.ended(batch)["changes"] == {"changed": 3}
     assert buckets.outputs()["0.jsonl"] == jsonl("one two 0\nLOSE\n", "four 0")
+
+
+def test_a_change_is_listed_though_its_batch_is_submitted_again_half_way(buckets, opened):
+    buckets.put({f"in/{name}.jsonl": jsonl(name) for name in "abc"})
+    buckets.submit()
+    buckets.bench.step()
+    assert buckets.run()["changes"] == {"added": 3}
+    assert len(opened) == 3
+    # Named in another way, the source still owns its outputs.
+    assert buckets.run(source="in")["changes"] == {"unchanged": 3}
+    buckets.files.rm_file(f"{buckets.url}/in/a.jsonl")
+    assert buckets.run(source="in", sync=True)["changes"] == {"unchanged": 2, "removed": 1}
+
+
+def test_no_output_is_replaced_by_another_source_or_an_older_run(buckets):
+    buckets.put({"in/x/0.jsonl": jsonl("x\nJUNK"), "in/y/0.jsonl": jsonl("y")})
+    old = buckets.submit(source="in/x", drop=[]).json()
+    slow = buckets.bench.take()
+    assert buckets.submit(source="in/y").status_code == 409
+    buckets.run(source="in/x")
+    attempt(slow)
+    assert (buckets.ended(old)["status"], buckets.outputs()) == (
+        "failed",
+        {"0.jsonl": jsonl("x\n")},
+    )
+    assert "a destination of its own" in buckets.submit(source="in/y").json()["detail"]
+    buckets.files.rm_file(f"{buckets.url}/in/x/0.jsonl")
+    assert buckets.run(source="in/y")["changes"] == {"changed": 1}
+
+
+def test_a_corpus_that_fails_is_not_copied_into_postgres(buckets):
+    rows = b'{"text": {"body": "a"}}\n' * 300
+    buckets.put({"in/none.jsonl": rows, "in/one.jsonl": jsonl("a") + rows})
+    assert buckets.run()["counts"]["failed"] == 600
+    assert buckets.bench.sql("SELECT count(*), count(record) FROM failures") == [(400, 200)]

@@ -5,18 +5,22 @@ from typing import Any
 
 from sqlalchemy import select
 
+from purify.db.models.files import File
+from purify.db.models.jobs import Job
 from purify.db.models.outputs import WrittenOutput
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.runner import remote
+from purify.pipelines.runner.changes import is_gone
 from purify.pipelines.runner.checkpoint import key_of
 from purify.pipelines.runner.plan import Target, make_plan
 from purify.workers.destinations import allowed, written
-from purify.workers.errors.refusals import Forbidden, NotFound, Refusal
+from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal
 from purify.workers.files.uploads import check_size
 from purify.workers.job_request import JobRequest
 from purify.workers.service import Service
 
 _NOWHERE = "nowhere://outputs/"
+_RIVALS_TRIED = 20
 
 
 @dataclass
@@ -63,6 +67,14 @@ def _compare(service: Service, owner: str, request: JobRequest, listing: Listing
     own = (WrittenOutput.owner == owner, WrittenOutput.destination == request.destination)
     with service.transaction() as session:
         rows = {row.url: row for row in session.scalars(select(WrittenOutput).where(*own))}
+        going = (
+            select(Job.output_url, File.source_url)
+            .join(File)
+            .where(Job.owner == owner, Job.finished_at.is_(None), Job.output_url.is_not(None))
+        )
+        input_of = dict(session.execute(going).all())
+    input_of |= {url: row.input for url, row in rows.items() if row.source and url in there}
+    _refuse_replacing(listing.targets, input_of)
     model = service.settings.llm.model if request.calls_model else None
     recipe = written.recipe_of(service, request, model, listing.submission)
     inputs = {target.sources[0].path for target in listing.targets}
@@ -81,3 +93,20 @@ def _compare(service: Service, owner: str, request: JobRequest, listing: Listing
         for url, row in rows.items()
         if row.source == listing.submission["source"] and row.input not in inputs and url in there
     ]
+
+
+def _refuse_replacing(targets: list[Target], input_of: dict[str | None, str | None]) -> None:
+    """Two sources that both hold a `part-0` must not be cleaned into one place."""
+    own = {target.sources[0].path for target in targets}
+    rivals = [
+        (target, other)
+        for target in targets
+        if (other := input_of.get(target.path)) and other not in own
+    ]
+    # A corpus that has been moved is no rival, and to ask about each of its files would take long.
+    for target, other in rivals[:_RIVALS_TRIED]:
+        if not is_gone(other):
+            raise Conflict(
+                f"{target.path} is the output of {other}, and that of {target.sources[0].path} "
+                "would replace it: give each source a destination of its own"
+            )

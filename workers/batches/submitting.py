@@ -3,15 +3,12 @@
 from collections import Counter
 from uuid import UUID, uuid4
 
-from sqlalchemy import ARRAY, Text, any_, literal, update
-
 from purify.db.engine import storable
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
-from purify.db.models.outputs import WrittenOutput
 from purify.pipelines.runner.sources import Source
 from purify.workers.batches.listing import list_source
-from purify.workers.destinations import manifests
+from purify.workers.destinations import manifests, written
 from purify.workers.errors.refusals import Conflict
 from purify.workers.job_request import JobRequest
 from purify.workers.jobs import lifecycle
@@ -46,14 +43,8 @@ def submit(
         for path, target in zip(paths, listing.targets, strict=True):
             file = _file(batch, path, target.sources[0])
             lifecycle.start(service, session, file, request, batch.id, output_url=target.path)
-        for change, urls in (("unchanged", listing.unchanged), ("stale", listing.stale)):
-            own = (
-                WrittenOutput.owner == caller.owner,
-                WrittenOutput.url == any_(literal(urls, ARRAY(Text))),
-            )
-            session.execute(
-                update(WrittenOutput).where(*own).values(batch_id=batch.id, change=change)
-            )
+        written.take_over(session, batch, listing.unchanged, "unchanged")
+        written.take_over(session, batch, listing.stale, "stale")
         if request.destination and not paths:
             manifests.start(session, caller.owner, batch.id, request.destination)
     return batch.id

@@ -3,9 +3,9 @@
 import importlib.metadata
 from dataclasses import asdict
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import ARRAY, Text, any_, case, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -82,15 +82,45 @@ def note(
         "job_id": job.id,
         "batch_id": job.file.batch_id,
         "change": _change(was, stamp, job),
+        "listed": False,
     }
     row = insert(WrittenOutput).values(owner=job.owner, url=job.output_url, **values)
     session.execute(row.on_conflict_do_update(index_elements=["owner", "url"], set_=values))
 
 
+def take_over(
+    session: Session, batch: Batch, urls: list[str], change: Literal["unchanged", "stale"]
+) -> None:
+    """For outputs that the batch leaves as they are, and is to list."""
+    table = WrittenOutput
+    is_news = ~table.listed & (table.change != "stale") & literal(change == "unchanged")
+    own = update(table).where(
+        table.owner == batch.owner, table.url == any_(literal(urls, ARRAY(Text)))
+    )
+    session.execute(
+        own.values(
+            batch_id=batch.id,
+            source=batch.submission.get("source"),
+            change=case((is_news, table.change), else_=change),
+            listed=False,
+        ),
+        execution_options={"synchronize_session": False},
+    )
+
+
+def is_overtaken(session: Session, job: Job) -> bool:
+    """Whether a job that was started later has written this one's output."""
+    same = (WrittenOutput.owner == job.owner, WrittenOutput.url == job.output_url)
+    later = select(WrittenOutput.url).join(Job).where(*same, Job.created_at > job.created_at)
+    return bool(session.scalar(later))
+
+
 def _change(was: WrittenOutput | None, stamp: str | None, job: Job) -> Change:
     """Since before the batch, whose manifest is written anew after a retry or a rerun."""
     before = was.stamp if was else None
-    so_far: Change = was.change if was and was.batch_id == job.file.batch_id else "unchanged"
+    so_far: Change = "unchanged"
+    if was and was.change != "stale" and (was.batch_id == job.file.batch_id or not was.listed):
+        so_far = was.change
     if stamp == before:
         return so_far
     if not stamp:

@@ -43,7 +43,8 @@ def run(lease: Lease) -> str:
         with lease.advance():
             pass  # A later manifest may have taken its place.
         manifest.commit()
-    with lease.finish() as (_, job):
+    with lease.finish() as (session, job):
+        session.execute(update(WrittenOutput).filter_by(batch_id=batch_id).values(listed=True))
         job.status, job.error, job.finished_at = "done", None, func.now()
         job.counts = dict(changes)
     return ", ".join(f"{count} {change}" for change, count in changes.items())

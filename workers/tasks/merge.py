@@ -15,6 +15,7 @@ from purify.db.store import Stored
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.outcome import Failure, Outcome
 from purify.workers.destinations import copying
+from purify.workers.destinations.written import is_overtaken
 from purify.workers.jobs import lifecycle
 from purify.workers.results import checks, outputs, stats
 from purify.workers.scheduler import steps
@@ -32,8 +33,9 @@ def run(lease: Lease) -> str:
         return _end(lease, counts, {}, storable(written.first_failure.message) + others)
     with lease.advance() as (session, job):
         checks.inherit(session, job)
-        is_corrected = corrections.any_in(session, job.file_id)
-    if job.output_url and not is_corrected:  # Or else the rebuild writes it.
+        is_corrected = corrections.any_in(session, job.file_id)  # Then the rebuild copies it.
+        is_due = job.output_url and not is_corrected and not is_overtaken(session, job)
+    if is_due:
         copying.copy_out(lease, written.outputs["purified"], counts)
     if not (lease.step.crashes or lease.step.errors):
         # It can be made later, so a second try does not risk the job for it.

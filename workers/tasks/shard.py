@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import islice
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -15,6 +16,7 @@ from sqlalchemy import delete
 
 from purify.db import results, totals
 from purify.db.engine import storable
+from purify.db.models.files import Batch
 from purify.db.models.outputs import WrittenOutput
 from purify.db.models.results import FailedDocument
 from purify.pipelines.core.outcome import Failure
@@ -30,6 +32,7 @@ from purify.pipelines.runner.engines import AsyncEngine, Engine, in_order
 from purify.pipelines.runner.plan import Target
 from purify.pipelines.runner.work import Work
 from purify.workers.destinations import written
+from purify.workers.errors.refusals import Conflict
 from purify.workers.jobs import lifecycle
 from purify.workers.judging.judges import judges
 from purify.workers.judging.quarantine import SUSPECT_CRASHES
@@ -41,13 +44,15 @@ from purify.workers.storage.originals import Original
 
 _PROGRESS_SECONDS = 3
 _FAILURES_A_COMMIT = 1000
+_FAILURES_QUOTED = 100
+"""Of one file. The source has the rest, and Postgres is no place for a corpus that fails."""
 
 
 def run(lease: Lease) -> str:
     job, original = lease.job, Original(lease.service.store, lease.job)
     progress, digest = _Progress(lease), Digest()
     input_stamp = job.file.sha256 or remote.stamp(original.source.path)
-    if _has_same_content(lease, original):
+    if _has_same_content(lease, original, input_stamp):
         return _skip(lease, input_stamp)
     with ExitStack() as stack:
         record = stack.enter_context(closing(Checkpoint([], None)))
@@ -63,9 +68,14 @@ def run(lease: Lease) -> str:
         for number, (position, data) in enumerate(cleaned):
             delivery.add(0, number, data or b"", stored=False)
             progress.reach(position)
-        # Its commits also stop a worker that has lost its lease, before it writes.
-        first = _store_failures(lease, map(Failure.from_json_line, record.failures("")))
+        # A worker that has lost its lease stops here, before it writes.
+        with lease.advance() as (session, _):
+            if written.is_overtaken(session, job):
+                raise Conflict(f"a later run has written {job.output_url}, so it was left as it is")
         delivery.finish()
+        # Where no document was cleaned, the first failures stand for the whole file.
+        most = None if delivery.stats.job_counts()["documents"] else _FAILURES_QUOTED
+        first = _store_failures(lease, islice(record.failures(""), most))
     return _end(lease, delivery, first, input_stamp, digest.value)
 
 
@@ -92,7 +102,7 @@ def _engine(
     return Pool(make_judge(settings), 1, None), apart
 
 
-def _has_same_content(lease: Lease, original: Original) -> bool:
+def _has_same_content(lease: Lease, original: Original, stamp: str | None) -> bool:
     """As a copy has, whose stamp is new. A retry or a rerun within a batch is never skipped."""
     job = lease.job
     with lease.service.transaction() as session:
@@ -103,24 +113,32 @@ def _has_same_content(lease: Lease, original: Original) -> bool:
     return (
         (was.recipe, was.input, was.input_size) == (recipe, original.name, original.size)
         and was.stamp == remote.stamp(was.url)
-        and was.input_digest == digest_of(original.pieces(lease.options), lease.check)
+        and (
+            was.input_stamp == stamp
+            or was.input_digest == digest_of(original.pieces(lease.options), lease.check)
+        )
     )
 
 
 def _skip(lease: Lease, input_stamp: str | None) -> str:
     with lease.finish() as (session, job):
         was = session.get_one(WrittenOutput, (job.owner, job.output_url))
-        if was.batch_id != job.file.batch_id:
-            was.batch_id, was.change = job.file.batch_id, "unchanged"
+        if job.file.batch_id not in (None, was.batch_id):
+            written.take_over(
+                session, session.get_one(Batch, job.file.batch_id), [was.url], "unchanged"
+            )
         was.input_stamp = input_stamp
         job.parts_done, job.counts = 1, {"unchanged": 1}
         lifecycle.end(session, job, "done")
     return "done: its content has not changed"
 
 
-def _store_failures(lease: Lease, failures: Iterable[Failure]) -> Failure | None:
+def _store_failures(lease: Lease, lines: Iterable[bytes]) -> Failure | None:
     """Returns the first. Each has a number of its own, as an archive may hold one name twice."""
-    numbered, first = enumerate(failures), None
+    failures, first = enumerate(map(Failure.from_json_line, lines)), None
+    numbered = (
+        (n, one if n < _FAILURES_QUOTED else replace(one, record=None)) for n, one in failures
+    )
     with lease.advance() as (session, job):
         session.execute(delete(FailedDocument).where(FailedDocument.job_id == job.id))
     while some := list(islice(numbered, _FAILURES_A_COMMIT)):

@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Uuid()),
         sa.Column("batch_id", sa.Uuid()),
         sa.Column("change", sa.Text(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "url", name="outputs_pkey"),
         sa.ForeignKeyConstraint(
             ["job_id"], ["jobs.id"], name="outputs_job_id_fkey", ondelete="SET NULL"
