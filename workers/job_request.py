@@ -83,6 +83,8 @@ if TYPE_CHECKING:
         criteria: str | None = None
         only_criteria: bool = False
         judge: str | None = None
+        keep: tuple[str, ...] = ()
+        drop: tuple[str, ...] = ()
         drop_repeated: int | None = None
 else:
     _Options = create_model("Options", **{each.name: _field(each) for each in OPTIONS})

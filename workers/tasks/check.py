@@ -43,7 +43,7 @@ def run(lease: Lease) -> str:
         jobs = sorted(session.scalars(own), key=lambda job: job.file.path)
         if not (done := [job for job in jobs if job.status == "done"]):
             raise JudgeError("no file is done any more: check again once the new run has ended")
-        criteria = request.criteria or teachings.criteria_of(session, done[0])
+        judged_by = done[0].request.get("criteria") or teachings.criteria_of(session, done[0])
     drawn = JobSample(service, done, request.sample, request.seed)
     sampled = [Lease(service, lease.step, done[index]) for index in drawn.sample.readings]
     others = {}
@@ -56,7 +56,7 @@ def run(lease: Lease) -> str:
     options, ledger = sampled[0].request.options, job_ledger(service, lease.job)
     referee = LlmJudge(
         replace(llm, abridge=False),  # Abridging leans on the built-in judge, which is on trial.
-        criteria=criteria,
+        criteria=request.criteria or judged_by,
         only_criteria=options.only_criteria,
         ledger=ledger,
         kind=options.kind,

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch
-from purify.db.models.jobs import Job, Status
+from purify.db.models.jobs import ErrorKind, Job, Status
 from purify.db.models.teachings import Check
 from purify.pipelines.teaching.checking.report import CAVEAT, Report
 from purify.workers.access import owned
@@ -48,6 +48,7 @@ class CheckView(View):
     budget: float | None
     cost: Cost
     error: str | None
+    error_kind: ErrorKind | None
     report: Report | None
     created_at: datetime
     finished_at: datetime | None

@@ -34,7 +34,8 @@ def from_corrections(service: Service, job: Job) -> Iterator[Lesson]:
 def _student_under_rules(service: Service, request: JobRequest) -> Student | None:
     """The job's own, if rules overrode it. They will do so again, so a student need not."""
     options = request.options
-    if request.judge != "local" or not (options.keep or options.drop or request.drop_repeated):
+    has_rules = options.keep or options.drop or options.plain_criteria or request.drop_repeated
+    if request.judge != "local" or not has_rules:
         return None
     if not request.student:
         return Student()

@@ -71,6 +71,7 @@ def shown(session: Session, row: Study, job: Job) -> dict[str, Any]:
     """The fields that the views of both have."""
     names = ("status", "budget", "error", "created_at", "finished_at")
     return {name: getattr(job, name) for name in names} | {
+        "error_kind": job.error_kind if job.error else None,
         "job_id": None if row.is_batch else row.source_id,
         "batch_id": row.source_id if row.is_batch else None,
         "cost": asdict(spent(session, [job.id]).get(job.id, Usage())),

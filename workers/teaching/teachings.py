@@ -14,7 +14,7 @@ from purify.db.models.jobs import ErrorKind, Job, Status
 from purify.db.models.teachings import Teaching
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, Refusal
-from purify.workers.job_request import Dollars, Text
+from purify.workers.job_request import Dollars, JobRequest, Text
 from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import Cost, View
 from purify.workers.judging.students import Name
@@ -135,10 +135,12 @@ def origins(session: Session, owner: str) -> dict[str | None, Teaching]:
 
 
 def criteria_of(session: Session, job: Job) -> str | None:
-    """Those that it was judged by: its own, or its student's."""
+    """Those that it was judged by: its own unless they are only rules, or its student's."""
     sha256 = job.request.get("student")
     student = session.get(Student, (job.owner, sha256)) if sha256 else None
-    return job.request.get("criteria") or (student.criteria if student else None)
+    request = JobRequest.model_validate(job.request)
+    own = None if request.options.plain_criteria else request.criteria
+    return own or (student.criteria if student else None)
 
 
 def start(
@@ -185,7 +187,6 @@ def _view(session: Session, teaching: Teaching, job: Job) -> TeachingView:
         source=teaching.source_name,
         stage=teaching.stage if job.status == "running" else None,
         criteria=job.request.get("criteria"),
-        error_kind=job.error_kind if job.error else None,
         student=student.sha256 if student else None,
         name=student.name if student else None,
         **shown(session, teaching, job),

@@ -50,7 +50,7 @@ def _form(service: Service, caller: Caller, source_id: UUID, *, is_batch: bool) 
             source_id=source_id,
             is_batch=is_batch,
             corrected=teachings.has_corrections(session, source_id, is_batch),
-            criteria=job and job.request.get("criteria"),
+            criteria=job and not job.request.get("student") and teachings.criteria_of(session, job),
             base=next((each for each in own if each.student == base), None),
             llm=service.settings.llm,
             cap=service.settings.cap(),
