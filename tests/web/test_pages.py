@@ -5,11 +5,14 @@ import json
 import re
 import zipfile
 
+from aiohttp import web
 from playwright.sync_api import expect
 
-from tests.support.browser import open_page
+from tests.support.browser import open_page, violations
+from tests.support.model_server import ModelServer
 from tests.support.scripted_model import call, teach
 from tests.support.service import until
+from tests.web.conftest import Account
 from tests.web.steps import STORY, button, choose, jsonl, saved
 
 
@@ -109,6 +112,27 @@ def test_search_shows_and_finds_a_records_id(page, account):
     assert [hit.id for hit in account.cluster.client(account.key).search("d2")] == ["d2"]
 
 
+def test_search_says_that_nothing_matches_and_folds_what_is_only_near(browser, own_cluster):
+    async def embeddings(request):
+        texts = (await request.json())["input"]
+        data = [{"index": n, "embedding": [1, len(text)]} for n, text in enumerate(texts)]
+        return web.json_response({"data": data})
+
+    with ModelServer(routes={("POST", "/v1/embeddings"): embeddings}) as server:
+        cluster = own_cluster({"PURIFY_EMBEDDING_URL": server.url, "PURIFY_EMBEDDING_MODEL": "any"})
+        account = Account(cluster)
+        job = account.clean("a.txt", "Terns fish here.\n", judge="rules", index="true")
+        until(lambda: account.wait(job)["index"] == "done")
+        until(lambda: account.http.get("/api/search?q=qzxwv").json()["results"])
+        with open_page(browser, cluster.url, account.key) as page:
+            page.goto("/search?q=qzxwv")
+            expect(page.locator("h2")).to_have_text("Nothing matches “qzxwv”")
+            expect(page.locator(".hits")).to_be_hidden()
+            page.get_by_text("Show the nearest in meaning").click()
+            expect(page.locator(".hits")).to_contain_text("Terns fish here.")
+            assert violations(page) == []
+
+
 def test_chat_with_a_download_and_an_approval(page, account):
     account.clean("old.txt", STORY)
     words = teach(
@@ -121,7 +145,9 @@ def test_chat_with_a_download_and_an_approval(page, account):
     page.get_by_label("Message").fill(words)
     page.keyboard.press("Enter")
     expect(page.locator(".approval")).to_contain_text("old.txt")
-    expect(page.locator(".meter")).to_contain_text(re.compile(r"[\d,]+/[\d,]+ tokens"))
+    expect(page.locator(".meter")).to_contain_text(
+        re.compile(r"[\d,]+ of [\d,]+ tokens · under \$0.01")
+    )
     expect(page.locator("aside li")).to_contain_text(words)
     assert saved(page).decode() == STORY
 

@@ -82,6 +82,7 @@ def test_a_mistake_corrected_on_three_pages_goes_from_a_fourth(page, account):
     choose(page, "more.jsonl", "\n".join(json.dumps({"html": html}) for html in htmls))
     button(page, "Try on a sample").click()
     expect(page.locator("#trial h3")).to_have_count(3)
+    expect(page.locator("#trial .gone .who").first).to_contain_text("student")
     button(page, "Purify").click()
     page.get_by_role("link", name="Review").wait_for()
     job = {"job_id": page.url.rpartition("/")[2]}

@@ -55,7 +55,7 @@ def lines_of(judged: Judged, wanted: range, student: str | None = None) -> list[
     ]
 
 
-def lines_tried(purified: Purified) -> list[Line]:
+def lines_tried(purified: Purified, student: str | None) -> list[Line]:
     document = purified.document
     offset = document.section.first_line - 1 if document.section else 0
     numbered = enumerate(document.lines, 1)
@@ -64,7 +64,7 @@ def lines_tried(purified: Purified) -> list[Line]:
         Line(
             n + offset,
             text.rstrip("\r\n"),
-            deleted.get(n),
+            decider(deleted[n], student) if n in deleted else None,
             reason=reasons.get(n),
             cuts=cuts.get(n, ()),
             page=document.layout.page_of(n) if document.layout else None,

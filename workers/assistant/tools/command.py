@@ -12,6 +12,19 @@ from purify.workers.assistant.workspace import commands
 from purify.workers.assistant.workspace.paths import Files
 from purify.workers.job_request import Text
 
+_DONE = {
+    "ls": "Listed files",
+    "cat": "Read a file",
+    "grep": "Looked for exact text",
+    "head": "Read the start of a file",
+    "tail": "Read the end of a file",
+    "ps": "Listed the processes",
+    "pwd": "Looked at the folders",
+    "whoami": "Looked up whose key this is",
+    "df": "Looked at the disks",
+    "free": "Looked at the memory",
+}
+
 
 class CommandExecutor(Tool):
     """Run one read-only command, to list or read files, find exact text in them, or see processes.
@@ -26,7 +39,6 @@ class CommandExecutor(Tool):
     """Such as ["-n", "20", "app.log"]."""
 
     async def run(self, call: Call) -> ToolResult:
-        line = " ".join([self.command, *self.args])
         command = commands.Command(Files(call.service, call.caller), call.caller)
         work = partial(command.run, self.command, self.args)
         error = None
@@ -41,6 +53,6 @@ class CommandExecutor(Tool):
             success=not error,
             error=error,
             content=output or "(no output)",
-            detail=fenced(output),
-            remark=error or f"Ran {line}",
+            detail=fenced(f"$ {' '.join([self.command, *self.args])}\n{output}"),
+            remark=error or _DONE[self.command],
         )

@@ -26,7 +26,7 @@ from purify.workers.jobs import lifecycle
 from purify.workers.jobs.views import job_views
 
 _LISTED = 20
-_FOR_PEOPLE = ("job", "error", "criteria", "documents", "lines")
+_FOR_PEOPLE = ("job", "error", "criteria", "documents", "lines", "destination")
 
 
 class FileManager(BlockingTool):
@@ -97,7 +97,9 @@ def _info(call: Call, item: Item) -> ToolResult:
                 "lines": f"{counts.lines_in:,} in, {counts.lines_out:,} out",
                 "search index": view.index,
             }
-        if job and job.status == "done":
+        if job and job.output_url:
+            facts["destination"] = job.output_url
+        if job and job.status == "done" and job.is_stored:
             facts["purified file"] = f"{item.file_id}/{job.outputs['purified']['name']}"
     rows = {name: f"{name}: {value}" for name, value in facts.items() if value is not None}
     return ToolResult(

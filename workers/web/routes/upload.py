@@ -1,6 +1,6 @@
 """The upload page, and what its settings do to a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated
 from uuid import UUID
@@ -15,6 +15,8 @@ from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
+from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.sampling.files import Sample
 from purify.pipelines.sampling.pricing import sample_to_price
 from purify.pipelines.sampling.starts import FileStart, Wanted, sample_starts, wanted_of
 from purify.pipelines.streams.filters import FileFilter
@@ -131,10 +133,7 @@ async def try_sample(request: Request, service: TheService, caller: Writer) -> R
             for f, each in zip(sent, plan.files, strict=True)
         ]
         read = partial(sample_starts, starts)
-        sample = await run_in_threadpool(
-            estimates.from_sample, service, caller, read, plan.settings
-        )
-    return _shown(service, sample)
+        return await run_in_threadpool(_tried, service, caller, read, plan.settings)
 
 
 @router.post("/files/{file_id}/sample")
@@ -158,9 +157,15 @@ def _try_stored(
     if not jobs:
         raise Refusal("no file has arrived that could be tried")
     read = partial(sample_to_price, [Original(service.store, job) for job in jobs])
-    return _shown(service, estimates.from_sample(service, caller, read, request))
+    return _tried(service, caller, read, request)
 
 
-def _shown(service: Service, sample: estimates.Trial) -> Response:
-    tried = [(each, list(folding.fold(folding.lines_tried(each)))) for each in sample.tried]
+def _tried(
+    service: Service, caller: Caller, read: Callable[[CorpusOptions], Sample], request: JobRequest
+) -> Response:
+    sample = estimates.from_sample(service, caller, read, request)
+    tried = [
+        (each, list(folding.fold(folding.lines_tried(each, request.student))))
+        for each in sample.tried
+    ]
     return page("sample.html", sample=sample, tried=tried, llm=service.settings.llm)

@@ -1,6 +1,7 @@
 """The ledger as the event loop uses it. A remote one is called in threads, with few commits."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -108,7 +109,8 @@ class AsyncLedger:
         if answer == "never":
             stop = OverBudget(
                 f"stopped at the budget of {in_dollars(budget or 0)}: the next request could cost "
-                f"up to {in_dollars(reservation.most)}, which is more than is left. "
+                f"up to ${math.ceil(reservation.most * 100) / 100:,.2f}, "
+                "which is more than is left. "
                 "Raise the budget to go on, or give the budget none"
                 + ("; nothing is paid for twice" if self._settings.cache else "")
             )
