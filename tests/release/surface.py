@@ -9,7 +9,9 @@ import click
 
 import purify
 from purify.cli.main import cli
-from purify.cli.options.llm import LLM_OPTIONS
+from purify.cli.options.client import url_option
+from purify.cli.options.flags import flags_of, limit_options, llm_options, run_options, with_flags
+from purify.pipelines.options.judge import JudgeOptions
 from purify.workers.api.app import make_app
 from purify.workers.settings import FromEnvironment
 
@@ -103,50 +105,65 @@ def _python(name, thing):
                 yield from _python(f"{name}.{member}", value)
 
 
+def shared_flags():
+    """The flags that several commands take, by the heading under which each is listed once."""
+    judging = with_flags(flags_of(JudgeOptions))
+    adders = {
+        "Judging": judging,
+        "Reading and writing": run_options,
+        "Limits": limit_options,
+        "The LLM": llm_options,
+        "Finding the service": url_option,
+    }
+    groups, listed = {}, set()
+    for heading, add in adders.items():
+        found = options(click.command("shared")(add(lambda: None)))
+        groups[heading] = {each.name: each for each in found if each.name not in listed}
+        listed.update(groups[heading])
+    return groups
+
+
 def reference():
-    llm = click.Command("llm")
-    for add in LLM_OPTIONS:
-        add(llm)
-    shared = {option.name for option in llm.params}
+    groups = shared_flags()
     page = ["# Reference", "`scripts/reference` writes this page from the code.", "## Commands"]
     for name, command in commands():
         context = click.Context(command, info_name=name)
-        own = options(command)
-        takes_llm = shared <= {option.name for option in own}
-        own = [option for option in own if not (takes_llm and option.name in shared)]
+        own, links = {option.name: option for option in options(command)}, []
+        for heading, group in groups.items():
+            if group.keys() <= own.keys():
+                own = {key: option for key, option in own.items() if key not in group}
+                links.append(f"[{heading}](#{heading.lower().replace(' ', '-')})")
         usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
         page += [f"### `{usage}`", _one_line(command.help)]
-        page += [_flags(own, context)] if own else []
-        page += ["It also takes the [LLM's flags](#the-llms-flags)."] if takes_llm else []
-    page += ["### The LLM's flags", _flags(llm.params, click.Context(llm))]
+        page += [_flags(own.values(), context)] if own else []
+        page += [f"More flags: {', '.join(links)}."] if links else []
+    page.append("## Shared flags")
+    for heading, group in groups.items():
+        page += [f"### {heading}", _flags(group.values(), click.Context(cli))]
 
     rows = list(VARIABLES.items())
     for variable, field in settings():
         default = field.default if isinstance(field.default, str | int | float) else None
         shown = f"{default:,}" if isinstance(default, int) else default
         rows.append((variable, field.description + (f" Default: `{shown}`." if default else "")))
-    page += ["## Settings", _table("Variable", rows)]
+    page += ["## Settings", _list(rows)]
 
     routes = [
-        (
-            f"{method.upper()} {path}",
-            operation.get("description") or f"{operation['summary'].capitalize()}.",
-        )
+        (f"{method.upper()} {path}", operation.get("description"))
         for path, methods in sorted(openapi()["paths"].items())
         for method, operation in methods.items()
     ]
-    page += ["## Routes", "`/openapi.json` has each route's fields.", _table("Route", routes)]
+    page += ["## Routes", "`/openapi.json` has each route's fields.", _list(routes)]
     return "\n\n".join(page) + "\n"
 
 
 def _flags(listed, context):
-    return _table("Flag", (option.get_help_record(context) for option in listed))
+    records = (option.get_help_record(context) for option in listed)
+    return _list((flag, meaning.replace("env var: ", "$")) for flag, meaning in records)
 
 
-def _table(heading, rows):
-    cells = ((f"`{name}`", _one_line(meaning)) for name, meaning in rows)
-    lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in cells)
-    return "\n".join([f"| {heading} | Meaning |", "|---|---|", *(f"| {line} |" for line in lines)])
+def _list(rows):
+    return "\n".join(f"- `{name}` {_one_line(meaning)}".rstrip() for name, meaning in rows)
 
 
 def _one_line(text):
