@@ -17,21 +17,32 @@ def test_the_reference_page_is_current():
     assert surface.REFERENCE.read_text() == surface.reference(), "run scripts/reference"
 
 
-def test_the_docs_name_only_flags_settings_and_files_that_exist():
+def test_the_docs_name_only_flags_and_settings_that_exist():
     pinned = surface.PINNED.read_text()
-    for page in [surface.ROOT / "README.md", *surface.ROOT.glob("docs/*.md")]:
+    for page in [*surface.ROOT.glob("README*.md"), *surface.ROOT.glob("docs/*.md")]:
         text = page.read_text()
         for variable in re.findall(r"PURIFY_[A-Z_]*[A-Z]\b", text):
             assert f"${variable}\n" in pinned, f"{page.name}: {variable}"
-        for command, rest in re.findall(r"(?:^|`)purify ([a-z]+)([^`\n|#]*)", text, re.MULTILINE):
+        for command, rest in re.findall(
+            r"(?:^|`|\$ )purify ([a-z]+)([^`\n|#]*)", text, re.MULTILINE
+        ):
             assert re.search(rf"^purify {command}\b", pinned, re.MULTILINE), (
                 f"{page.name}: {command}"
             )
             for flag in re.findall(r" (--[a-z-]+)", rest):
                 known = re.search(rf"^purify {command}( \w+)? {flag}$", pinned, re.MULTILINE)
                 assert known or flag == "--help", f"{page.name}: purify {command} {flag}"
-        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_the_docs_link_only_to_files_and_headings_that_exist():
+    for page in [*surface.ROOT.glob("*.md"), *surface.ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, f"{page.name}: {name}#{anchor}"
 
 
 def test_cleaning_a_text_loads_no_server_and_no_llm_client():
