@@ -64,9 +64,7 @@ def read_page(
         if is_only_frame(tree, text, markup, found.prose_bytes(), has_frames=has_frames):
             markup = replace(markup, unread=True)
         if markdown:
-            from purify.pipelines.html.structure import structure_of
-
-            structure = structure_of(markup, found.layout(), base_address(tree, url))
+            structure = found.structure(markup.labels, base_address(tree, url))
             structure = structure if links else structure.without_links()
     if select or remove:
         matched = ("select", select, markup.selected), ("remove", remove, markup.removed)

@@ -16,6 +16,7 @@ RARE = [
     *("<script><!--<script>", "-->", "<![CDATA[", "]]>", "<h1>", "<time>", "1", "2", "w", " "),
     *("<b class=sr-only>", "</b>", "<i role=tooltip>", "<svg aria-label=y></svg>", "<b class=q>"),
     *("<input type=checkbox>", "<style>.q{display:none}</style>", "<p class=hidden>", "w " * 60),
+    *("<blockquote>" * 5, "<ul><li>", "<code lang=c>", "<thead>", "<noscript><img src=c>", "<em>"),
 ]
 
 
@@ -32,6 +33,7 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines():
         if page.text:
             numbers = range(1, len(page.lines) + 1)
             assert render(page.lines, page.structure, numbers) == ""
+            assert len(page.to_json()["structure"][0]) == len(numbers)
             written += bool(
                 render(page.lines, page.structure, {n for n in numbers if random.random() < 0.3})
             )

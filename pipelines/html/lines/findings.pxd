@@ -6,6 +6,3 @@ cdef struct Element:
     int parent
 
 cdef markup_of(Writer writer, Element* elements, Py_ssize_t count, str title)
-cdef layout_of(
-    Writer writer, Element* elements, Py_ssize_t count, list images, dict numbers, set listings
-)

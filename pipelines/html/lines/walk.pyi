@@ -1,10 +1,10 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from selectolax.lexbor import LexborNode
 
 from purify.pipelines.core.markup import Markup
+from purify.pipelines.core.structure import Structure
 from purify.pipelines.html.formulas import Formulas
-from purify.pipelines.html.layout import Layout
 from purify.pipelines.html.lines.sheets import Sheets
 
 class Walk:
@@ -34,4 +34,5 @@ class Walk:
 
     def prose_bytes(self) -> int: ...
     def markup(self, title: str) -> Markup: ...
-    def layout(self) -> Layout: ...
+    def structure(self, labels: Sequence[str], base: str | None) -> Structure:
+        """Needs `layout`. `labels` are those of the `markup`."""

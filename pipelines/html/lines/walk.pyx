@@ -11,6 +11,7 @@ from purify.pipelines.html.lines.attributes cimport Attributes, number_in
 from purify.pipelines.html.lines.findings cimport Element
 from purify.pipelines.html.lines.lookahead cimport Lookahead, prose_bytes, unspoken_beside
 from purify.pipelines.html.lines.sheets cimport Sheets
+from purify.pipelines.html.lines.structure cimport structure_of
 from purify.pipelines.html.lines.tables cimport Tables
 from purify.pipelines.html.lines.writer cimport Writer, stripped
 from purify.pipelines.html.tree cimport lexbor, tags
@@ -660,9 +661,10 @@ cdef class Walk:
     def markup(self, title):
         return findings.markup_of(self.writer, self.elements, self.element_count, title)
 
-    def layout(self):
-        return findings.layout_of(
-            self.writer, self.elements, self.element_count, self.images, self.numbers, self.listings
+    def structure(self, labels, base):
+        return structure_of(
+            self.writer, self.elements, self.element_count,
+            self.images, self.numbers, self.listings, labels, base,
         )
 
 

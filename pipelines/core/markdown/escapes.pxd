@@ -1,0 +1,5 @@
+cdef str escaped(str text, bint in_link, bint dollars)
+cdef str escaped_words(str text, bint in_link, bint dollars)
+cdef str escaped_address(str address)
+cdef str as_paragraph(str line)
+cdef str fence_for(str code, Py_ssize_t least)

@@ -1,0 +1,1 @@
+cdef list kept_figures(figures, texts, list kept)
