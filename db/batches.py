@@ -14,17 +14,17 @@ from purify.db.models.files import File
 from purify.db.models.jobs import Job
 
 HAS_FAILURES = (Job.status == "failed") | (Job.counts["failed"].as_integer() > 0)
-"""Of a job: the file failed, or some of its documents did."""
+"""Matches a job whose file failed, or some of whose documents did."""
 
 
 def in_batch(batch_id: UUID) -> ColumnElement[bool]:
-    """Of a job: it is one of any that the batch's files have had."""
+    """Matches every job of the batch's files, earlier runs included."""
     file = aliased(File)
     return Job.file_id.in_(select(file.id).where(file.batch_id == batch_id))
 
 
 def is_latest() -> ColumnElement[bool]:
-    """Of a job: its file has no newer one."""
+    """Matches a job that is the newest of its file."""
     other = aliased(Job)
     newer = tuple_(other.created_at, other.id) > tuple_(Job.created_at, Job.id)
     return ~exists().where(other.file_id == Job.file_id, newer)
@@ -35,7 +35,7 @@ def latest_jobs(batch_id: UUID, *conditions: Any) -> Select[Job]:
 
 
 def earlier_job() -> ScalarSelect[UUID]:
-    """Of a job that failed or was cancelled: the id of the last before it that is done."""
+    """For a job that failed or was cancelled, the id of the last earlier one that is done."""
     other = aliased(Job)
     before = select(other.id).where(
         Job.status.in_(("failed", "cancelled")),

@@ -29,7 +29,7 @@ def make_engine(url: str, *, idle_seconds: float = 60) -> Engine:
     )
 
     milliseconds = int(idle_seconds * 1000)
-    # The second is for a process that freezes while a large result is on its way to it.
+    # `tcp_user_timeout` covers a process that freezes while a large result is on its way to it.
     limits = ("idle_in_transaction_session_timeout", "tcp_user_timeout")
 
     def setting(scope: str) -> str:
@@ -37,11 +37,11 @@ def make_engine(url: str, *, idle_seconds: float = 60) -> Engine:
 
     @event.listens_for(engine, "connect", insert=True)
     def prepare(connection: Any, record: Any) -> None:
-        # A pooler makes up the process number that it greets a client with.
+        # A pooler such as PgBouncer reports a made-up backend pid, which gives it away.
         (backend,) = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
         record.info["is_pooled"] = backend != connection.info.backend_pid
         if record.info["is_pooled"]:
-            # The next transaction may run in another session, so nothing may outlast this one.
+            # The next transaction may run on another connection, so prepare no statements.
             connection.prepare_threshold = None
         else:
             connection.execute(setting("SESSION"))

@@ -54,7 +54,8 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
         "bytes_out": outcome.bytes_out,
         "emptied": outcome.emptied,
         "doubt": outcome.doubt,
-        # Emptied first, then gutted, then by the judge's doubt, and last by how much went.
+        # Rank emptied documents first, then nearly emptied ones, then by doubt and by the share
+        # lost.
         "suspicion": 4 * outcome.emptied + 2 * (kept < _GUTTED) + outcome.doubt + (1 - kept) / 100,
         "tokens": outcome.usage.prompt_tokens + outcome.usage.completion_tokens,
         "dollars": outcome.usage.dollars,

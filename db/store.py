@@ -72,7 +72,8 @@ class Draft(io.RawIOBase):
 
     def _discard(self) -> None:
         self._target.discard()
-        self._target.closed = True  # Or it would upload what it has when it is collected.
+        # Otherwise s3fs would upload the partial file when it is garbage collected.
+        self._target.closed = True
 
 
 class _DiskDraft(Draft):
@@ -129,7 +130,7 @@ class Store:
             self._fs.rm_file(self._path(key))
 
     def delete_folder(self, folder: str) -> None:
-        """Or the file, if that is what it names."""
+        """Delete the folder with all in it. `folder` may also name a single file."""
         if self._on_disk:
             path = Path(self._path(folder))
             with contextlib.suppress(FileNotFoundError):
@@ -143,7 +144,8 @@ class Store:
         """Remove what killed processes left half written. On S3 a lifecycle rule does this."""
         if self._on_disk:
             for path in Path(self._root, "tmp").glob("*"):
-                with contextlib.suppress(OSError):  # The next may go, even if this one cannot.
+                # One file that cannot be removed must not stop the rest.
+                with contextlib.suppress(OSError):
                     if path.stat().st_mtime < time.time() - seconds:
                         path.unlink()
 

@@ -12,7 +12,7 @@ from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.judges.base import Judge
 
 _SECTIONS_AT_ONCE = 64
-"""For an LLM, which is kept busy so. Other judges take one at a time, which spares memory."""
+"""So many keep an LLM busy. Other judges take one section at a time, which saves memory."""
 
 
 def purify(documents: Sequence[Document], judge: Judge) -> list[Purified | NoVerdict]:

@@ -28,7 +28,7 @@ from training.network.weights import save_model, untrained
 from training.sources.reading import FOLDS, Page, read_pages, read_stories
 from training.validation import report
 
-# Words are what the network overfits on, so it gets few of them, and often goes without.
+# The network overfits on words, so its vocabulary is small and words are often dropped out.
 SCHEDULE = Schedule(
     200_000, batch=24, muon=2, decay=0.2, word_dropout=0.35, unit_dropout=0.05, word_decay=1
 )
@@ -66,7 +66,8 @@ def train_network(library: Library, vocabulary: Ints, schedule: Schedule, seed: 
     random = np.random.default_rng(seed)
     start = untrained(len(vocabulary), random)
     weights = fit(start, rows_of(vocabulary), Curriculum(library, seed), schedule, random)
-    # The early exit learns by log loss alone, and stays as its bar met it in training.
+    # Only the final layer is rescaled. The early exit keeps the scale that its cut-off had in
+    # training.
     return {**weights, "verdict": weights["verdict"] / TEMPERATURE}
 
 

@@ -72,7 +72,7 @@ class CleanTexts:
         return self.random.choice(kinds)()
 
     def _some(self, most: int, least: int = 1) -> range:
-        """Few more often than many."""
+        """A range of random length, in which short lengths are likelier."""
         return range(round(least * (most / least) ** self.random.random()))
 
     def _case(self, *cases: Callable[[str], str]) -> Callable[[str], str]:
@@ -92,7 +92,7 @@ class CleanTexts:
     def _paragraph(self, most: int = 5) -> str:
         start = self.random.randrange(len(self.sentences))
         if self.random.random() < 0.06:
-            # Prose about such things is not such a thing.
+            # Teach that a sentence about cookies or advertising is not itself junk.
             subject = self.random.choice(_HAN_SUBJECTS if self.han else _SUBJECTS)
             rest = self.sentences[start]
             return subject + rest[2:] if self.han else f"{subject} {rest.partition(' ')[2]}"

@@ -137,7 +137,10 @@ class JobRequest(_Options):
         return self.model_copy(update={"judge": judging.chosen_judge(), "index": index})
 
     def with_criteria(self, criteria: str | None) -> Self:
-        """For a rerun. All stays but the webhook, the budget group and a judge unfit for them."""
+        """The request for a rerun with other criteria.
+
+        It drops the webhook, the budget group, and a judge that cannot follow those criteria.
+        """
         left_out = {"criteria", "budget_group", "webhook_url", "webhook_secret"}
         if not criteria:
             left_out.add("only_criteria")
@@ -147,7 +150,7 @@ class JobRequest(_Options):
                 dataclasses.replace(self.options, criteria=criteria),
             )
             if was and not was.general_rule:
-                left_out.add("judge")  # Those criteria chose it.
+                left_out.add("judge")  # The old criteria chose that judge.
             if criteria and not (self.calls_model or new.plain_criteria):
                 left_out |= {"judge", *JUDGES[self.judge or "local"].takes}
         return type(self)(**self.model_dump(exclude=left_out), criteria=criteria)

@@ -33,6 +33,6 @@ class Token(Base):
     )
     variant: Mapped[str]
     sha256: Mapped[str | None]
-    """Of the bytes that it was made for. None once it has opened others."""
+    """Of the file that the token was made for. None once it has served a corrected version."""
     single_use: Mapped[bool]
     expires_at: Mapped[datetime] = mapped_column(index=True)

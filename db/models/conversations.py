@@ -20,7 +20,7 @@ class Conversation(Base):
     key_id: Mapped[UUID | None]
     """The one key that has used it, which needs no write scope to go on. None if several have."""
     version: Mapped[int] = mapped_column(default=1)
-    """Of the JSON in `messages`, in `pending` and in its entries."""
+    """The format version of the JSON in `messages`, `pending` and the conversation's entries."""
     title: Mapped[str] = mapped_column(default="")
     model: Mapped[str | None]
     """None for the operator's default."""

@@ -21,7 +21,7 @@ class Batch(Base):
     announced: Mapped[int | None]
     """How many files its sender meant to upload, so that a broken-off upload shows."""
     submission: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
-    """If it was named by its `source`: whether to `sync`, and a hash of the listed `corpus`."""
+    """For a batch submitted by its S3 `source`: whether to `sync`, and a hash of the listing."""
     created_at: Mapped[Now]
 
 
@@ -62,7 +62,7 @@ class Student(Base):
     sha256: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str | None]
     criteria: Mapped[str | None]
-    """As its file has them. Unknown for one that was stored before they were listed here."""
+    """Copied from the student's file. None for a student stored before this column existed."""
     created_at: Mapped[Now]
 
 
@@ -75,7 +75,7 @@ class Trash(Base):
     after: Mapped[datetime]
     """When the sweeper may remove it."""
     lease: Mapped[UUID | None]
-    """Of the step that is writing it. It stays for as long as that lease does."""
+    """The lease of the step that is writing the folder, which is kept while that lease lasts."""
     error: Mapped[str | None]
     """Why it could not be removed at the last try."""
 

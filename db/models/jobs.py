@@ -140,7 +140,7 @@ class Step(Base):
     """Not to be run yet: its job is paused, or has enough steps out."""
     due_at: Mapped[Now]
     sent_at: Mapped[datetime | None]
-    """None while it waits for its owner's turn. Once set, it counts against their share."""
+    """When its message was sent, or None while it waits. A sent step fills its owner's share."""
     lease: Mapped[UUID | None]
     lease_until: Mapped[datetime | None]
     crashes: Mapped[Zero]
@@ -162,7 +162,10 @@ class Ending(Base):
 
 
 class Total(Base):
-    """A count for the metrics, which outlives deleted jobs. Shards keep commits from queueing."""
+    """A total for the metrics, which outlives deleted jobs.
+
+    It is spread over several rows (shards), so that commits do not wait for each other.
+    """
 
     __tablename__ = "totals"
 

@@ -20,7 +20,7 @@ class WrittenOutput(Base):
     owner: Mapped[str] = mapped_column(primary_key=True)
     url: Mapped[str] = mapped_column(primary_key=True)
     stamp: Mapped[str | None]
-    """As it was written. None if it was dropped as empty, or has been removed."""
+    """The output's stamp when it was written. None if it was dropped as empty, or removed."""
     destination: Mapped[str]
     source: Mapped[str | None]
     """The prefix or glob that was submitted. None for an upload."""
@@ -29,7 +29,10 @@ class WrittenOutput(Base):
     input_size: Mapped[int]
     input_digest: Mapped[str | None]
     recipe: Mapped[str | None]
-    """Stands for all else that shaped it. None if another run might do better."""
+    """A hash of the settings and all else that shaped the output.
+
+    None if a retry might do better.
+    """
     documents: Mapped[int]
     failed: Mapped[int]
     job_id: Mapped[UUID | None] = mapped_column(
@@ -38,7 +41,7 @@ class WrittenOutput(Base):
     batch_id: Mapped[UUID | None] = mapped_column(
         ForeignKey("batches.id", ondelete="SET NULL"), index=True
     )
-    """The last that dealt with it."""
+    """The last batch that wrote, skipped or removed the output."""
     change: Mapped[Change] = mapped_column(Text)
     """What that batch did to it. A stale one is still there, though its input is gone."""
     listed: Mapped[bool]

@@ -51,11 +51,11 @@ def _sync_folder(folder: Path) -> None:
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except PermissionError:
-        return  # A drop folder can be written to, but not opened.
+        return  # The folder may be writable but not readable.
     try:
         os.fsync(descriptor)
     except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some file systems cannot.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Not all can sync a folder.
             raise
     finally:
         os.close(descriptor)

@@ -45,7 +45,7 @@ _LONG_QUOTES = re.compile(r"""\\.|\"{3}|'{3}|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*
 _OPENS_DOCSTRING = re.compile(r"""[rRuUbBfF]{0,2}(?:\"{3}|'{3})|/\*""")
 _BLANK_RUN = re.compile(r"\n[ \t\r]*\n[ \t\r]*\n")
 _GAP = re.compile(rb"\0\x01{2,}(?=\0)")
-"""Two blank lines or more between others, where each line is a byte that says if it is blank."""
+"""Two or more blank lines between others, in a string with a byte a line: 1 if blank, else 0."""
 
 
 def code_lines(document: Document) -> frozenset[int]:
@@ -160,7 +160,7 @@ def _gaps_in_code(document: Document) -> Iterator[int]:
 def fenced_blocks(document: Document) -> Iterator[range]:
     """The line numbers of each fenced block, fences included."""
     fence = document.section.fence if document.section else None
-    # One character is found many times faster than three.
+    # Searching for one character is many times faster than for three, so try that first.
     if not (fence or any(mark in document.text and mark * 3 in document.text for mark in "`~")):
         return
     first = 1

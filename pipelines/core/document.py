@@ -47,7 +47,7 @@ class Section:
     fence: str | None = None
     """The code fence that is open where the section starts."""
     survey: Survey | None = None
-    """Its share of the whole text's."""
+    """The part of the whole text's survey that concerns this section."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,10 @@ class Document:
     layout: FileLayout | None = None
     """Of a PDF, Office or mail file."""
     parts: tuple["Document", ...] = ()
-    """The texts of a record that has several. Each is judged alone, and their lines are its own."""
+    """For a record with several text fields, one document for each.
+
+    Its lines are theirs, joined.
+    """
 
     @staticmethod
     def of_parts(parts: Sequence["Document"]) -> "Document":

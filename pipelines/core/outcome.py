@@ -26,7 +26,7 @@ class Outcome:
     """Deleted lines by who decided, in place of `deletions` where those were not to be kept."""
     cuts: Sequence[Cut] = ()
     cut_count: int = 0
-    """It is right even where the cuts were not to be kept."""
+    """How many cuts were made, even if `cuts` was left empty to save memory."""
     holds_ads: bool = False
     """`--trim` would cut something from it."""
     lines_in: int = 0

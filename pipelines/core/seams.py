@@ -92,7 +92,7 @@ class SectionJoiner:
         total.lines_out += section.lines_out
         total.bytes_in += section.bytes_in
         total.bytes_out += section.bytes_out
-        total.kind = total.kind or section.kind  # A text is of the kind that it begins as.
+        total.kind = total.kind or section.kind  # The first section's kind is the text's.
         total.unread |= section.unread
         total.undeclared_html |= section.undeclared_html
         total.oversized += section.oversized

@@ -49,11 +49,14 @@ class Header(_Destination, total=False):
     partition: dict[str, str | int | None]
     """The columns that its folders name, if it is joined with other files."""
     refusal: str
-    """Why it could not be cut out. If this is empty, the piece stands for nothing."""
+    """Why its record could not be cut out of the file.
+
+    If this is "", the piece is a placeholder.
+    """
     hidden: bool
     """It stands for a member that is no document."""
     read_ahead: int
-    """Bytes that were read beyond it. Its position allows for them, and this is not stored."""
+    """Bytes read beyond this piece, which its position already allows for. This is not stored."""
 
 
 class CleanedHeader(_Destination, total=False):

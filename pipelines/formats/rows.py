@@ -108,7 +108,8 @@ class Rows(ABC):
         self, index: int, texts: Sequence[tuple[str | bytes, bool]], fields: Mapping[str, Any]
     ) -> Document:
         """The document of a record. Each of its texts comes with whether it is HTML."""
-        texts = texts[:1] if index in self.stored else texts  # What is stored has them all.
+        # A stored document already holds all its texts.
+        texts = texts[:1] if index in self.stored else texts
         parts = [self.document(index, text, html=html, fields=fields) for text, html in texts]
         return Document.of_parts(parts)
 
@@ -121,7 +122,7 @@ class Rows(ABC):
         return [index for index, document in self.stored.items() if "markup" in document]
 
     def hollowed(self) -> Cut:
-        """The piece without the sources of the stored pages. It must be written just the same."""
+        """The piece without the HTML of its stored pages. It must still give the same output."""
         return {}, self._payload
 
     def check_replaceable(self, value: object) -> None:
@@ -130,7 +131,10 @@ class Rows(ABC):
             raise Unreadable(f"--annotate would replace its field {NOTE_FIELD!r}: rename that")
 
     def open_codec(self) -> Codec:
-        """For a text format. A wrong guess harms only a conversion, so those are counted."""
+        """The codec of a text format.
+
+        Counts a weak guess if the file is converted, where it can harm.
+        """
         header = cast(EncodingHeader, self.header)
         if header.get("weak_guess") and self.header["last"] and not self.header["native"]:
             self.counts["guessed_encodings"] = 1

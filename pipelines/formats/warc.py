@@ -78,7 +78,10 @@ class WarcRows(ArchiveRows):
         return stated.partition(";")[0].strip().lower() if succeeded else None
 
     def _unpacked(self, body: bytes, headers: dict[str, str], is_truncated: bool) -> bytes:
-        """Crawlers often store a body decoded and leave the headers that say it is not."""
+        """Undo the HTTP encodings.
+
+        Crawlers often store a decoded body under its original headers.
+        """
         limit = self.options.limits.record_mb * MB
         if "chunked" in headers.get("transfer-encoding", "").lower():
             from warcio.bufferedreaders import ChunkedDataReader

@@ -16,7 +16,7 @@ def one_alternative(element: Element) -> Iterable[Element]:
 
 
 def exponent_sign(raised: str) -> list[Span]:
-    """Ten to the third is not 103."""
+    """A mark to put before raised digits, so that 10³ is not read as 103."""
     return [RAISED] if raised.lstrip("-−")[:1].isdigit() else []
 
 

@@ -14,7 +14,7 @@ DEFAULT_BUDGET = 10.0
 NO_CAP = math.inf
 """The budget `none`."""
 USED_SHARE = 0.98
-"""The rest allows for requests that bunch up on their way."""
+"""The share of a rate limit that is used. The rest allows for requests that bunch up in transit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ class LlmSettings:
 
     @property
     def max_inflight_bytes(self) -> int:
-        """The bytes of unfinished work that keep every call in flight, with one more behind it."""
+        """How much unfinished text keeps every request slot busy, with one more waiting."""
         most = 128 << 20
         live = max(16 * self.concurrency * self.window_tokens, 4 << 20)
         return most if self.batch else min(live, most)
@@ -76,7 +76,7 @@ class LlmSettings:
 
 @lru_cache(maxsize=1)
 def _variables(present: tuple[str | None, ...]) -> dict[str, Any]:
-    """Python may clean one short text a call, which reading these again would outweigh."""
+    """Cached, since parsing the variables takes longer than cleaning one short text."""
     if not any(present):
         return {}
     from pydantic import BeforeValidator, Field, Json

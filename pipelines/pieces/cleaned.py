@@ -19,9 +19,9 @@ from purify.pipelines.stats.stats import Stats
 class CleanedPiece:
     header: CleanedHeader
     data: bytes
-    """This piece's share of the output, compressed for the way if `travels_packed`."""
+    """This piece's share of the output. It is compressed for transit if `travels_packed`."""
     outcomes: list[Outcome]
-    """Only a section's travel with it, since the others are in `stats`."""
+    """Sent between processes only for a section. For other pieces, `stats` has the totals."""
     failures: list[Failure]
     stats: Stats
     """Of all but a section's own text, which is counted when its last section is in."""
@@ -80,7 +80,7 @@ def is_compressed_by_format(header: CleanedHeader) -> bool:
 
 
 def travels_packed(header: CleanedHeader) -> bool:
-    """Of a piece that is no section. Saved plain, it would take far more room than the output."""
+    """Whether a piece's data is compressed in transit, as it would else far outgrow the output."""
     return bool(header["compression"]) and not (
         writer_of(header) or is_compressed_by_format(header)
     )

@@ -127,7 +127,8 @@ class OpenPiece:
 
     def _failure(self, index: int, reason: str) -> Failure:
         rows = self._rows
-        record = None if index in rows.stored else rows.quote(index)  # Its source is gone.
+        # A stored page has no source left to quote.
+        record = None if index in rows.stored else rows.quote(index)
         return Failure(name=rows.name, row=rows.row(index), reason=reason, record=record)
 
 

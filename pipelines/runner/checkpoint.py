@@ -181,7 +181,7 @@ class Checkpoint:
 
 @contextmanager
 def _in_home() -> Iterator[None]:
-    """Or the output would be blamed."""
+    """Name the home folder in an OSError, which would otherwise be reported as the output's."""
     try:
         yield
     except OSError as error:

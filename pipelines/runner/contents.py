@@ -12,7 +12,10 @@ from purify.pipelines.runner.sources import Source
 
 
 class Digest:
-    """Of a file's pieces, since Zip and Parquet are not read from start to end."""
+    """A hash of a file's pieces.
+
+    Zip and Parquet are not read in order, so raw bytes will not do.
+    """
 
     def __init__(self) -> None:
         self._hash = hashlib.sha256()
@@ -52,7 +55,7 @@ class Contents:
                 if size != source.size or digest != digest_of(source.pieces(self._options), tick):
                     return source.stamp
             except InputError:
-                return source.stamp  # The run reports it.
+                return source.stamp  # The run will report the error when it reads the file.
             self._keep(source, digest, version)
         return str(version)
 

@@ -14,7 +14,7 @@ from purify.pipelines.runner.worker import serve
 
 
 def can_fork() -> bool:
-    """A copy would wait for ever on a lock that another thread held, a library's own too."""
+    """Only with a single thread, since a lock held by another would stay locked in the child."""
     with suppress(OSError):
         return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
     return False
@@ -36,7 +36,7 @@ class Fork:
         os.close(requests[0])
         os.close(replies[1])
         self._requests, self._replies = os.fdopen(requests[1], "wb"), os.fdopen(replies[0], "rb")
-        self._replies.read(len(pickle.dumps(True)))  # Its greeting.
+        self._replies.read(len(pickle.dumps(True)))  # Wait until the child says that it is ready.
 
     def ask(self, work: Work, pieces: list[Piece]) -> list[bytes]:
         try:

@@ -49,7 +49,8 @@ class Output:
         elif self._atomic:
             with suppress(FileNotFoundError):
                 os.fchmod(self.stream.fileno(), os.stat(self._path).st_mode & 0o777)
-            # A smaller file that a power cut damages is caught by its size, and done again.
+            # Small files are not synced. If a power cut damages one, the next run sees its size is
+            # wrong.
             self._atomic.commit(durable=self.stream.tell() > _WORTH_SYNCING)
         self.stream.close()
 

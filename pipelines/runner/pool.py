@@ -44,10 +44,11 @@ class _Child:
             if alone or self._process.poll() is not None:
                 with self._receiving:
                     self._revive()
-            with suppress(OSError):  # The missing reply tells of it.
+            with suppress(OSError):  # A dead worker is noticed when its reply is missing.
                 pickle.dump(request, self._requests)
                 self._requests.flush()
-            self._receiving.acquire()  # Before the next can send, so replies are taken in order.
+            # Taken before the next request is sent, so that replies are read in order.
+            self._receiving.acquire()
             if alone:
                 return self._receive()
         return self._receive()
@@ -90,7 +91,7 @@ class _Child:
             reply: list[bytes] | Exception = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)  # So that the status is its own, and not that of the kill.
+                self._process.wait(1)  # Let it exit by itself, so that we report its own status.
             self._process.kill()
             status = self._process.wait()
             if not self._greeted and status >= 0:
@@ -110,7 +111,7 @@ def _ending(status: int) -> str:
 
 
 class Pool(Engine):
-    """Starts its workers only once the input has proved worth them, or has killed a fork."""
+    """Starts its worker processes only for a large input, or after a small one killed a fork."""
 
     def __init__(self, judge: Judge, jobs: int, size: int | None) -> None:
         super().__init__(judge)

@@ -125,7 +125,7 @@ def _local(path: str, relative: str, *, in_folder: bool = False) -> Source:
         return Source(path, path, relative, error=describe(error))
     if stat.S_ISREG(status.st_mode):
         return Source(path, path, relative, status.st_size, stamp_of(status))
-    # Nobody may ever write to a pipe that merely lies in a folder.
+    # Refuse a pipe found in a folder: reading it could block for ever.
     return Source(path, path, relative, error="not a regular file" if in_folder else None)
 
 

@@ -55,7 +55,7 @@ def draw_distinct(sample: Sample, size: int) -> list[Document]:
 
 
 def _excerpts(sample: Sample, *, whole_pages: bool = False) -> Iterator[Excerpt]:
-    """A long text gives many of a page's size, and none that costs a fortune."""
+    """Cut long texts into excerpts of about a page, so that no single draw is expensive."""
     for index, group in enumerate(sample.groups):
         for document in group.documents:
             if len(document.text) <= 4 * _EXCERPT_CHARS or (whole_pages and document.markup):

@@ -80,7 +80,7 @@ class Sample:
 
     @property
     def share(self) -> float:
-        """Of the corpus's documents, those that were read."""
+        """The share of the corpus's documents that was read."""
         in_all = sum(len(group.documents) * group.scale for group in self.groups)
         return len(self.documents) / in_all if in_all else 1
 
@@ -154,7 +154,8 @@ def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
     reading, position, count = Reading(), 0, 0
     try:
         for piece in file.pieces(options):
-            # Parquet reads many pieces at once, so the end is where the position moves on.
+            # Parquet gives many pieces at one position, so stop only once the position has moved
+            # on.
             if piece.position > position >= max(quota.read_bytes, 1) and not piece.header["last"]:
                 # The reader is a piece ahead of the one that it hands on.
                 reading.share = min(position * count / (count + 1) / (file.size or position), 1)
@@ -162,7 +163,7 @@ def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
             reservoir.add(piece, len(piece.payload) + 1)
             position, count = piece.position, count + 1
     except StoreAway:
-        raise  # A sample without the files that were slow to come would pass for a fair one.
+        raise  # Leaving out the files that could not be fetched would bias the sample.
     except InputError as error:
         reason = str(error).removeprefix(f"{file.name}: ")
         return Reading(failures=[Failure(name=file.name, reason=reason)])

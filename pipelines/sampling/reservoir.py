@@ -9,8 +9,10 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
-"""Steps of this length give each item a uniform number, and neighbours unlike ones. So a sample
-is spread evenly over its stream, which may be sorted."""
+"""Multiples of the golden ratio, modulo 1, serve as the items' random numbers.
+
+They are evenly spread, so the sample is too, even if the stream is sorted.
+"""
 
 
 class Reservoir(Generic[T]):
@@ -38,7 +40,8 @@ class Reservoir(Generic[T]):
         """In the stream's order, each with its chance. Weights over chances add up to the whole."""
         left, rest, each = len(self._held), self._in_all, 0.0
         if left < self._count:
-            # The largest stand for themselves alone, and the others share the rest equally.
+            # The largest items are certain to be drawn. The others share the remaining weight
+            # equally.
             for weight in sorted((entry[2] for entry in self._held), reverse=True):
                 if weight < (each := rest / left):
                     break

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from purify.pipelines.core.money import in_dollars
 from purify.pipelines.options.llm import DEFAULT_BUDGET, USED_SHARE, LlmSettings
 
-# Only a run can tell these.
+# Guesses, since only a run can measure these.
 _SECONDS_A_REQUEST, _REPLY_TOKENS_A_SECOND = 1.0, 60
 
 

@@ -21,7 +21,7 @@ class Count(NamedTuple):
 
 
 WARNING = "warning"
-"""The label of the counts that are said even where no summary is."""
+"""The label of the counts that are reported even when no summary is printed."""
 UNREAD = "unread"
 COUNTS = (
     Count(

@@ -63,7 +63,7 @@ class Expansion:
         """Returns whether the stream looks like a bomb so far."""
         ratio, consumed = self._limits.expansion, self._consumed()
         if consumed != self._credited:
-            # Credit is capped, or a bomb could hide behind gigabytes of honest data.
+            # Cap the unused allowance, or a bomb could hide behind gigabytes of ordinary data.
             self._debt = max(self._debt - ratio * (consumed - self._credited), -ratio * _CHUNK)
             self._credited, self._since_reading = consumed, 0
         self._debt += size

@@ -19,7 +19,7 @@ from purify.pipelines.options.model import Options
 @click.argument("some_id", metavar="ID")
 @click.option("--wait", is_flag=True, help="Follow the work to its end.")
 @click.option("--fresh", is_flag=True, help="Start from the default settings, not the last ones.")
-# Left as they were given, since only with the earlier job's do they make a whole.
+# These are not checked here, since they are complete only when merged with the last job's.
 @with_flags(flags_of(Options))
 @click.option(
     "--budget", type=read_budget, metavar="USD|none", help="For the new run; it pauses there."

@@ -66,7 +66,7 @@ def command(service: "Service", host: str, port: int, **flags: Any) -> None:
         port=port,
         http=stall_guard(service.settings.stall_seconds),
         log_config=None,
-        access_log=False,  # It would show download tokens.
+        access_log=False,  # The access log would show download tokens.
         timeout_keep_alive=75,
         timeout_graceful_shutdown=30,
     )

@@ -107,7 +107,7 @@ def command(
         work=Work(settings=settings, options=plan.options, report=bool(report), diff=diff),
         judge=judge,
         watcher=progress,
-        # With one, a document that kills its process would end the run.
+        # With one job there is no worker process, so a document that crashes would end the run.
         jobs=jobs or max(_cores(), 2),
         drop_repeated=options.drop_repeated,
         sync=sync,

@@ -64,7 +64,7 @@ class Nplt:
         while left:
             if not (data := file.read(min(left, frames.MOST_PAYLOAD))):
                 raise InputError(f"{file.name}: it shrank while it was being sent")
-            self.check()  # A refusal comes early, and spares the rest.
+            self.check()  # Stop sending as soon as the server has refused the file.
             self.send(Kind.FILE_DATA, data)
             left -= len(data)
         if not (stored := _STORED.fullmatch(self.expect(Kind.CHAT_TEXT).text())):

@@ -22,7 +22,7 @@ from purify.pipelines.streams.page_encoding import decode_page
 
 Text = str | bytes | bytearray | os.PathLike[str] | Mapping[str, Any]
 _WHOLE = str, bytes, bytearray
-_RECORD = dict, Mapping  # Asking about an abstract class is slow.
+_RECORD = dict, Mapping  # `dict` comes first, since `isinstance` with an ABC is slow.
 
 
 def check_formats(options: CorpusOptions) -> None:
@@ -36,7 +36,7 @@ def check_formats(options: CorpusOptions) -> None:
 
 
 def size_of(source: object) -> int:
-    """Roughly, and without reading it. Raises TypeError for what is no source."""
+    """The source's rough size, without reading it. Raises TypeError for an unsupported type."""
     if isinstance(source, _WHOLE):
         return len(source)
     if not isinstance(source, _RECORD):
@@ -76,7 +76,7 @@ def _document(
 ) -> Document:
     document = as_document(text, options, name=name, html=html, url=url)
     if document.markup and document.markup.metadata:
-        document.markup.metadata["source"] = None  # Its name is no file's.
+        document.markup.metadata["source"] = None  # A string came from no file.
     return document
 
 

@@ -32,7 +32,7 @@ class _Answer(NamedTuple):
 
 
 class Stream:
-    """Give it texts by `add` and `flush`. While it names `awaited` batches, wait for one."""
+    """Feed it texts with `add` and `flush`. While `awaited` lists batches, wait for one of them."""
 
     def __init__(self, options: Options, settings: JudgeSettings, *, many: bool) -> None:
         self._options = corpus_options(options)

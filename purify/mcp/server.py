@@ -134,7 +134,8 @@ class Tools:
     ) -> ToolReply:
         body = {"arguments": arguments, "approved": approved}
         work = partial(self._purify if name == Purify.name else self._remote, name, body)
-        # A result that waits to be fetched is not that of a file which has changed since.
+        # The file's time is part of the key, so that a result for its earlier content is not
+        # reused.
         source = local.find(self._folders, str(arguments.get("file_path", "")))
         key = json.dumps([name, body, source and source.stat().st_mtime_ns], sort_keys=True)
         return await self._calls.answer(key, work, context.session.report_progress)

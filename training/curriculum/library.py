@@ -27,7 +27,7 @@ class Original:
     text: Lines
     html: Lines
     prose: str
-    """Its content."""
+    """The page's content, as plain text."""
 
 
 class Library:

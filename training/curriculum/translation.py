@@ -37,7 +37,7 @@ class Translator:
         return found, title
 
     def with_story(self, lines: Lines, language: Language) -> tuple[Lines, str]:
-        """A real story in the page's furniture, whose prose is from other stories."""
+        """The page with a real story as its content, and other stories' words in its clutter."""
         translated, _ = self.translated(lines, "", language)
         headline, *story = self.random.choice(language.stories)
         paragraphs, own = self._paragraphs(story), content_of(lines)

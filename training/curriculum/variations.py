@@ -30,7 +30,7 @@ def with_gaps(lines: Lines, random: Random) -> Lines:
 
 
 def shortened(lines: Lines, random: Random) -> Lines:
-    """With briefer content. It is that which comments, teasers and notices outweigh."""
+    """The page with less content, since short articles are the ones that clutter outweighs."""
     own = content_of(lines)
     sizes = list(accumulate(len(lines[n].text.encode(errors="replace")) for n in own))
     if len(own) < 4:

@@ -27,7 +27,7 @@ from training.documents.material import CONTENT, JUNK, Bodies, Labelled, labelle
 from training.forests import fit_forest, save_forest
 
 _MOST_ROWS = 40
-"""Of a text's junk, and of its content. More would only repeat them."""
+"""The most junk rows, and content rows, taken from one text. More would only repeat them."""
 _FORGOTTEN = 0.15
 """The share of the phrases left out for half the texts, as real notices have words of their own."""
 _OF_PRINT = ("pdf", "paper", "slides", "statute")
@@ -41,7 +41,7 @@ class Task(NamedTuple):
     made_up: dict[Maker, int]
     is_print: bool
     rising: str
-    """The signs that can only speak against a line."""
+    """The signs that may only raise the odds of junk. Those in `falling` may only lower them."""
     falling: str
     others: tuple[Maker, ...] = ()
     """Texts whose junk is of another sort, and whose content must stay all the same."""

@@ -36,7 +36,7 @@ def _pages(lines: list[str], size: int, random: Random) -> Iterator[list[str]]:
     """Some are short, as where a figure stands or a chapter ends."""
     page: list[str] = []
     room, neatness = size, random.choice([0, 0, 0.5, 0.8])
-    waits = False  # For the end of a paragraph, as a typesetter does where it is near.
+    waits = False  # Whether to break the page at the paragraph's end, as typesetters do.
     for line in lines:
         page.append(line)
         if (room := room - max(len(line.encode()), 30)) < 0 and (

@@ -99,12 +99,12 @@ class _Dropout:
         # A page can be judged by its shape, but a short text has little else than its words.
         strengths = np.minimum(1, 0.15 + np.array([len(one.places) for one in windows]) / 60)
         wordless = self.random.random(len(windows)) < self.schedule.wordless * strengths
-        # A different share each time, so that whole text is among what the network has met.
+        # Vary the share of words dropped, so that the network also sees text with all its words.
         shares = self.random.uniform(0, 2 * self.schedule.word_dropout * strengths).tolist()
 
         def lookup(window: int, buckets: Ints, of_markup: bool) -> Ints:
             share = shares[window] / 2 if of_markup else max(shares[window], wordless[window])
-            # A word goes from the whole window, or its other uses would give the page away.
+            # Drop a word from the whole window, or its other uses would let the page be recognised.
             rows = self.row_of.take(buckets)
             rows *= self._cut(self.draws, (1 << 16,)).take(rows) >= share
             return rows

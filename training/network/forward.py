@@ -38,7 +38,7 @@ class Pass:
         state = self._round(0, self._lines(), batch.windows)
         self.values["exit"] = state
         self.early: Floats = state @ weights[EXIT]
-        # One word goes at a chance of 0.88, ten at 0.96 and fifty at 0.99.
+        # A line of one word exits early at a junk chance of 0.88, of ten at 0.96, of fifty at 0.99.
         self.passed: Ints = np.flatnonzero(self.early < 1.5 + 0.7 * np.log1p(batch.words))
         """The rows that went on past the early exit."""
         self.odds = self.early.copy()

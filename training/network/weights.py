@@ -50,7 +50,7 @@ def untrained(words: int, random: np.random.Generator) -> Weights:
         if name.startswith("round") and name.endswith(".out"):
             scale *= 0.3
         weights[name] = random.normal(0, 0.01 if name == "embeddings" else scale, shape)
-        if name.endswith(".gate.bias"):  # Memories of 2 to 150 lines.
+        if name.endswith(".gate.bias"):  # Gates start by remembering 2 to 150 lines.
             weights[name] = np.tile(np.linspace(0, 5, shape[0] // 2), 2)
     weights["embeddings"][0] = 0
     return {name: array.astype(np.float32) for name, array in weights.items()}

@@ -45,7 +45,7 @@ def junk_shares(lines: Sequence[str], reference: str) -> Floats:
         if not kept[match.line] and taken[match.start : match.end].mean() < 0.5:
             kept[match.line] = match.size / len(spelled[match.line])
             taken[match.start : match.end] = True
-    # A short line that is a line of the reference, and the only one left to be it.
+    # Also accept a short line that equals a line of the reference, if no other line could be it.
     own_lines = set(map(spell, reference.split("\n")))
     copies = Counter(spelled)
     for match in matches:

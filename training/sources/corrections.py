@@ -69,7 +69,7 @@ def with_the_rest(page: Document, junk: Floats, label: float) -> Floats:
         if page.markup.linked[n] < 0.3 * len(line)
     ]
     prose = [n for n in omitted if len(words(page.lines[n])) >= _PROSE_WORDS]
-    if len(prose) >= 3:  # One or two are more often an appeal or a credit.
+    if len(prose) >= 3:  # One or two omitted lines are more often an appeal or a credit.
         junk = junk.copy()
         junk[omitted], junk[prose] = np.nan, label
     return junk

@@ -132,7 +132,7 @@ class Context:
         llm = self._lease.llm
         if (budget := prices.cap(llm)) is None:
             return None
-        # No vocabulary makes more than a token of a byte.
+        # A byte is never more than one token, so the size in bytes bounds the tokens.
         most = len(json.dumps(prompt, ensure_ascii=False).encode()) + _TEMPLATE_TOKENS
         affordable = prices.affordable_reply(llm, most, budget - (self._lease.dollars or 0))
         if affordable < _SHORTEST_CAP:

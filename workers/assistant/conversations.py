@@ -49,7 +49,7 @@ def llm_of(service: Service, conversation: Conversation) -> LlmSettings:
     allowed = models(service)
     name = conversation.model if conversation.model in allowed else next(iter(allowed), None)
     llm = service.settings.llm
-    # --price is that of --model, if there is one.
+    # --price applies to --model, and not to the other models that a conversation may use.
     price = llm.price if llm.model in (name, None) else None
     return dataclasses.replace(llm, model=name, price=price, batch=False)
 

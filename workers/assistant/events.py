@@ -21,11 +21,11 @@ class EntryPoint:
 
     client: ClientKind = "web"
     transports: Mapping[str, int] = field(default_factory=dict)
-    """The ports of those that are running, beside HTTP."""
+    """The ports of NPLT and RDT, if they are running."""
     channel: Transport = "http"
     """What the conversation itself travels by."""
     is_local: bool = True
-    """It does so in the clear within this machine, so RDT would give nothing away."""
+    """The conversation is unencrypted and within this machine, so RDT would expose nothing more."""
 
 
 class Start(View):

@@ -57,7 +57,7 @@ class ConversationLease:
                 raise Busy("the assistant is still answering in this conversation")
             if approval_id and str(approval_id) != (row.pending or {}).get("id"):
                 raise Conflict("that question has been answered, or was never asked")
-            if row.turn:  # Its process died.
+            if row.turn:  # The last turn's process died before it ended.
                 self.record(events.INTERRUPTED)
             self.asked = row.pending
             """What waited for approval when this turn began."""
@@ -75,7 +75,7 @@ class ConversationLease:
         self._events.append(event.model_dump(mode="json"))
 
     def pay(self, usage: Usage) -> None:
-        """For a request of the turn's own."""
+        """Count the cost of a request that the turn itself made."""
         self.spend(usage.dollars)
         self._uncounted.append(usage)
 

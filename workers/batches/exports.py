@@ -69,7 +69,7 @@ def _name(batch: Batch) -> str:
 
 
 def _done(service: Service, batch: Batch, named: Mapping[str, Job]) -> dict[str, Job]:
-    """An export that lacked the files at work, or paused, would pass for the whole."""
+    """The jobs that are done. Refuses an unfinished batch, whose export would look complete."""
     if going := Counter(job.status for job in named.values() if job.status in UNFINISHED):
         files = ", ".join(f"{count:,} {status}" for status, count in going.items())
         raise Conflict(f"the batch has not ended (files: {files}): let it finish, or cancel it")

@@ -46,7 +46,7 @@ def retry(service: Service, caller: Caller, batch_id: UUID) -> None:
 
 
 def resume(service: Service, caller: Caller, batch_id: UUID, budget: float | None) -> None:
-    """A file that was run again alone has a budget of its own, and gets the new one too."""
+    """Resume the paused jobs. A new budget also applies to files that were run again alone."""
     with service.transaction() as session:
         owned(session, Batch, caller, batch_id)
         jobs = latest_jobs(batch_id, _UNFINISHED).with_only_columns(Job.group_id, Job.id)
@@ -110,5 +110,5 @@ def _keep_files(session: Session, caller: Caller, batch_id: UUID) -> Sequence[UU
 
 def _cancel(service: Service, caller: Caller, job_ids: Sequence[UUID]) -> None:
     for job_id in job_ids:
-        with suppress(Conflict, NotFound):  # It has moved on by itself.
+        with suppress(Conflict, NotFound):  # The job has ended or been deleted meanwhile.
             lifecycle.cancel(service, caller, job_id)

@@ -27,7 +27,7 @@ def start_after_last(session: Session, ended: Job) -> None:
     if not (ended.output_url and ended.file_id and (batch_id := ended.file.batch_id)):
         return
     going = select(Job.id).where(Job.owner == ended.owner, Job.finished_at.is_(None))
-    # The first finds one at once, however large the batch. The second also finds a lone rerun.
+    # Look for an unfinished job: first by the quick index, then among files run again alone.
     ways = ((Job.batch_id == batch_id) & Job.file_id.is_not(None), in_batch(batch_id))
     if any(session.scalar(going.where(way).limit(1)) for way in ways):
         return

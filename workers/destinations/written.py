@@ -66,7 +66,7 @@ def note(
     input_stamp: str | None,
     input_digest: str | None = None,
 ) -> None:
-    """The job's output now has this stamp. It `is_final` unless a failure might not recur."""
+    """Record that the job's output has this stamp. `is_final` is false if a retry might help."""
     was = session.get(WrittenOutput, (job.owner, job.output_url))
     values = {
         "stamp": stamp,
@@ -116,7 +116,7 @@ def is_overtaken(session: Session, job: Job) -> bool:
 
 
 def _change(was: WrittenOutput | None, stamp: str | None, job: Job) -> Change:
-    """Since before the batch, whose manifest is written anew after a retry or a rerun."""
+    """How the output differs from before the batch began, over all of its retries and reruns."""
     before = was.stamp if was else None
     so_far: Change = "unchanged"
     if was and was.change != "stale" and (was.batch_id == job.file.batch_id or not was.listed):

@@ -128,7 +128,8 @@ def look(service: Service, secret: str, revision: int | None = None) -> Opened:
             stored = _stored(file, job, name)
             has_changed = stored.sha256 != token.sha256
             if has_changed:
-                # For good, as an undo brings the first bytes back after others were served.
+                # Mark the token for good: after an undo the bytes match again, but others were
+                # served.
                 session.execute(update(Token).where(Token.id == token.id).values(sha256=None))
             return Opened(stored, has_changed, token.id if token.single_use else None)
     assert job
@@ -165,11 +166,11 @@ def _done_job(session: Session, caller: Caller, file: File, job_id: UUID | None)
     job = owned(session, Job, caller, job_id) if job_id else lifecycle.latest(session, file.id)
     if job is None or job.file_id != file.id:
         raise NotFound(f"the file has no such job: {job_id}")
-    # A retry that goes wrong leaves the output from before, but not the rows to correct it by.
+    # A failed retry leaves the earlier output, which is served unless it needs corrections.
     if job.status != "done" and not (
         job.outputs and job.finished_at and not corrections.any_in(session, file.id)
     ):
-        # An older job's output would pass for that of the newer criteria.
+        # Do not serve an older job's output unasked: it would pass for that of the new settings.
         reason = f" ({job.error})" if job.error else ""
         if earlier := session.scalar(
             select(earlier_job()).select_from(Job).where(Job.id == job.id)

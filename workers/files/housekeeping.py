@@ -69,7 +69,7 @@ def _delete_empty_batches(service: Service) -> None:
 
 
 def _delete_unused_budgets(service: Service) -> None:
-    """No foreign key can do this: a budget is a job's, a batch's, a rerun's or a day's."""
+    """A budget may belong to a job, a batch, a rerun or a day, so no foreign key deletes it."""
 
     def is_unused(budget_id: InstrumentedAttribute[UUID]) -> ColumnElement[bool]:
         todays_samples = budget_id.between(*spending.todays_sample_budgets())
@@ -87,7 +87,7 @@ def _empty_trash(service: Service) -> None:
     with service.transaction() as session:
         rows = session.execute(due.order_by(Trash.after).limit(10_000)).all()
     for folder, after in rows:
-        # If it has been listed again meanwhile, more may have been written to it.
+        # Keep the row if it was listed again meanwhile, since more may have been written there.
         same = (Trash.folder == folder, Trash.after == after)
         try:
             service.store.delete_folder(folder)

@@ -49,7 +49,7 @@ class Trial:
     problems: list[str] = field(default_factory=list)
     paid: Usage = field(default_factory=Usage)
     share_read: float = 1.0
-    """Of all the documents. The figures below are scaled up from it."""
+    """The share of all documents that was read. The figures below are scaled up by it."""
     estimate: RunEstimate = field(default_factory=RunEstimate)
     seconds: float = 0
     budget: float | None = None
@@ -77,7 +77,7 @@ def from_sample(
     if not by_file:
         raise Refusal(trial.problems[0] if trial.problems else "the sample holds no text")
 
-    # The files that stand for the most are shown, since a run is mostly like them.
+    # Show the files that represent most of the corpus, since the run will be most like them.
     largest = sorted(by_file, key=lambda file: -sample.chances[file])[:_TRIED_DOCUMENTS]
     picked, each_gives = [by_file[file] for file in largest], -(-_TRIED_DOCUMENTS // len(largest))
     chosen = [_opening(document) for each in picked for document in spread(each, each_gives)]
@@ -122,7 +122,7 @@ def _price(
 
 
 def _filled(chosen: list[Document], others: Sequence[Document]) -> list[Document]:
-    """With more short documents, as the bill of a nearly empty request tells little of a run's."""
+    """Add short documents, since the bill for a nearly empty request says little about a run's."""
     filled, room = list(chosen), _TELLING_CHARACTERS - sum(len(each.text) for each in chosen)
     for document in others:
         if (room := room - len(document.text)) < 0:

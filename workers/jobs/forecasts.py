@@ -30,7 +30,7 @@ class Forecast:
 
 
 def note_pause(lease: Lease, left: Estimate, reservation: float) -> None:
-    """`left` is for the lease's part, whose dearest request needs `reservation` set aside."""
+    """Record what a paused part has `left` to ask, and the `reservation` of its dearest request."""
     notes = lease.step.notes
     before = notes.get("credited", 0)
     answered = (left.stored - left.repeated) / max(left.windows - left.repeated, 1)

@@ -59,7 +59,7 @@ def start(
 ) -> Job:
     """`output_url` is for a caller that has named all the outputs of a batch."""
     if file in session and (last := latest(session, file.id)):
-        if file.source_url and not file.sha256:  # It is read from there again.
+        if file.source_url and not file.sha256:  # The file will be read from its source again.
             allowed.check_source(service.settings, file.owner, file.source_url)
         request = _placed_like(last, request)
         names = (each.corpus_options() for each in (JobRequest(**last.request), request))
@@ -138,7 +138,7 @@ def inherited(job: Job, changes: JobRequest) -> JobRequest:
             given["judge"] = "local"
     kept = was.with_criteria(given.get("criteria", was.criteria)).model_dump()
     if was.only_criteria and given.get("only_criteria") is False and was.judge == "rules":
-        kept["judge"] = None  # The general rule needs one.
+        kept["judge"] = None  # The general rule needs a real judge.
     if given.get("judge") and kept["judge"]:
         for name in {*JUDGES[kept["judge"]].takes} - {*JUDGES[given["judge"]].takes}:
             del kept[name]
@@ -155,7 +155,7 @@ def latest_with_output(session: Session, file_id: UUID) -> Job | None:
 
 
 def start_parts(service: Service, session: Session, job: Job) -> None:
-    """Let out the held parts, or first the step that finds the repeated lines."""
+    """Release the job's parts. With `drop_repeated`, they first wait for a counting step."""
     if job.planned and job.request.get("drop_repeated"):
         steps.add(session, job, "count")
     steps.release(service, session, job, "part")

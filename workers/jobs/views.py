@@ -259,11 +259,11 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
     costs = spent(session, select(Job.id).where(in_batch(batch.id)))
     status, manifest = _batch_status(statuses, missing), manifests.of_batch(session, batch.id)
     if status in UNFINISHED:
-        manifest = None  # It is that of an earlier run.
+        manifest = None  # The manifest is from an earlier run.
     elif manifest and manifest.status != "done":
         status = "incomplete" if manifest.finished_at else "running"
     elif manifest and not jobs:
-        status, progress = "done", 1  # Nothing had changed.
+        status, progress = "done", 1  # No file had changed, so none needed a job.
     return BatchView(
         manifest=manifest.output_url if manifest and manifest.status == "done" else None,
         changes=manifest.counts if manifest else {},

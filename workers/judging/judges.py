@@ -42,12 +42,12 @@ class Judges:
         self._computing = threading.Lock()
 
     def clean(self, lease: Lease, pieces: list[Piece]) -> list[list[CleanedPiece]]:
-        """A piece comes back in shares if one of its documents raised, and so failed alone."""
+        """The results for each piece: several if it was split to isolate a failing document."""
         if not lease.request.calls_model:
             settings = self.settings(lease)
             judge = self.with_repeated(make_judge(settings), lease)
-            # Threads would gain nothing here, and each would hold its own arrays. But nobody is
-            # to wait for a caller's patterns, which may be slow.
+            # Parts take turns, since threads would gain nothing and use more memory. A caller's
+            # patterns may be slow, so those run without the lock and hold nobody up.
             with nullcontext() if settings.keep or settings.drop else self._computing:
                 return _clean(pieces, judge, lease)
         # A cancelled job stops spending.

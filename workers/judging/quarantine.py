@@ -25,7 +25,7 @@ Cleaned = list[tuple[int, CleanedPiece]]
 
 
 class Trail:
-    """Where a suspect step has died, by names that the step gives to the places it goes."""
+    """Records which group of documents a suspect step is working on, and where it has died."""
 
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
@@ -63,11 +63,12 @@ class Quarantine:
         group = list(enumerate(part))
         deaths = self._trail.deaths.get("all", 0)
         if not deaths:
-            # Most suspects were only there when their worker was killed, and must not hold it long.
+            # Most suspects did not cause their worker's death, so first try the whole part once
+            # more.
             return self._try(group, "all")
         cleaned = self._split(group, "part")
         if not self._set_aside and deaths < _DEATHS_OF_ONE_DOCUMENT:
-            # It was innocent. Judged whole, it gets the very verdicts of an undisturbed run.
+            # No document was at fault. Judge the part whole, to get the verdicts of a normal run.
             cleaned = self._try(group, "all")
         self._trail.go(None)
         return cleaned

@@ -152,7 +152,7 @@ def _owned(session: Session, caller: Caller, sha256: str) -> Student:
 
 
 def _other_names(session: Session, student: Student) -> set[str | None]:
-    """Nobody takes one before the commit."""
+    """The names of the owner's other students. They are locked until the commit."""
     _lock(session, _NAME_LOCKS, student.owner)
     others = (Student.owner == student.owner, Student.sha256 != student.sha256)
     return set(session.scalars(select(Student.name).where(*others)))

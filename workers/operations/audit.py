@@ -130,7 +130,7 @@ class Audit:
 
 
 def _folders_of(job: Job) -> Iterator[str]:
-    """Not the job's whole folder: what an interrupted step left there belongs to nobody."""
+    """The folders that a job owns. Anything else under its folder is an orphan."""
     yield layout.job_folder(job.id) if job.outdated else layout.folder_of(layout.part(job.id, 0))
     yield layout.folder_of(layout.line_counts(job.id))
     yield from (stored["key"] for stored in job.outputs.values())

@@ -79,7 +79,10 @@ def pgvector(service: Service) -> Finding:
 
 
 def pgvector_finding(library: str, installed: str | None, *, may_create: bool) -> Finding:
-    """Fixes come with the server's `library`, and types with what the database has `installed`."""
+    """`library` is the version on the server, which has the bug fixes.
+
+    `installed` is the version of the extension in this database, which has the types.
+    """
 
     def numbers(version: str) -> list[int]:
         return list(map(int, re.findall(r"\d+", version)))
@@ -180,7 +183,7 @@ def api() -> Finding:
     if (status := http_status(f"{url}/healthz")) != 200:
         answer = f"answers {status}" if status else "does not answer"
         return Finding("FAIL", f"{url} {answer}", "Start `purify up` or `purify api`; see its log.")
-    # The kept key is for the kept address alone.
+    # The key in service.json is sent only to the address in service.json.
     key = os.environ.get("PURIFY_API_KEY") or (url == kept.get("url") and kept.get("api_key"))
     if key and http_status(f"{url}/api/jobs", key) == 401:
         return Finding("FAIL", f"{url} refuses the key", "Make one with `purify keys create`.")

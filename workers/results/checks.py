@@ -15,7 +15,7 @@ _KEY = ("job_id", "part", "piece", "row")
 
 
 def mark(session: Session, job: Job, result: DocumentResult, checked: bool) -> None:
-    """Taking a mark away takes it from the file's other runs too, or the next would inherit it."""
+    """Check or uncheck a document. Unchecking covers all runs, or the next would inherit it."""
     if not checked:
         same = _checked_in_file(job).where(
             DocumentResult.name == result.name, DocumentResult.row == result.row
@@ -28,10 +28,7 @@ def mark(session: Session, job: Job, result: DocumentResult, checked: bool) -> N
 
 
 def inherit(session: Session, job: Job) -> None:
-    """Mark each document that comes out as it did in a run where it was checked.
-
-    Nobody has seen any other verdict.
-    """
+    """Carry checks over from earlier runs, for the documents whose deletions are the same."""
     earlier = _checked_in_file(job).where(Job.id != job.id)
     if not session.scalar(select(earlier.exists())):
         return
@@ -55,7 +52,7 @@ def _checked_in_file(job: Job) -> Select[DocumentResult]:
 
 
 def _deleted(result: DocumentResult, marks: Marks) -> set[int]:
-    """Without the blank lines that go by rule, which follow from the rest."""
+    """The deleted lines after corrections, less the blank ones, which follow from the rest."""
     ranges = (range(first, last + 1) for first, last, by in result.deleted if by != BLANK)
     judged = {number for numbers in ranges for number in numbers if number not in marks}
     return judged | {number for number, mark in marks.items() if not mark.keep}

@@ -30,7 +30,7 @@ MOST_LINES = 100_000
 HAS_LABELS = exists().where(Checked.job_id == Job.id) | exists().where(
     Correction.file_id == Job.file_id
 )
-"""Of a job: one of its documents is checked, or its file has a correction."""
+"""Matches a job that has a checked document, or whose file has a correction."""
 _PAUSE = timedelta(seconds=3)
 _Number = Annotated[int, Field(ge=1, lt=2**53)]
 Ranges = list[tuple[_Number, _Number]]
@@ -98,7 +98,7 @@ def apply(
         for number, keep in wishes.items()
         if keep is not None and number in section.numbers
     }
-    # Marks that were made in another job take this one's numbers, so that none is overwritten.
+    # Renumber the corrections made in another job to this job's lines, so that none is lost.
     first = before[0]
     moved = {here: there for here, there in first.placed.items() if here != there}
     new |= {here: first.marks[there] for here, there in moved.items() if here not in wishes}

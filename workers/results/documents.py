@@ -84,7 +84,10 @@ class StoredPart:
         return starmap(self._open, enumerate(pieces.read_all(self._store, self._key)))
 
     def _open(self, number: int, stored: bytes) -> tuple[OpenPiece, list[Judged]]:
-        """The job's rows say which records are documents, and no rule of today."""
+        """Open a piece.
+
+        The job's stored results say which records are documents, not today's rules.
+        """
         waiting, found = self._results[number].copy(), []
 
         def read(rows: Rows, index: int) -> Record | None:

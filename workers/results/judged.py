@@ -66,8 +66,8 @@ class Judged:
         placed = {n: n for n in own if marks[n].fingerprint == fingerprint(self.line(n))}
         if len(placed) == len(marks) or not self.document.is_converted:
             return placed
-        # Marks are the file's, and another of its jobs may have read the page into other lines.
-        # They follow their text, unless only some of its copies were marked.
+        # Corrections belong to the file, and another job may have numbered the page differently. So
+        # match them by their line's text, unless only some copies of that text were corrected.
         here, there = defaultdict(list), defaultdict(list)
         for number in numbers:
             here[fingerprint(self.line(number))].append(number)
@@ -95,7 +95,7 @@ class Judged:
         verdict = Verdict({number - offset: by for number, by in named.items()}, pinned)
         deleted = {n + offset: by for n, by in merge(self.document, verdict).deleted.items()}
         if offset:
-            # A blank line that opens a section may have gone for following one in the last.
+            # A section's opening blank line may have gone because the section before ended in one.
             opening = next((number for number in self.numbers if number not in deleted), 0)
             if named.get(opening) == BLANK:
                 deleted[opening] = BLANK
@@ -112,7 +112,7 @@ class Judged:
     def purified(self) -> Purified:
         offset = self.first_line - 1
         deleted = {number - offset: by for number, by in self.deleted.items()}
-        # What is shown is what is written: no blank line is to go at a seam on top of these.
+        # Mark all other lines as kept, so that no further blank line is dropped between sections.
         everything = range(1, len(self.numbers) + 1) if self.document.section else ()
         verdict = Verdict(
             deleted,

@@ -57,7 +57,7 @@ def name_of(session: Session, job: Job, variant: str, revision: int) -> str | No
 
 
 def hurry(service: Service, job: Job, revision: int) -> NoReturn:
-    """Someone is waiting. Raises NotReady, or else why waiting is of no use."""
+    """Start the rebuild now. Raises NotReady, or the error that makes waiting useless."""
     with service.transaction() as session:
         locked = lock_job(session, job.id)
         if locked is None:
@@ -66,7 +66,7 @@ def hurry(service: Service, job: Job, revision: int) -> NoReturn:
             raise Conflict("the job changed while its corrections were applied: ask again")
         if locked.rebuilt.get("revision", -1) >= revision:
             raise NotReady(revision, 0)
-        # It is told once, and the next request tries again.
+        # Report a failed rebuild once. The next request tries again.
         if error := locked.rebuilt.get("error"):
             locked.rebuilt = locked.rebuilt | {"error": None}
         else:
@@ -99,5 +99,5 @@ def _of(job: Job) -> tuple[ColumnElement[bool], ...]:
 
 
 def _waiting_step(job: Job) -> Update:
-    """One that is waiting out a fault keeps its time."""
+    """An update of the job's waiting step, unless that is backing off after an error."""
     return update(Step).where(*_of(job), Step.lease.is_(None), Step.errors == 0)

@@ -112,7 +112,7 @@ def _place(judged: Judged) -> tuple[int, int, int]:
 
 
 def _sample(service: Service, job: Job) -> Iterator[Judged]:
-    """The starts of parts from all over the file; of a small file, everything."""
+    """Documents from the starts of parts all over the file, or all of a small file."""
     chosen = spread(range(job.parts_planned if job.is_stored else 0), _SAMPLED_PARTS)
     for part in chosen:
         room = _SAMPLED_CHARS // len(chosen)

@@ -82,7 +82,7 @@ def _discard_writes(lease: Lease) -> None:
     output = layout.output_folder(job_id, step.lease)
     cleaned = layout.cleaned(job_id, step.number, step.lease)
     with lease.service.transaction() as session:
-        # A commit whose answer was lost has ended the lease too, and what it wrote is in use.
+        # The commit may have succeeded though its answer was lost, so check what is in use first.
         if (job := lock_job(session, job_id)) is None:
             trash.add(session, [layout.job_folder(job_id), layout.upload_folder(lease.job.file_id)])
         elif step.kind in ("merge", "rebuild"):
@@ -131,7 +131,7 @@ def _handle(lease: Lease, error: Exception) -> str:
 
 
 def _has_had_a_model(lease: Lease) -> bool:
-    """Until one has answered, the likelier cause is a wrong address, which should fail early."""
+    """Whether any model has ever answered. If none has, a wrong address is likely: fail early."""
     with lease.service.transaction() as session:
         return spent_in_all(session).completion_tokens > 0
 

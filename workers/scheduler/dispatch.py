@@ -18,8 +18,8 @@ from purify.workers.scheduler.lanes import LANES
 
 _RECOUNT_SECONDS = 1
 
-# The slots are shared among the owners at work and one more, who may come at any moment.
-# Two commits at once may both fill the same room: a worker guards its own slots.
+# The slots are divided by the active owners plus one, which leaves room for a newcomer. Two commits
+# at once may overfill a share. That is harmless, as each worker limits its own slots.
 _SEND = text("""
     UPDATE steps SET sent_at = now()
     WHERE id = ANY(ARRAY(
@@ -67,7 +67,10 @@ class Dispatcher:
         return count
 
     def choose(self, session: Session, some: Iterable[str]) -> list[wakeups.Wakeup]:
-        """Last in a transaction: it locks steps of other jobs, and so must wait for no lock."""
+        """Call this last in a transaction.
+
+        It locks other jobs' steps, so any later wait for a lock could deadlock.
+        """
         session.flush()
         slots = [lane.slots * self.workers(lane.queue) for lane in LANES.values()]
         values = {"lanes": list(LANES), "slots": slots}

@@ -1,4 +1,7 @@
-"""Which steps a worker runs side by side: so many of a lane, or a suspect alone in its lane."""
+"""Limits the steps that a worker runs at once in each lane.
+
+A suspect, which is a step that may have killed a worker, runs alone in its lane.
+"""
 
 import threading
 from collections import Counter

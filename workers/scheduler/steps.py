@@ -71,7 +71,10 @@ def _is_counting(session: Session, job: Job) -> bool:
 
 
 def _width(service: Service, job: Job, kind: StepKind) -> int:
-    """Less than an owner's share. An LLM's parts mostly wait, so many keep its requests coming."""
+    """How many of a job's steps may be out at once.
+
+    An LLM's parts mostly wait, so they get more.
+    """
     lane = _lane(job, kind)
     return service.dispatcher.workers(lane.queue) * {INDEX: 1, MODEL: 12}.get(lane, 3)
 

@@ -75,9 +75,10 @@ def clear_expired(session: Session) -> None:
 
 
 def _forget_lost(service: Service, session: Session) -> None:
-    """If fewer messages than steps are waiting, some were lost: the oldest, as Redis is in order.
+    """Mark as unsent the steps whose messages Redis has lost.
 
-    Sending again by age alone would fill a slow queue with copies.
+    If it holds fewer messages than were sent, the oldest are the lost ones, since it keeps their
+    order. Sending again by age alone would fill a slow queue with copies.
     """
     is_old = Step.sent_at < func.now() - timedelta(seconds=service.settings.lease_seconds / 4)
     waiting = select(Step.queue, func.count()).where(*_IN_REDIS).group_by(Step.queue)

@@ -45,7 +45,7 @@ class Worker:
 
     def serve(self) -> None:
         """Until SIGTERM or SIGINT, and then until the steps in hand are finished."""
-        # At the default 5 ms, a thread that computes delays every round trip of the others.
+        # With Python's default of 5 ms, a computing thread delays every query of the other threads.
         sys.setswitchinterval(0.001)
         app = self.service.celery
 
@@ -81,7 +81,7 @@ class Worker:
         try:
             keep_sweeping(self.service, self._stop)
         except SettingsError as error:
-            # It can take no step any more, and would only swallow the messages of those who can.
+            # The schema has changed, so this worker would only take messages that it cannot act on.
             log.error("this worker stops: %s", error)
             self._outdated = error
             os.kill(os.getpid(), signal.SIGTERM)

@@ -38,7 +38,7 @@ class Account:
         """Make `path`, and all in it, this account's."""
         if not self.launcher or path.stat().st_uid == self.uid:
             return
-        # The top goes last, since it is the sign that all is done.
+        # Change the top folder last, since its owner shows that the whole change is done.
         for entry in [*path.rglob("*"), path]:
             os.chown(entry, self.uid, self.gid, follow_symlinks=False)
 
@@ -94,7 +94,7 @@ def _public_copy(prefix: Path) -> Path:
 
 
 def _relocate(program: Path, old: bytes, new: bytes) -> None:
-    """The install wrote its path into the program, for the time zones, with room to spare."""
+    """Replace the install path that conda wrote into the program. It is padded with NULs."""
 
     def rewritten(found: re.Match[bytes]) -> bytes:
         return found[0].rstrip(b"\0").replace(old, new).ljust(len(found[0]), b"\0")

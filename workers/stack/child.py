@@ -13,8 +13,8 @@ import psutil
 
 from purify.pipelines.core.errors import ServiceError
 
-# Its input closes when we die, even by SIGKILL. Unlike a parent-death signal, this works on macOS
-# and does not depend on the thread that started the child.
+# A shell that stops the child when its own input closes, as it does when we die, even by SIGKILL.
+# Unlike a parent-death signal, this works on macOS and whichever thread started the child.
 _WATCHDOG = """
 read -r _
 kill -s "$2" "$1" || exit

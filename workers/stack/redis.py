@@ -47,7 +47,7 @@ class Redis(Server):
         write_private(config, "\n".join(lines) + "\n")
         return Child(
             self.name,
-            # With the default, it would load any dump.rdb that lies in the caller's folder.
+            # Without --dir, Redis would load any dump.rdb that lies in the caller's folder.
             [self.programs / "redis-server", config, "--dir", self.folder],
             log=self.log,
             pid_file=self._pid_file,

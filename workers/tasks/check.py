@@ -55,7 +55,8 @@ def run(lease: Lease) -> str:
     llm = replace(service.settings.llm, model=lease.job.model, budget=budget, batch=False)
     options, ledger = sampled[0].request.options, job_ledger(service, lease.job)
     referee = LlmJudge(
-        replace(llm, abridge=False),  # Abridging leans on the built-in judge, which is on trial.
+        # Abridging uses the built-in judge, which is what we are checking.
+        replace(llm, abridge=False),
         criteria=request.criteria or judged_by,
         only_criteria=options.only_criteria,
         ledger=ledger,
@@ -80,7 +81,7 @@ def run(lease: Lease) -> str:
 def _deleted(
     lease: Lease, drawn: JobSample, changes: dict[str, Any], documents: Sequence[Document]
 ) -> list[comparing.Deleted]:
-    """What their jobs deleted, or would with these changes. What was not stored is judged again."""
+    """The lines that each document's job deleted, or would delete with changed settings."""
     found: dict[int, comparing.Deleted] = {} if changes else dict(drawn.deleted)
     by_job = defaultdict(list)
     for document in documents:

@@ -119,7 +119,7 @@ def _repeated(chunks: Iterable[bytes], shared: NDArray[Any], least: int) -> Iter
 
 
 def _counts_of(service: Service, job: Job) -> Iterator[bytes]:
-    """A fellow that was not asked to drop repeated lines has stored no counts."""
+    """A job's line counts. One that does not drop repeated lines has none, so they are made now."""
     key = layout.line_counts(job.id)
     if not service.store.exists(key):
         yield from _count(service, job)

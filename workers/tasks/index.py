@@ -110,7 +110,10 @@ def _add_vector_steps(session: Session, job: Job, *which: ColumnElement[bool]) -
 
 
 def _catch_up(service: Service) -> None:
-    """The model works, so take up jobs that were indexed while it did not. Each brings more."""
+    """Queue some jobs that were indexed while the model was unavailable.
+
+    Each of them queues more.
+    """
     idle = ~exists().where(Step.job_id == PassageSource.job_id)
     behind = select(PassageSource.job_id).where(
         ~PassageSource.embedded, PassageSource.job_id.is_not(None), idle
@@ -125,7 +128,7 @@ def _catch_up(service: Service) -> None:
 
 
 def _wait(lease: Lease, reason: str) -> str:
-    """The more steps wait, the longer each does, so that their asking costs little in all."""
+    """Put the step off, for longer if many others wait, so that their retries cost little."""
     rivals = (Step.queue == "index", ~Step.held, Step.priority <= lease.step.priority)
     with lease.service.transaction() as session:
         waiting = session.scalar(select(func.count()).where(*rivals)) or 0

@@ -98,7 +98,7 @@ def _list_failures(lease: Lease, jobs: list[Job], url: str) -> None:
         if output.stream.tell():
             output.commit()
         else:
-            remote.remove(url)  # A retry has mended them.
+            remote.remove(url)  # A retry has left no failures.
 
 
 def _failures(lease: Lease, job: Job) -> Iterator[Failure]:

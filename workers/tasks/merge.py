@@ -38,7 +38,7 @@ def run(lease: Lease) -> str:
     if is_due:
         copying.copy_out(lease, written.outputs["purified"], counts)
     if not (lease.step.crashes or lease.step.errors):
-        # It can be made later, so a second try does not risk the job for it.
+        # The summary can be made later, so a second try skips it in case it caused the failure.
         stats.prepare(lease.service, lease.job, written.stats)
     return _end(lease, counts, written.outputs, None)
 

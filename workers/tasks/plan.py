@@ -55,9 +55,9 @@ def _part_bytes(lease: Lease, position: int) -> int:
 
 
 def _shares(sizes: dict[int, int], read: int, file_size: int) -> dict[int, dict[str, Any]]:
-    """The notes of some parts, which share what was read for them by their sizes.
+    """Divide the bytes that were read among these parts, by their sizes, for the progress bar.
 
-    Readers run ahead of the part that they hand on, so its own position would overstate it.
+    Readers run ahead of the part that they return, so its own position would be too high.
     """
     each_byte = read / max(file_size, 1) / max(sum(sizes.values()), 1)
     return {number: {"share": size * each_byte} for number, size in sizes.items()}

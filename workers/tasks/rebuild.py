@@ -21,7 +21,7 @@ _HOUR = 3600
 
 
 def run(lease: Lease) -> str:
-    # The lease's job was read first, so the marks are of this revision or a later one.
+    # The revision was read before the corrections, so they are at least that new.
     revision = lease.job.file.revision
     with lease.service.transaction() as session:
         marks = corrections.of_file(session, lease.job.file_id)

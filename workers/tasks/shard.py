@@ -103,7 +103,7 @@ def _engine(
 
 
 def _has_same_content(lease: Lease, original: Original, stamp: str | None) -> bool:
-    """As a copy has, whose stamp is new. A retry or a rerun within a batch is never skipped."""
+    """Whether the input has a new stamp but its old content. A retry or rerun is never skipped."""
     job = lease.job
     with lease.service.transaction() as session:
         was = session.get(WrittenOutput, (job.owner, job.output_url))
@@ -134,7 +134,10 @@ def _skip(lease: Lease, input_stamp: str | None) -> str:
 
 
 def _store_failures(lease: Lease, lines: Iterable[bytes]) -> Failure | None:
-    """Returns the first. Each has a number of its own, as an archive may hold one name twice."""
+    """Store the failures, and return the first.
+
+    They are numbered, as an archive may repeat a name.
+    """
     failures, first = enumerate(map(Failure.from_json_line, lines)), None
     numbered = (
         (n, one if n < _FAILURES_QUOTED else replace(one, record=None)) for n, one in failures

@@ -53,7 +53,7 @@ def run(lease: Lease) -> str:
         notes.append("its files used several students, and this builds on the one used last")
     criteria = base.criteria
     if request.calls_model:
-        # Or the LLM's verdicts would undo what the earlier criteria taught.
+        # Include the earlier criteria, or the LLM's verdicts would undo what they taught.
         criteria = _joined(base.criteria, request.criteria)
         request = request.model_copy(update={"criteria": criteria})
     elif not criteria and len(set(judged_by.values())) == 1:
@@ -68,7 +68,7 @@ def run(lease: Lease) -> str:
     start = replace(base, criteria=criteria)
     taught = train_student([*people, *lessons.overruled(llms, people, base)], start)
     if taught.student is start and (taught.before or criteria == base.criteria):
-        # It has learnt nothing, and so must not bear the new criteria.
+        # The student has learnt nothing, so it must not be labelled with the new criteria.
         content, criteria = earlier or to_bytes(base), base.criteria
     else:
         content = to_bytes(taught.student)
@@ -112,7 +112,7 @@ def _corrected(
             if not request.calls_model or criteria == request.criteria:
                 found.append(lesson)
             elif lesson.corrected:
-                # The lines that were left alone were judged by other criteria.
+                # Use only the corrected lines, since the others were judged by other criteria.
                 found.append(replace(lesson, asked=lesson.corrected))
     return found
 

@@ -97,7 +97,7 @@ def get(service: Service, caller: Caller, check_id: UUID) -> CheckView:
 
 
 def newest(session: Session, caller: Caller, source_id: UUID) -> CheckView | None:
-    """Unless the files have been run again since."""
+    """The newest check of a job or a batch, unless its files have been run again since."""
     own = CHECKS.of(caller.owner).where(Check.source_id == source_id)
     if not (row := session.execute(own.limit(1)).first()):
         return None

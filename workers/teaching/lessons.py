@@ -32,7 +32,10 @@ def from_corrections(service: Service, job: Job) -> Iterator[Lesson]:
 
 
 def _student_under_rules(service: Service, request: JobRequest) -> Student | None:
-    """The job's own, if rules overrode it. They will do so again, so a student need not."""
+    """The job's judge without its patterns, if it had any.
+
+    A student need not learn what they do.
+    """
     options = request.options
     has_rules = options.keep or options.drop or options.plain_criteria or request.drop_repeated
     if request.judge != "local" or not has_rules:
@@ -62,10 +65,10 @@ def _lesson(section: Judged) -> Lesson:
 
 
 def overruled(llms: Sequence[Lesson], people: Sequence[Lesson], base: Student) -> list[Lesson]:
-    """The LLM's lessons, with the corrections carried over to lines like the corrected ones.
+    """The LLM's lessons, with the corrections applied to lines that resemble the corrected ones.
 
-    Or hundreds of pages on which it repeats a mistake would outvote the three that were corrected.
-    What `base` was taught without criteria is carried over too, since the LLM is not told of it.
+    Otherwise hundreds of pages with the LLM's mistake would outvote the three that were corrected.
+    What `base` was taught without criteria is applied too, since the LLM is not told of it.
     """
     plain = Student()
     start = plain if base.criteria else base

@@ -97,7 +97,7 @@ class Flight:
                 newest_sent_once = sent_at
                 continue
             self._repeated.remove(number)
-            # Sooner than any round trip, the ACK must be for the earlier copy.
+            # An ACK that comes sooner than any round trip is for an earlier copy of the packet.
             if now - sent_at >= self._window.shortest:
                 newest = max(newest, sent_at)
         if not count:

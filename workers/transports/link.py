@@ -108,7 +108,7 @@ class Link:
             await self._arrived.put(end)
 
     async def _read_frame(self) -> Frame:
-        """Only a whole frame ends a silence, so that a drip of bytes holds no connection open."""
+        """The time-out is for a whole frame, so that a peer cannot hold on by dripping bytes."""
         try:
             async with asyncio.timeout(self.timing.silence):
                 while (frame := self._decoder.take()) is None:
@@ -116,7 +116,8 @@ class Link:
                         self._decoder.end()
                         raise Gone
                     self._decoder.feed(data)
-                    await asyncio.sleep(0)  # `read` does not yield while it has bytes in hand.
+                    # Let other tasks run: `read` does not while it has buffered bytes.
+                    await asyncio.sleep(0)
         except TimeoutError:
             raise BadFrame(f"no frame came for {self.timing.silence:g} s", 408) from None
         except OSError:

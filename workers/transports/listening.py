@@ -90,7 +90,7 @@ def _bind(kind: socket.SocketKind, host: str, port: int) -> socket.socket:
             bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         bound.bind(address)
         if kind is socket.SOCK_STREAM:
-            bound.listen()  # Until then, another process could bind the same port.
+            bound.listen()  # Until it listens, another process could bind the same port.
     except OSError:
         bound.close()
         raise

@@ -31,7 +31,7 @@ _THOUGHTS = {
     "tool_result": ("tool_call", "remark"),
     "meter": ("generating", "text"),
 }
-_MOST_CHARACTERS = 4000  # Twice over, and escaped, it still fits a frame.
+_MOST_CHARACTERS = 4000  # The text is sent twice and escaped, and must fit a frame.
 
 
 class Chat:

@@ -134,7 +134,7 @@ class NpltServer:
                 raise
             except Exception as error:
                 if frame.kind is Kind.FILE_METADATA:
-                    raise  # The refused file's bytes are already on their way.
+                    raise  # End the connection, since the refused file's data follows.
                 await link.send(Kind.ERROR, _error_payload(error))
             else:
                 log.info("NPLT request", extra={"fields": {"type": frame.kind.name}})

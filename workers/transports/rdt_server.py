@@ -166,8 +166,8 @@ class RdtServer:
 
 def _redeem(service: Service, secret: str) -> Stored:
     file = downloads.redeem(service, secret, use=False)
-    # Spent now, it would leave nothing to fall back on. Spent at the last ACK, it would serve a
-    # peer that withholds that ACK any number of times.
+    # Refuse single-use tokens. If spent now, a failed transfer could not fall back on NPLT. If
+    # spent at the last ACK, a peer that withholds that ACK could download again and again.
     with service.transaction() as session:
         if session.scalar(select(Token.single_use).where(Token.hash == digest(secret))):
             raise Conflict("a single-use token is served by NPLT or HTTP; it is still unspent")

@@ -50,7 +50,7 @@ class SendWindow:
             self._end_round(now)
 
     def lost(self, sent_at: float) -> None:
-        # What left before the last cut was lost to the window that has been cut.
+        # Ignore losses among packets sent before the window last shrank: they are already paid for.
         if sent_at >= self._calm_from:
             self._lost += 1
             self._doubles_until = min(self._doubles_until, self.size)
@@ -66,7 +66,7 @@ class SendWindow:
     def _end_round(self, now: float) -> None:
         if self._round_shortest < math.inf:
             self._queueing = self._round_shortest > self.shortest * 1.15 + 0.003
-        # Two to spare, or light loss would often look heavy in a round of few packets.
+        # Allow two more losses, or light loss would often look heavy in a round of few packets.
         heavy = self._lost > _HEAVY_LOSS * (self._lost + self._delivered) + 2
         if heavy or (self._lost and self._queueing):
             self._resize(self.size * (0.5 if heavy else 0.7))

@@ -62,7 +62,8 @@ class _Upgrade:
         with service.transaction() as session:
             self._job = job = session.get_one(Job, job_id)
             self._marks = corrections.of_file(session, job.file_id)
-            # A mark belongs to the file. If its jobs read a page differently, it may be another's.
+            # Corrections belong to the file, so some may be numbered by another job's reading of a
+            # page.
             table, own = DocumentResult, Correction.file_id == job.file_id
             place = table.name, table.row
             corrected = tuple_(*place).in_(select(Correction.name, Correction.row).where(own))
@@ -116,7 +117,8 @@ class _Upgrade:
             for result in results[number]:
                 index = result.row - (rows.row(0) or 0)
                 if is_first_release and not result.lines_in and _has_null_text(rows, index):
-                    # It was judged by that field, and the one that is read today was copied.
+                    # The old release judged another field than today's would, so its text is not
+                    # known.
                     if not self._options.drop_empty:
                         self._outputs.take(result, _read(rows, index) or Document(""), wanted=False)
                     document, is_today = Document(""), False

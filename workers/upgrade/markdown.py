@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r"(?<!\\)\]\([^()\s]*\$[^()\s]*\)")
 _NO_TRACE = re.compile(r"\s*(?:\d+\.\s*)?")
 _SILENT = Line(spans=[Span("")])
 _NEW_IDS = 1 << 32
-"""Above those of today's reading."""
+"""New block ids start here, above any that today's reader gives."""
 
 
 class Written(NamedTuple):

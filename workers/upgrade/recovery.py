@@ -36,7 +36,7 @@ def recover(
     written = markdown.parse(output.text) if is_markdown else []
     texts = [one.text for one in written if one.text] if written else split_lines(output.text, "\n")
     if output.text.strip():
-        # Is it this document's at all? Markdown gives its text back only nearly.
+        # Check by size that the output is this document's. Text from Markdown matches only roughly.
         off = abs(sum(map(loops.utf8_size, texts)) - result.bytes_out)
         is_near = len(texts) <= len(kept) and off <= 100 + result.bytes_out / 5
         if not (is_near if is_markdown else len(texts) == len(kept) and not off):
@@ -46,7 +46,7 @@ def recover(
     if is_markdown:
         for number in found.keys() & marked.keys():
             if not sources_of([found[number].text, None], [marked[number]])[0]:
-                return None  # The numbers have slipped, and its correction would hit another line.
+                return None  # The numbering is off, so a correction would hit another line.
         known |= {number: one.text or "" for number, one in found.items()} | marked
     else:
         known |= marked | dict(zip(kept, texts, strict=True))

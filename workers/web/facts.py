@@ -24,12 +24,12 @@ _VECTOR_SECONDS_A_BYTE = 120e-6
 
 
 def with_status(status: str) -> ColumnElement[bool]:
-    """Of a job. Whoever asks for what failed wants the files with failed rows too."""
+    """Matches the jobs with this status. `failed` also matches those with failed documents."""
     return HAS_FAILURES if status == "failed" else Job.status == status if status else true()
 
 
 def usual_job(session: Session, batch_id: UUID) -> Job | None:
-    """One with the batch's settings. A file that was run again alone does not speak for it."""
+    """A job with the batch's own settings, rather than that of a file that was run again alone."""
     usual_first = latest_jobs(batch_id).order_by(Job.batch_id.is_(None), Job.created_at.desc())
     return session.scalar(usual_first.limit(1))
 

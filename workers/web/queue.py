@@ -26,7 +26,7 @@ from purify.db.models.jobs import Job
 from purify.db.models.results import DocumentResult
 
 _GUTTED = 2
-"""The suspicion of a document that kept next to nothing."""
+"""The `suspicion` of a document that kept next to nothing, as db/results.py computes it."""
 _UNSURE = 0.25
 
 

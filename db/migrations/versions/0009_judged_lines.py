@@ -18,7 +18,7 @@ def upgrade() -> None:
         "jobs", sa.Column("outdated", sa.Boolean(), server_default="false", nullable=False)
     )
     op.execute("UPDATE jobs SET outdated = true WHERE file_id IS NOT NULL AND status = 'done'")
-    # They wait until their job has been brought over.
+    # Hold the steps of old jobs until `purify migrate` has converted the job.
     op.execute(f"""
         UPDATE steps SET due_at = now() + interval '100 years', sent_at = NULL, lease = NULL
         WHERE kind != 'notify' AND {_of("outdated")}

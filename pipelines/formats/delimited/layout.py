@@ -97,7 +97,7 @@ def _choose(rows: Iterator[_Row], options: CorpusOptions) -> tuple[_Row, str]:
     seen: list[_Row] = []
     found: tuple[_Row, str] | None = None
     for row in rows:
-        # A title may be the very word, alone in its row.
+        # A row that holds only the column's name may be a title, so look a few rows further.
         if found and (found[0].filled > 1 or row.number > found[0].number + 3):
             break
         seen.append(row)
@@ -117,7 +117,10 @@ def _choose(rows: Iterator[_Row], options: CorpusOptions) -> tuple[_Row, str]:
 
 
 def _header_above(row: _Row, rows: list[_Row]) -> _Row | None:
-    """A row that is no mere title, which would make `row` data that holds a word like `text`."""
+    """An earlier row that may be the real header.
+
+    `row` would then be data that happens to hold a word like `text`.
+    """
     above = [each for each in rows if each.number < row.number]
     is_set_off = any(each.number == row.number - 1 and not each.filled for each in above)
     is_data = any(map(_DATA.match, row.cells))

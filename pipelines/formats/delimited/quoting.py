@@ -41,7 +41,7 @@ class Quoting:
         best, least = self.dialect, own
         for rival in rivals if any(own) else ():
             faults = self._faults(rival, data, final)
-            # An apostrophe is too common to be taken for a quote on less than broken rows.
+            # Apostrophes are common in text, so only broken rows count in favour of single quotes.
             is_tidier = not faults.broken and faults < least and rival.quoting != "single"
             if faults.broken < least.broken or is_tidier:
                 best, least = rival, faults
@@ -80,13 +80,13 @@ class Quoting:
                 is_sound = bool(sound.fullmatch(data, start, end))
                 loose += is_sound
                 broken += not is_sound
-        # A quote that stays open for long is either a fault or a large cell, which none can read.
+        # A quote that stays open for long counts as a broken row, though it may be a huge cell.
         left = len(data) - end
         is_open = left > 0 if final else left > PIECE_BYTES // 2 and self._width > 1
         return _Faults(broken + is_open, loose)
 
     def _refuse_joined_rows(self, data: bytes, row: int, final: bool) -> None:
-        """A quoted cell of several lines may as well be rows, of which two have a quote."""
+        """Refuse a table whose quoted cell of several lines could equally be separate rows."""
         dialect, suspect = self.dialect, None
         delimiter, line_end = dialect.delimiter.encode(), dialect.line_end.encode()
         spans = pairwise([0, *dialect.row_ends(data, final=final)])
@@ -95,7 +95,7 @@ class Quoting:
             if others:
                 counts = first.count(delimiter), others[-1].count(delimiter)
                 if self._width == 1 or counts != (self._width - 1,) * 2:
-                    return  # This one cannot be rows, so the table does quote.
+                    return  # This cell cannot be separate rows, so quotes are real here.
                 suspect = suspect or number
         if suspect:
             raise Unreadable(

@@ -87,7 +87,10 @@ class JsonRecord:
         return data
 
     def without_text(self) -> bytes:
-        """One character stays if the text has any beyond ASCII, so that none is escaped later."""
+        """The record without its text.
+
+        One non-ASCII character stays, so that output is not escaped.
+        """
         data, start, end = self.data, self._start, self._end
         if self.text is None:
             return data

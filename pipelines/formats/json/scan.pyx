@@ -34,7 +34,7 @@ def count_byte(bytes data not None, char byte):
 
 
 cdef Py_ssize_t _rank(tuple keys, Py_ssize_t best, const char *name, Py_ssize_t size) except -1:
-    """The name's place among the keys, or `best` if it is none of those before that."""
+    """The index of `name` among the first `best` keys, or `best` if it is not there."""
     cdef Py_ssize_t rank
     cdef bytes key
     for rank in range(best):
@@ -45,7 +45,7 @@ cdef Py_ssize_t _rank(tuple keys, Py_ssize_t best, const char *name, Py_ssize_t 
 
 
 cdef bint _holds_a_colon(const char *text, Py_ssize_t start, Py_ssize_t end) noexcept:
-    """And nothing else but white space."""
+    """Whether `text[start:end]` is one colon, with nothing but white space around it."""
     cdef Py_ssize_t at, colons = 0
     for at in range(start, end):
         if text[at] == c":":

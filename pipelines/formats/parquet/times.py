@@ -32,7 +32,7 @@ def unit_of(stream: IO[bytes]) -> str:
 
 
 def has_only_int96(file: Any) -> bool:
-    """pyarrow writes either all of a file's times so, or none."""
+    """Whether all of the file's times are INT96. pyarrow cannot write a mixture."""
     kinds = {(column.physical_type, column.logical_type.type) for column in file.schema}
     return any(kind == "INT96" for kind, _ in kinds) and ("INT64", "TIMESTAMP") not in kinds
 

@@ -71,5 +71,5 @@ def _unified(column: Any) -> Any:
     """With one dictionary, which Parquet then stores once. A large one is not worth its memory."""
     if column.nbytes < _ROW_GROUP_BYTES // 4:
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return column.unify_dictionaries()  # Unless together they outgrow their indexes.
+            return column.unify_dictionaries()  # Raises if together they outgrow their index type.
     return column

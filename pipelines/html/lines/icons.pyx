@@ -23,7 +23,7 @@ _EMOJI = re.compile("[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]+")
 
 
 cdef str meaning_of(Node icon):
-    """What it says as all of a table's cell. Pictures that lay out a page say nothing."""
+    """The text for an icon that fills a table's cell, or "" for a picture that is only layout."""
     if equals(lexbor.name_of(icon), "img"):
         alt = decoded(lexbor.attribute_of(icon, "alt")).strip()
         return alt if _ANSWER.fullmatch(alt) else ""
@@ -53,7 +53,7 @@ cdef str emoji_of(Node image):
 
 
 cdef str tick_of(Node control):
-    """The box of a task. One that a form sends, or that a label works, is a control."""
+    """The text for a task list's checkbox. One that belongs to a form or a label is no text."""
     if not equals(lexbor.attribute_of(control, "type"), "checkbox"):
         return None
     if not (

@@ -11,7 +11,7 @@ from purify.pipelines.html.tree.memory cimport grown
 @cython.final
 cdef class Tables:
     def __cinit__(self):
-        self.start_table()  # For cells outside any, so that there always is one.
+        self.start_table()  # A default table, for cells that stand outside any.
 
     def __dealloc__(self):
         PyMem_Free(self.open)
@@ -47,7 +47,7 @@ cdef class Tables:
     cdef int end_row(self, Writer writer, int element, int first_line, int first_cell) except -1:
         cdef Table* table = &self.open[self.depth - 1]
         cdef int lines = writer.line_count - first_line, count = self.cell_count - first_cell
-        # A row that holds a table is layout. So is a lone text among spacers, unless in data.
+        # A row with a table in it is layout. So is one with a single text, unless in a data table.
         may_be_data = lines > 1 or (lines == 1 and table.is_data)
         if count and may_be_data and self.last_row_end <= first_line:
             table.is_data |= writer.join_row(element, first_line, self.cells + first_cell, count)

@@ -65,7 +65,7 @@ def find_date(
 def _candidates(
     tree: LexborHTMLParser, stated: Statements, url: str, places: Places, near: list[str]
 ) -> Iterator[tuple[str, bool]]:
-    """Texts that may hold the date, the best first, and whether that of a change will now do."""
+    """Texts that may hold the date, the best first, each with whether an update's date will do."""
     marked = partial(_marked, tree, places)
 
     def published() -> Iterator[str]:
@@ -85,7 +85,7 @@ def _candidates(
         yield from marked('[class*="date" i], [class*="publish" i]')
         yield from values([*stated.articles, *stated.pages], "dateModified")
         yield from stated.tags(_MODIFIED)
-        # A sentence may tell of any day.
+        # Skip sentences, whose dates may be about anything.
         yield from (line for line in places.short_lines(_HAS_YEAR) if not _SENTENCE.search(line))
 
     return chain(zip(published(), repeat(False)), zip(changed(), repeat(True)))

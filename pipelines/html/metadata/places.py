@@ -18,7 +18,7 @@ _LINE_CHARS = 150
 
 
 class Places:
-    """An element that holds the headline is never elsewhere, whatever it is called."""
+    """An element that holds the headline is never taken for a menu, whatever its class."""
 
     def __init__(
         self, tree: LexborHTMLParser, text: str, markup: Markup, title: str | None
@@ -66,7 +66,10 @@ class Places:
                     yield self._lines[index]
 
     def _line_of(self, title: str | None) -> int | None:
-        """Breadcrumbs may repeat it first."""
+        """The line of the headline.
+
+        Breadcrumbs may repeat the title, so one in an `h1` is preferred.
+        """
         copies = [n for n, line in enumerate(self._lines) if line == title][:6]
         labels = self._markup.labels
         headings = (n for n in copies if any(labels[at][:2] == "h1" for at in self._ancestors(n)))

@@ -22,7 +22,7 @@ _ALIKE = 0.3
 def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> str | None:
     """The main heading, if the page's stated titles bear it out; else the best of those."""
     names = {_bare(site) for site in sites} - {""}
-    # News sites set a kicker into the heading, and state the headline with care.
+    # News sites often add a topic label to the heading, so their stated headline is better.
     news = [thing for thing in stated.articles if "News" in str(thing["@type"])]
     for title in (*stated.tags("citation_title"), *values(news, "headline")):
         if not title.endswith(("…", "...")) and _bare(title) not in names:

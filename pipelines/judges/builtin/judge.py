@@ -57,7 +57,7 @@ class BuiltinJudge(Judge):
         scores = np.zeros(len(document.lines), np.float32)
         scores[np.array(survey.doubtful, np.intp) - 1] = _DOUBTFUL
         scores[np.fromiter(reasons, np.intp) - 1] = _PROVEN
-        if not (document.layout and document.layout.boxes):  # A listing's pages have headers too.
+        if not (document.layout and document.layout.boxes):  # In a PDF, code has headers too.
             apply_guards(document, scores)
         junk = (np.flatnonzero(scores > self.pages.threshold) + 1).tolist()
         unsure = sum(len(document.lines[number - 1]) for number in survey.doubtful)
@@ -80,5 +80,5 @@ def survey_text(text: str, line_end: str, *, head: bool = True, foot: bool = Tru
 
 @lru_cache(maxsize=64)
 def _untouched(lines: int) -> Verdict:
-    """Shared, as most records of a corpus of short texts get this verdict."""
+    """The verdict that deletes nothing. It is shared, since most short records get it."""
     return Verdict(kind="document", scores=np.broadcast_to(np.float32(0), lines))

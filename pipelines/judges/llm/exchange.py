@@ -62,7 +62,7 @@ class Request:
         fewest = min(0.6 * (low + instructions), 0.8 * low)
         self.size = Size(lines, round(likely), int(fewest), cap or dialect.context or reply)
         self.most_tokens = len(fixed.encode()) + len(text.encode()) + _LARGEST_TEMPLATE
-        """No vocabulary makes more than a token of a byte."""
+        """An upper bound on the prompt's tokens, since a byte is never more than one token."""
         thinking = self.body.get(dialect.provider.thinking_cap or "")
         self.most_reply_tokens = self.size.reply_tokens + (
             thinking if isinstance(thinking, int) else 0
@@ -107,7 +107,7 @@ def react(
 ) -> Literal["repeat", "part", "halve", "fail"]:
     """What to do about a question whose request brought `trouble`, after `useless` bad replies."""
     if shared and trouble.kind != "again" and (useless or trouble.kind != "unreadable"):
-        return "part"  # That finds the one at fault, and spares the rest.
+        return "part"  # Asking separately finds the window at fault.
     if trouble.kind == "cut off" and len(question.window.owned) > 1:
         return "halve"
     if trouble.kind == "too long":
@@ -124,7 +124,7 @@ def note_of(named: set[int], first: int, window: PromptWindow, size: Size) -> No
 def _is_suspect(
     positions: Sequence[int], window: PromptWindow, named: set[int], size: Size
 ) -> bool:
-    """Whether it wipes out a document that shared its request, as a neighbour may have ordered."""
+    """Whether a shared reply deletes nearly all of a document, as a neighbour may have ordered."""
     if len(window.owned) == size.lines:
         return False
     if window.minor:
@@ -140,7 +140,7 @@ def usage_of(completion: Completion, size: Size, settings: LlmSettings) -> Usage
 
 
 def portion(usage: Usage, start: float, end: float) -> Usage:
-    """The part between two fractions. Parts that cover 0 to 1 add up to the whole."""
+    """The share of `usage` from `start` to `end`. Shares that cover 0 to 1 add up exactly."""
 
     def part(total: int) -> int:
         return round(total * end) - round(total * start)

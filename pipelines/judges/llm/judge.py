@@ -155,7 +155,7 @@ class LlmJudge(Judge):
             await self._settle(questions)
 
     async def _settle(self, questions: Sequence[Question]) -> None:
-        """Leaves unsettled only what another caller or process has taken on."""
+        """Get each question answered, except those that another caller or process is asking."""
         own: dict[str, Question] = {}
         followers = []
         for question in questions:
@@ -176,7 +176,8 @@ class LlmJudge(Judge):
         if not questions:
             return
         try:
-            # Claim first: what another process stores is there before it lets go.
+            # Claim before reading the cache: another process stores its verdict before it frees a
+            # claim.
             claimed = await self._ledger.claim(list(questions))
             notes = await self._ledger.recall(keys_of(questions.values()))
             for question in questions.values():

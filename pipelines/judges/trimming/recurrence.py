@@ -1,4 +1,4 @@
-"""What the copies of an ad say of it, whatever its words."""
+"""Finds the full extent of an ad from the text that its copies have in common."""
 
 import re
 from collections import defaultdict
@@ -56,9 +56,9 @@ def _shared(texts: list[str]) -> list[str]:
 
 
 def _of_the_ad(shared: str, step: int) -> int:
-    """How much of the text that runs outward from an ad is part of it.
+    """How many characters of the `shared` text beside an ad belong to the ad.
 
-    A further sentence must be on an ad's topic, as a site may always pick the same spot.
+    A further sentence must sound like an ad, since a site may always insert at the same spot.
     """
     size = 0
     for number, part in enumerate(

@@ -9,7 +9,7 @@ _DIGIT = re.compile("[0-9]")
 
 
 def is_story(text: str) -> bool:
-    """By how much it says of people and what they did, and how few figures it has."""
+    """A story has many words for people and their actions, and few digits."""
     step = max(len(text) // 4, _SAMPLE)
     sample = "".join(
         [text[at : at + _SAMPLE] for at in range(step // 2 * (step > _SAMPLE), len(text), step)]

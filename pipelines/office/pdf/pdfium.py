@@ -79,7 +79,8 @@ def _read_page(file: pypdfium2.PdfDocument, index: int) -> Page:
             angle = runs[len(runs) // 2].angle if runs else 0
             is_turned = angle != page.get_rotation() and angle % 90 == 0
             if is_turned and 2 * sum(run.angle == angle for run in runs) > len(runs):
-                page.set_rotation(angle)  # PDFium sorts what it takes for a line of the screen.
+                # Turn it upright, since PDFium orders text by screen lines.
+                page.set_rotation(angle)
                 runs = _runs(page)
             letters = sum([len(run.text) for run in runs])
             shows_more = letters < _FEW_LETTERS and _shows_more(page, has_text=letters > 0)

@@ -22,7 +22,7 @@ class Placed(NamedTuple):
     kind: str
     goes_on: bool
     size: float
-    """In points, as is that of its box as yet."""
+    """The font size in points. That of `box` is too, until the body's size is known."""
     flags: int
     rows: int
     box: Box | None

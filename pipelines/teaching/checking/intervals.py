@@ -47,7 +47,7 @@ def share_of(parts: Sequence[int], wholes: Sequence[int], draws: Sequence[Draw])
 
 
 def _variance(residuals: list[tuple[tuple[tuple[int, float], ...], float]]) -> float:
-    """Stage by stage, as the documents of a file or a piece are alike. A sure draw adds none."""
+    """Sum the variance by file, piece and document, since the documents of one file are alike."""
     clusters = defaultdict(list)
     for stages, residual in residuals:
         if stages:

@@ -21,7 +21,7 @@ Doubles = NDArray[np.float64]
 _MARGIN = 2.0
 """How far past the threshold a misjudged line is to be moved."""
 _MARKUP_PRICE = 0.2
-"""A site's markup says more of its other pages than a line's words do, so its weights cost less."""
+"""Markup carries over to a site's other pages better than words do, so it is penalised less."""
 _LEAST_SITES = 3
 _NEWTON_STEPS, _CONJUGATE_STEPS = 8, 25
 

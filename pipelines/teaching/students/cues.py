@@ -15,7 +15,7 @@ from purify.pipelines.judges.builtin.student.rounds import Cues
 from purify.pipelines.teaching.students.lessons import Graded
 
 _LEAST_LESSONS = 8
-"""With fewer, a word that goes with the corrections is most likely one site's habit."""
+"""With fewer lessons, a word that goes with the corrections is most likely one site's habit."""
 _PRECISION = 0.88
 _LEAST_CHANCE = 0.02
 _MOST_CUES = 200
@@ -23,8 +23,10 @@ _NEARBY = 4
 
 
 def find_cues(lessons: Sequence[Graded]) -> tuple[Cues, Ints]:
-    """Also gives the buckets that are worth asking the teacher about: those never yet wrong but
-    seen too seldom, and halves of the cues' pairs."""
+    """The cues, and the words that might be cues and are worth asking the teacher about.
+
+    Those are words that were never wrong but are too rare, and the halves of pairs that are cues.
+    """
     if len(lessons) < _LEAST_LESSONS:
         return Cues(), np.zeros(0, np.int32)
     (dropping, some), (keeping, more) = _find(lessons, junk=True), _find(lessons, junk=False)
@@ -78,8 +80,8 @@ def _find(lessons: Sequence[Graded], *, junk: bool) -> tuple[Ints, Ints]:
 
     right, wrong = total(agree & is_open), total(~agree)
     pure = (right > 0) & (right >= _PRECISION * (right + wrong))
-    # Among n candidates, luck alone gives the best a surprise of log n. Words, pairs, and pairs
-    # with a number are counted apart, as there are far more of some than of others.
+    # The best of n words scores log n by luck alone, so a cue must beat that. Words, pairs, and
+    # pairs with a number each have their own n, as there are far more of some than of others.
     candidates = np.bincount(family_of[right + wrong > 1], minlength=4)
     bar = np.log(candidates + 20.0)[family_of] + 1.5 * wrong
     chosen = pure[grams] & (surprise[rows] > 0)
@@ -87,7 +89,7 @@ def _find(lessons: Sequence[Graded], *, junk: bool) -> tuple[Ints, Ints]:
     certain: list[int] = []
     if not len(grams):
         return np.zeros(0, np.int32), np.zeros(0, np.int32)
-    # A document is one witness, however many of its lines agree.
+    # Count each document once, however many of its lines agree.
     starts = np.flatnonzero(np.diff(grams << 32 | document_of[rows], prepend=-1))
     names, name_of = np.unique(grams[starts], return_inverse=True)
     while True:
@@ -103,7 +105,7 @@ def _find(lessons: Sequence[Graded], *, junk: bool) -> tuple[Ints, Ints]:
 
 
 def _kin(cues: Sequence[int]) -> list[int]:
-    """If two signs of a kind are cues before a number, as `$` and `£` may be, the other signs."""
+    """If two signs of a kind, such as `$` and `£`, are cues before a number, the others."""
     found: list[int] = []
     for signs in PUNCTUATION:
         features = read_features(FeatureWindow([f"{sign}0" for sign in signs]))
@@ -125,13 +127,13 @@ def _halves(lessons: Sequence[Graded], cues: Sequence[int]) -> Ints:
 
 
 def _surprises(chances: Floats, agree: Flags, open_rows: Flags, line_weights: Floats) -> Floats:
-    """How unlikely each row's label was. One that its neighbours share is no word's doing."""
+    """How unlikely each row's label was. It counts less if the rows around have the same label."""
     found = np.zeros(len(chances), np.float32)
     rows = np.flatnonzero(open_rows)
     if len(rows):
         hits, around = agree[rows].astype(np.float32), np.ones(2 * _NEARBY + 1)
         around[_NEARBY] = 0
-        # By size, or the bylines between comments would make each comment a surprise.
+        # Weigh neighbours by size, or the short bylines between comments would dominate.
         shared, total = (
             np.convolve(sizes, around)[_NEARBY:-_NEARBY]
             for sizes in (hits * line_weights[rows], line_weights[rows])

@@ -24,11 +24,11 @@ from purify.pipelines.teaching.students.lessons import (
 
 _FOLDS = 5
 _MANY = 100
-"""From here on a head may be learnt."""
+"""The fewest lessons from which a head (see student/head.py) is learnt."""
 _GAIN = 0.9
 """A student is shown to help if it leaves less than this share of the mistakes."""
 _WORTH_A_HEAD = 0.99
-"""Where the words agree this well without one, it is not."""
+"""No head is learnt if the student agrees with this share of the words without one."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def train_student(lessons: Sequence[Lesson], base: Student) -> Taught:
 
 
 def learn(base: Student, lessons: Sequence[Lesson]) -> tuple[Student, Ints]:
-    """A student that is not measured, and the buckets that may be cues after all."""
+    """An unmeasured student, trained on all the lessons, and the words that may be cues."""
     learnt, suspected = _learn(_graded(base, lessons))
     return _with(base, learnt), suspected
 

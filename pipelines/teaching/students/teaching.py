@@ -20,7 +20,7 @@ from purify.pipelines.teaching.students.lessons import Lesson
 from purify.pipelines.teaching.students.student import learn
 
 _WHOLE = 0.6
-"""The share of the sample that is judged whole. New criteria strike where no doubt is felt."""
+"""The share of the sample that is judged whole, as new criteria affect lines that nobody doubts."""
 _LATER_ROUNDS = 2
 _DOUBT = 0.005
 _PROSE = 10

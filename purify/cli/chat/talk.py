@@ -48,7 +48,8 @@ class Talk:
         try:
             with closing(events):
                 for event in events:
-                    self.question = None  # It stands if the line was refused before any event.
+                    # Cleared only now, so that the question stays open if the message is refused.
+                    self.question = None
                     self.screen.show(event)
                     self.failed |= event["type"] == "error"
                     if event["type"] == "download":

@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 def prepare() -> None:
     """Make sure that all three are open, and that a message which cannot be shown stops nothing."""
-    # In this order each gets its own number, which the next file to be opened would otherwise take.
+    # Reopen them in this order, so that they get descriptors 0, 1 and 2. Otherwise the next file to
+    # be opened would take one, and be written to as a standard stream.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             stream = open(os.devnull, mode)  # noqa: SIM115

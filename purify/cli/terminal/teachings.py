@@ -61,7 +61,10 @@ def report(teaching: Teaching) -> None:
 def teach_and_run_again(
     client: Client, works: Iterable[Job | Batch], criteria: str, budget: float | None
 ) -> Iterator[Job | Batch]:
-    """Each in turn, under one budget. One that gives nothing to teach from comes back as it is."""
+    """Teach from each job or batch, and run it again with the student, all under one budget.
+
+    One that has nothing to teach from is yielded unchanged.
+    """
     for sent in works:
         work = (
             client.wait(sent.job_id) if isinstance(sent, Job) else client.wait_batch(sent.batch_id)

@@ -148,7 +148,8 @@ def _serve(request: Request, service: Service, opened: downloads.Opened) -> Resp
     span = None
     if request.headers.get("if-range", etag) == etag:
         span = _span(request.headers.get("range", ""), file.size)
-    # `curl -C -` and `wget -c` do not say whose rest they want, and wget would skip into a 200.
+    # `curl -C -` and `wget -c` ask for a range without naming the version that they have. Answering
+    # 200 is not safe either, since wget would append its tail to the old bytes.
     is_blind = etag not in expected and "if-range" not in request.headers
     if opened.has_changed and is_blind and span not in (None, range(file.size)):
         return JSONResponse({"detail": _CHANGED}, 412)

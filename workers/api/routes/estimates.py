@@ -48,13 +48,13 @@ class Priced(JobRequest):
 
 class EstimateView(View):
     files: int
-    """That would be cleaned."""
+    """How many files would be cleaned."""
     documents: int
     size: int
     """Of their text, in bytes."""
     cost: Cost
     seconds: float
-    """That the model would take."""
+    """How long the model would take."""
     model: str | None
     budget: float | None
     unchanged: int

@@ -78,7 +78,7 @@ class Purify(Tool):
         return result.model_copy(update={"job_id": job_id})
 
     def _start(self, call: Call) -> UUID:
-        """The newest job serves if it was asked the same, and went well or is still going."""
+        """Start a job, or reuse the newest if it has the same settings and has not gone wrong."""
         require(call.caller, "write")
         upload, options = as_upload(call, self.file_path), self.options
         with call.service.transaction() as session:

@@ -54,7 +54,7 @@ class FileDownload(BlockingTool):
 
 
 def transport(asked: Mode, entry_point: events.EntryPoint) -> events.Transport:
-    """A browser has HTTP alone. Unasked, a file travels no less safely than the conversation."""
+    """Choose a download's transport. `auto` never picks a less safe one than the conversation's."""
     if entry_point.client == "web" or asked == "http":
         return "http"
     if asked == "auto" and not entry_point.is_local:

@@ -23,7 +23,7 @@ class Search(BlockingTool):
 
     @abstractmethod
     def path(self, files: Files, hit: Hit) -> str | None:
-        """By which the other tools know the hit's file. None if they must not."""
+        """The path by which the other tools can name the hit's file, or None if they may not."""
 
     def do(self, call: Call) -> ToolResult:
         files = Files(call.service, call.caller)

@@ -214,7 +214,7 @@ def _number(options: dict[str, str], flag: str, default: int) -> int:
 
 
 def _last(lines: Iterator[str], count: int) -> Iterator[str]:
-    """Where they are too many to print, it is the earliest that go."""
+    """The last `count` lines. If they are too long to print, the earliest are left out."""
     kept: deque[bytes] = deque()
     size, cut, room = 0, False, MOST_BYTES - 2 * len(_CUT)
     for line in lines:

@@ -48,7 +48,7 @@ def _extended(pattern: str) -> str:
 
 
 def _basic(pattern: str) -> str:
-    """There `|(){}+?` are plain, and special after a backslash."""
+    """Translate grep's basic syntax, in which `|(){}+?` are special only after a backslash."""
 
     def swap(match: re.Match[str]) -> str:
         return match["special"] or (f"\\{match['plain']}" if match["plain"] else match[0])

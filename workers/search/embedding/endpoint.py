@@ -78,7 +78,8 @@ class EndpointEmbedder:
             made = np.array(rows, np.float32)
         except openai.APIConnectionError as error:
             if isinstance(error, openai.APITimeoutError):
-                # Or every search and every step would wait for it in turn.
+                # Stop asking for a while, or every search and step would wait for the time-out in
+                # turn.
                 self._silent_until = time.monotonic() + _SECONDS
             raise EmbedderBusy(f"{self._place} does not answer") from None
         except openai.APIStatusError as error:

@@ -72,7 +72,7 @@ def store(
     session: Session, source: PassageSource, passages: Sequence[Draft], old: Sequence[int]
 ) -> None:
     """Add `source` in place of the sources `old`, whose vectors serve for unchanged passages."""
-    # It takes its key, which an old one may have, once those are gone.
+    # An old source may have the same key, so the new one gets it only once the old are deleted.
     key = {"job_id": source.job_id, "part": source.part, "path": source.path}
     source.job_id = source.part = source.path = None
     source.version, source.size, source.embedded = VERSION, len(passages), not passages

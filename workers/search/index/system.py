@@ -82,7 +82,7 @@ def _embed(service: Service, settings: SearchSettings) -> None:
         except Loading:
             time.sleep(0.5)
         except NoVectors:
-            return  # Each search says why, and tries again.
+            return  # The next search reports the cause, and tries again.
 
 
 def _start(chore: _Chore, service: Service, settings: SearchSettings) -> Future[bool]:

@@ -55,7 +55,8 @@ class Collection(ABC):
         except NoVectors as reason:
             vector, notice = None, f"Searched by name and keyword only: {reason}."
         with self.service.transaction() as session:
-            # Neither compiling nor a plan made for another owner's share ever pays here.
+            # JIT compiling costs more than it saves, and a cached plan may suit an owner of another
+            # size.
             session.execute(text("SET LOCAL jit = off"))
             session.execute(text("SET LOCAL plan_cache_mode = force_custom_plan"))
             ranked = ranking.rank(session, self.key, topic, vector, top_k)

@@ -43,5 +43,5 @@ class Found(BaseModel):
 
     @property
     def only_near(self) -> bool:
-        """Nothing matched. No cosine tells such results from those that are truly related."""
+        """Whether no result has any of the query's words, so that all may be unrelated."""
         return bool(self.results) and all(hit.found_by == "meaning" for hit in self.results)

@@ -60,7 +60,10 @@ class Keywords:
         return scores
 
     def _holding_many(self, session: Session, collection: str) -> list[int]:
-        """Common terms were read in part, which could miss the passages that have them together."""
+        """Passages with several common terms.
+
+        Reading each term's list only in part may miss them.
+        """
         if all(len(ids) < MOST_POSTINGS for ids in self._holders.values()):
             return []
         present = [term for term, ids in self._holders.items() if ids]
@@ -77,7 +80,7 @@ def holding(session: Session, hashes: list[int]) -> Sequence[list[int]]:
 
 @contextmanager
 def _by_index(session: Session) -> Iterator[None]:
-    """With a LIMIT, the planner would rather hope to meet a term early in the whole table."""
+    """Force the index. With a LIMIT, Postgres would scan the table, hoping for an early match."""
     session.execute(text("SET LOCAL enable_seqscan = off"))
     yield
     session.execute(text("RESET enable_seqscan"))
@@ -86,6 +89,6 @@ def _by_index(session: Session) -> Iterator[None]:
 def _weight(holders: int, size: int) -> float:
     count: float = holders
     if holders >= MOST_POSTINGS:
-        # It is in anything from that many passages to all of them.
+        # The true count is between `holders` and all passages, so take the geometric mean.
         count = math.sqrt(holders * max(size, holders))
     return math.log(1 + (max(size - count, 0) + 0.5) / (count + 0.5))

@@ -20,7 +20,7 @@ _CANDIDATES = 100
 _MEANING = 0.3
 """The cosine's share of a score. Chosen on the training half of the news pages."""
 _REPEAT = 0.7
-"""What each better passage of the same document leaves of a score, so that others get a place."""
+"""A score is multiplied by this for each better passage of its document, so that others show."""
 
 
 @dataclass(frozen=True)

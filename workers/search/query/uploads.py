@@ -81,7 +81,10 @@ class _Uploads(Collection):
     def _just_uploaded(
         self, session: Session, topic: str, ranked: Sequence[Ranked]
     ) -> Iterator[tuple[File, float]]:
-        """The last sitting's files. Those whose name or text fits the topic go before the rest."""
+        """The files uploaded around the same time as the newest.
+
+        Those that fit the topic come first.
+        """
         newest = self._files.order_by(File.created_at.desc()).limit(_MOST_RECENT)
         files = session.scalars(newest).all()
         wanted = set(terms(" ".join(names.wordings(topic))))

@@ -60,7 +60,7 @@ export function review(page, signal) {
     const notice = page.querySelector(".unsaved");
     try {
       const { html, flag, revision } = await post(`${address}/corrections`, toEdit(unsaved));
-      // It is a later one if the file has been changed elsewhere too.
+      // If the revision rose by more than one, someone else has changed the file too.
       if (revision === Number(page.dataset.revision) + 1) page.dataset.revision = revision;
       unsaved.clear();
       sheet.update(parse(html));
@@ -101,7 +101,8 @@ export function review(page, signal) {
     saving(async () => {
       const now = numbers.map((number) => sheet.line(number));
       const wish = wishFor(now);
-      // One line that is flipped back was a slip, and is the judge's again.
+      // Toggling one corrected line back undoes the correction, so the judge's verdict applies
+      // again.
       const isSlip = now.length === 1 && markOf(now[0]) !== "reset" && markOf(now[0]) !== wish
         && (wish === "delete") === ("junk" in now[0].dataset);
       await apply(isSlip ? "reset" : wish, now.map((line) => [numberOf(line), markOf(line)]));
@@ -226,7 +227,7 @@ export function review(page, signal) {
   if (finder) Object.assign(finder, { onsubmit: find, oninput: () => showMatches("") });
   if (sheet) listen();
   offerUndo();
-  // A look that fails is not worth a message: the next save says what is wrong.
+  // On focus, catch up with changes made elsewhere. If that fails, the next save will say why.
   addEventListener("focus", () => get(`${address}/state`).then(({ flag, revision }) => {
     const shown = page.querySelector(".listed [aria-current] .tag").textContent;
     if (flag !== shown || revision !== Number(page.dataset.revision)) inTurn(() => saving(catchUp));

@@ -16,7 +16,7 @@ export async function sampleOf(chosen, settings, room) {
     const [path, { file }] = listed[index];
     const part = await partOf(file, size);
     room -= part.size;
-    // Without it the price would be that of the other files alone.
+    // Leaving this file out would give the price of the other files alone.
     if (room < 0) throw new Error(`“${path}” is too large to be sampled here. Use “purify upload --dry-run”.`);
     body.append("file", part, part.name ?? file.name);
     files.push({ size: file.size, chance: chance / step });

@@ -45,7 +45,7 @@ def find_candidates(text: Measured, feeds: Rows) -> Chain:
     numbers = numbers[np.lexsort((numbers["row"], numbers["family"] + numbers["roman"]))]
     rows, family = numbers["row"], numbers["family"] + numbers["roman"]
     at = text.position[rows]
-    # A family shows itself where the next of its lines has a slightly higher number.
+    # A family (lines equal but for one number) counts only if that number rises slightly in it.
     step = np.diff(numbers["value"])
     rises = (family[1:] == family[:-1]) & (step > 0) & (step <= _LONGEST_STEP)
     wanted = np.isin(numbers["family"], numbers["family"][1:][rises]) | (numbers["family"] == 0)

@@ -95,7 +95,7 @@ def edges(text: Measured, *, head: bool, foot: bool) -> Suspects:
         "in_chinese": np.mean(lines["words"] * 2 == lines["letters"]) > 0.1,
         "prose_share": text.prose_share,
     }
-    # A foot starts where a post stops telling and starts to sell.
+    # A post's footer starts where promotional phrases become dense.
     words, letters = totals(lines["covered"][:, POST]), totals(lines["letters"] * ~is_image)
     for name, starts, ends in (
         ("posting_above", 0, rows),

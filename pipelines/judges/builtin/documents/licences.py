@@ -32,7 +32,7 @@ _COPYRIGHT = re.compile(r"\W*(?:copyright\W*(?:©|\(c\))?|©|\(c\))\s*(?:19|20)\
 
 def find_licences(text: Measured, *, head: bool, foot: bool) -> set[int]:
     terms = text.lines["phrases"][:, LEGAL].astype(np.intp)
-    # Bounded, so that one term-laden line cannot pay for the pages before it.
+    # Cap each line's score, so that one line full of legal terms cannot pull in whole pages.
     scores = np.minimum(terms * _WORTH, 3 * text.width + _WORTH) - text.width
     marks = np.flatnonzero((text.topics & LEGAL_TERMS != 0) & (text.width < 300)).tolist()
     marks = [row for row in marks if _is_marker(text.text(row))]
@@ -53,7 +53,7 @@ def find_licences(text: Measured, *, head: bool, foot: bool) -> set[int]:
         if blocks and _stands_out(text, terms, sorted(blocks)):
             found |= blocks
         elif len(last) == 1 and text.width[-1] < min(100, text.position[-1] / 4):
-            found.update(last)  # Even a contract is no worse without a last line of copyright.
+            found.update(last)  # A last line of copyright may go even from a contract.
     return found
 
 
@@ -105,7 +105,7 @@ def _is_notice(text: Measured, terms: Rows, rows: range) -> bool:
 
 
 def _dense_paragraphs(text: Measured, terms: Rows, end: int) -> Iterator[int]:
-    """The title and the author stand among them, and stay."""
+    """The rows of the legal paragraphs before `end`. A title or author among them is left out."""
     for rows in _paragraphs(text, 0, end):
         if _is_dense(text, terms, rows) and text.prose[rows].any():
             yield from rows

@@ -27,7 +27,7 @@ from purify.pipelines.judges.builtin.documents.topics import ADDRESS, NOTICE_TOP
 _WIDEST, _FAR = 500, 9
 _FIGURES_IN_PROSE = 0.1
 _END = 7
-"""So many letters at either end tell the variants of a notice, which name a chapter or a reader."""
+"""Variants of a notice, which name a chapter or a reader, share so many letters at either end."""
 _ADDRESS = re.compile(
     r"(?:https?://)?[a-z\d/-]{1,40}(?:(?:[.。点點]|[(\[](?:\.|dot|点|點)[)\]])[\w/-]{1,40}){1,4}"
     r"|\b(?:[a-z\d][ -/~·]{1,3}){5,40}[a-z]+",  # Spelled out, letter by letter.
@@ -96,7 +96,7 @@ def notices(text: Measured) -> Suspects:
     forms = {
         name: np.array([bool(form.match(line)) for line in texts]) for name, form in _FORMS.items()
     }
-    # In brackets, plain wording is a site's, and vague wording a game's within the story.
+    # Bracketed text with no clear site wording may be a game's message within the story.
     in_game = forms["bracketed"] & ~(plain | addressed)[rows]
     blatant = plain & (cover > 0.4)
     signs = {
@@ -131,7 +131,7 @@ def notices(text: Measured) -> Suspects:
 
 
 def holds_story(text: Measured, row: int) -> bool:
-    """Whether a notice is glued to a part that has nothing of one. Such a line always stays."""
+    """Whether the line has story text beside a notice. Such a line always stays."""
     line = text.text(row)
     parts = _PART.findall(line)
     if len(parts) < 2 or text.copies[row] > 2 or _FORMS["aside"].match(line):

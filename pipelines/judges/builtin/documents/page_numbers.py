@@ -23,7 +23,7 @@ _FAR = 9
 
 
 def page_numbers(text: Measured) -> Suspects:
-    """Its sign `value` is the number itself."""
+    """The rows that may be page numbers. The sign called `value` is the number itself."""
     # With no form feeds, a log or a table has no pages.
     if not text.scan.number_count or not (text.scan.feeds or text.fresh_share > 0.4):
         return NONE
@@ -94,6 +94,6 @@ def page_numbers(text: Measured) -> Suspects:
 
 
 def doubt_strays(text: Measured, numbers: Suspects, chances: Floats, bar: float) -> None:
-    """A text is paged throughout. In a long one, a few numbers somewhere will line up by chance."""
+    """Lower the chances of numbers that span little of the text, as a few may line up by chance."""
     if np.sum(np.asarray(numbers.signs["spacing"])[chances > bar]) < 0.3 * text.position[-1]:
         chances[np.asarray(numbers.signs["says_page"]) < 0.5] *= bar

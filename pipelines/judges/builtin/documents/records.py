@@ -29,7 +29,7 @@ def with_surveys(
 
 
 def _numbered_runs(records: Sequence[Document]) -> Iterator[range]:
-    """Of records in whose margins a number rises by one."""
+    """The runs of records whose first or last lines hold a number that rises by one."""
     start, due = 0, set[int]()
     for index, record in enumerate([*records, Document("")] if len(records) >= _FEWEST else ()):
         numbers = set[int]()

@@ -48,7 +48,10 @@ class Series:
         return np.asarray(values[self.member(self.size)] - values[self.member(0)])
 
     def spacing(self, steps: Values | int = 1) -> Signs:
-        """A page can be short, but holds only so much. Chapters and poems have no such bound."""
+        """How far apart the rows are.
+
+        Pages have a greatest length, while chapters and poems do not.
+        """
         at = self._text.position[self._rows]
         gaps = (at - at[self.member(self.rank - 1)]) / steps
         ranked = gaps[np.lexsort((gaps, self._ids))]  # The first of each series has no gap.
@@ -65,7 +68,7 @@ class Series:
         }
 
     def interruption(self) -> Signs:
-        """A page ends where it is full, even in a sentence. A heading waits for the full stop."""
+        """Whether the rows interrupt sentences, as page breaks do and headings do not."""
         text, rows, lines = self._text, self._rows, self._text.lines
         ends_sentence = (lines["first"] == LOWER) & (lines["last"] == STOP)
         body = (text.rewordings == 1) | (text.width >= 120) | ends_sentence

@@ -22,7 +22,10 @@ from purify.pipelines.judges.builtin.forest import load_forest
 
 SCORER = Path(__file__).with_name("scorer.npz")
 PROVEN = 0.7
-"""The chance that it takes to delete a line. Junk left in costs less than content lost."""
+"""A line goes above this chance.
+
+It is over a half, as losing content is worse than keeping junk.
+"""
 _DOUBTFUL, _SURE = 0.1, 0.9
 _LEAST_CHARS = 100
 _LEGAL = topics.LEGAL_TERMS | topics.GRANT | topics.RIGHTS

@@ -15,7 +15,7 @@ _SPARED = 0.3
 """Under any usual threshold, and doubtful enough for the cascade to ask."""
 _PROVEN = 0.95
 _PARAGRAPH, _REACH, _GAP = 100, 5, 30
-"""A frame reaches so many lines past its last known word, and has one in so many."""
+"""A frame extends _REACH lines past its last menu word, and has such a word every _GAP lines."""
 _SIDEBAR = 8
 _FOOTING = topics.bits("rights", "cookies")
 
@@ -27,7 +27,7 @@ def keep_middle(page: Document, scan: Scan, chances: Floats) -> None:
     index, is_heading = lines["index"], lines["opener"] == ord("#")
     is_frame = (2 * lines["covered"][:, WEB] > lines["letters"]) & ~is_heading
     may_go = is_frame & (lines["last"] != STOP) & (lines["topics"] & _FOOTING == 0)
-    # One such word amid the text is a heading or a cell, and a menu has several.
+    # One menu word alone may be a heading or a cell, so require several close together.
     near = np.convolve(may_go, np.ones(5), "full")[2:-2] + (lines["phrases"][:, WEB] > 2)
     may_go &= (near > 1) & (lines["width"] <= _PARAGRAPH)
     is_footing = lines["topics"] & _FOOTING != 0

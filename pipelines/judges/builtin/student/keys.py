@@ -10,8 +10,11 @@ from purify.pipelines.judges.builtin.student.traits import Hashes, Traits, mix
 LEAST_LANDMARKS, LEAST_SHARE = 4, 0.2
 """How many of a site's landmarks a page must have to be taken for one of its pages."""
 SPECIFIC, GENERAL = 4, 8
-"""The first columns of the keys are so specific that one lesson may teach them for any text. The
-next take lessons from several sites. The rest hold only on the site that taught them."""
+"""The keys' first SPECIFIC columns can be learnt from one lesson, and hold for any text.
+
+Those up to GENERAL need lessons from several sites. The rest hold only on the site that taught
+them.
+"""
 MARKUP = 5
 """The last of those are of the markup."""
 
@@ -57,7 +60,7 @@ def keys_of(traits: Traits, sites: Sites, is_page: bool) -> Hashes:
         traits.longer_opening,
         mix(traits.opening, traits.ending),
     ]
-    # What a page taught of shapes and places says nothing of a book.
+    # Keep these keys apart by kind, since a page's shapes and places say nothing about a book.
     kind = 1 + is_page
     general = [
         mix(kind, trait)

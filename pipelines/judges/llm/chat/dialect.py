@@ -49,7 +49,8 @@ class ChatDialect(Dialect):
         if _REASONING in fault.reason:
             return self._learn_reasoning(sent, fault.reason)
         if _ANOTHER_WAY.search(fault.reason) or (way == "responses" and fault.kind == "model"):
-            # After the last way, the next turn starts from the first.
+            # Try the next way of sending tools. After the last, the next turn starts from the
+            # first.
             self.way = self._ways[(self._ways.index(way) + 1) % len(self._ways)]
             return self.way != "plain"
         return fault.kind == "rejected" and self.adapt(sent, fault.reason)
@@ -67,6 +68,6 @@ class ChatDialect(Dialect):
         if _REASONING in self._refused:
             return {name: value for name, value in message.items() if name != _REASONING}
         if self._wants_reasoning and message["role"] == "assistant":
-            # A summary has none, nor has another model's reply.
+            # The server insists on reasoning, which a summary or another model's reply lacks.
             return {_REASONING: " "} | message
         return message

@@ -20,7 +20,7 @@ from purify.pipelines.options.llm import LlmSettings
 
 FIRST_BACKOFF = 0.5
 PATIENCE_SECONDS = 75
-"""Limits are by the minute, and someone is waiting."""
+"""Long enough for a per-minute limit to reset, and no longer, since a user is waiting."""
 _LONGEST_BACKOFF = 10
 _MOST_FAILURES = 3
 _MOST_FORMS = 8

@@ -11,7 +11,7 @@ from purify.pipelines.judges.llm.ledger.notes import Note
 Grant = Literal["granted", "later", "never"]
 
 CATCH_UP_SECONDS = 0.25
-"""A late turn may be made up for by this much, so that a busy machine uses the whole limit."""
+"""A late request may be made up for by this much, so that a busy machine uses the whole limit."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Reservation:
     id: str
     most: float
     likely: float
-    """What it counts as once it has run out, because its process died with the request sent."""
+    """What is charged if the reservation expires, as when its process died after sending."""
     seconds: float
 
 
@@ -54,7 +54,10 @@ class RateLimiter(Protocol):
 
 
 class Ledger(ABC):
-    """The three, as one run or job has them. All methods block, and run in several threads."""
+    """A run's or job's cache, budget and rate limiter.
+
+    All methods block, and must be thread-safe.
+    """
 
     cache: VerdictCache
     budget: Budget
@@ -79,5 +82,5 @@ def grant(reservation: Reservation, budget: float, *, spent: float, reserved: fl
 
 
 def next_turn(free_at: float, now: float) -> float:
-    """When a turn begins. A turn days away is the work of a clock that was set back."""
+    """When the next request may go. A time over an hour away means that the clock was set back."""
     return free_at if now - CATCH_UP_SECONDS < free_at < now + 3600 else now

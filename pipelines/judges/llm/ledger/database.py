@@ -80,5 +80,5 @@ def _is_busy(error: BaseException) -> bool:
     reraise=True,
 )
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """The switch ignores the time-out, and fails if another run is making the same file."""
+    """Retried, since this pragma ignores the time-out if another run is creating the same file."""
     connection.execute("PRAGMA journal_mode = WAL")

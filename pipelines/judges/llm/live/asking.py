@@ -172,7 +172,7 @@ class LiveAsker:
                 dialect.context = await self._server.context()
 
     def _learn_too_long(self, tokens: float, reason: str) -> None:
-        """Later requests of this size are parted before they are paid for."""
+        """Remember that this size is too long, so that later requests are split at once."""
         if tokens - self._planner.fixed_tokens["page"] < _SMALLEST_TEXT:
             self._sender.stop(self._server.stop_for(Fault("too long", reason)))
         elif self._too_long == math.inf:
@@ -190,7 +190,11 @@ class LiveAsker:
                 await self._ask_the_least(Note())
 
     async def _check_that_thinking_ends(self) -> None:
-        """Else every window would be halved down to a line, at the price of the longest reply."""
+        """Stop the run if the model never finishes thinking.
+
+        Otherwise every window would be halved down to one line, each try at the price of the
+        longest reply.
+        """
         async with self._trial:
             if self._counted or self._ends_thinking:
                 return

@@ -14,7 +14,7 @@ class ConcurrencyLimit:
         self._inside = 0
         self._queue: deque[asyncio.Future[None]] = deque()
         self.short_queue = asyncio.Event()
-        """Set while too few are waiting to fill every slot once more."""
+        """Set while fewer requests wait than there are slots, so that more should be prepared."""
         self.short_queue.set()
 
     @property
@@ -36,9 +36,9 @@ class ConcurrencyLimit:
             self._admit()
 
     def overloaded(self) -> None:
-        """Each refusal in a row takes a slot, which leaves as many as the server accepted.
+        """Lower the limit by one for each refusal in a row, down to what the server accepted.
 
-        A lone one takes less, since some servers refuse a few at any load.
+        A lone refusal lowers it less, since some servers refuse a few requests at any load.
         """
         if self._successes:
             self._trouble_at = min(self._limit, self._inside + 1)
@@ -48,7 +48,7 @@ class ConcurrencyLimit:
         self._limit, self._successes = max(self._limit, 1), 0
 
     def succeeded(self) -> None:
-        """Come back fast to half of where the trouble began, then probe ever more boldly."""
+        """Raise the limit: quickly up to half of where the server last refused, and then slowly."""
         self._successes += 1
         careful = min(0.02 + self._successes / 1000, 0.5)
         step = 0.5 if self._limit < self._trouble_at / 2 else careful

@@ -75,7 +75,7 @@ class Sender:
 
     @contextlib.asynccontextmanager
     async def call(self, build: Callable[[], Request], attempts: int) -> AsyncIterator[Answer]:
-        """The block must record the bill. It runs before the slot goes to the next request.
+        """Yield the answer. The `with` block must record its bill, before the slot is freed.
 
         Raises Fault if this request cannot succeed.
         """

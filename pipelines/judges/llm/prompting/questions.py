@@ -104,7 +104,8 @@ class Planner:
             shaping = [
                 *(_FORMAT, prompt.instructions, *model),
                 *(size, share, settings.reply_shape, settings.extra_body or {}),
-                # A kind that the text decides is in no key, so what was paid for still counts.
+                # Only a kind that the user forced is in the key, so that cached verdicts survive a
+                # new classifier.
                 *filter(None, [self._kind]),
             ]
             return _digest(orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS))
@@ -150,9 +151,10 @@ class Planner:
             yield questions
 
     def _earlier_question(self, window: PromptWindow, room: int) -> Question:
-        """Those releases shared by default, and did not note with whom.
+        """The question as releases before 0.3 asked it.
 
-        So their verdict on a small window counts only if it was not shared, or with --share.
+        They shared requests by default, and did not record with which documents. So their verdict
+        on a small window is used only if it was not shared, or with --share.
         """
         shared, alone = self._earlier_prefixes
         is_trusted = self.settings.share or 2 * self._size(window) > room
@@ -166,9 +168,9 @@ class Planner:
         return [_question(half, self._key_prefixes) for half in self.cutter.halves(question.window)]
 
     def share(self, questions: Sequence[Question]) -> None:
-        """With --share, put small windows in company, and make that company part of their keys.
+        """With --share, group the small windows, and put each group into its windows' cache keys.
 
-        One document's text can sway the answer on another, so the answer holds for these alone.
+        One document can sway the answer on another, so the answer is valid only for that group.
         """
         if not self.settings.share:
             return

@@ -71,7 +71,7 @@ class JudgeDialect(Dialect):
         self._long_lead = 0
         self.truncation = TruncationCheck()
         self._shape: str = settings.reply_shape
-        if self._shape == "auto" and not self.provider.sign:  # Else its first reply decides.
+        if self._shape == "auto" and not self.provider.sign:  # Else its first reply tells.
             self._shape = "free" if self._model.startswith("ft:") else self.provider.shape
         self._fields: dict[str, Any] = {}
         self.writes_cache = bool(providers.CACHE_WRITER.search(self._model))
@@ -114,7 +114,7 @@ class JudgeDialect(Dialect):
         if self._settings.reply_shape != "auto":
             return
         if self.thinking_tokens and self._shape in ("auto", "grammar", "regex"):
-            self._shape = "free"  # These would forbid the reasoning too.
+            self._shape = "free"  # A grammar or regex would forbid the thinking too.
         elif self._shape == "auto":
             self._shape = providers.provider_of(answer).shape
 

@@ -43,7 +43,7 @@ class Server:
         return None if is_azure(self.url) else f"{self.client.base_url}chat/completions"
 
     async def _post(self, body: dict[str, Any]) -> bytes:
-        """The typed method, the joining of URLs and the client's JSON all cost time."""
+        """Post raw bytes, since the client's typed method, URL joining and JSON are slow."""
         if self._address is None:
             return await self.client.post("/chat/completions", body=body, cast_to=bytes)
         return await self.client.post(self._address, content=orjson.dumps(body), cast_to=bytes)

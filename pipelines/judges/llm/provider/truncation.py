@@ -14,7 +14,8 @@ class TruncationCheck:
         """Whether a prompt was cut, of which the server read `read` tokens, if it says."""
         if read is None:
             return False
-        # A small loss is not told from another vocabulary, but for the size at which it stops.
+        # A slightly low count may be another tokenizer's. It means a cut only if it stops at a
+        # round size, or at one where prompts were cut before.
         at_the_end = read >= 0.95 * self._cut_at or (_is_round(read) and read < 0.85 * likely)
         if read >= fewest and not (at_the_end and read >= 0.95 * self._most_read):
             self._most_read = max(self._most_read, read)

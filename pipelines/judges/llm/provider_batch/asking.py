@@ -69,7 +69,7 @@ class ProviderBatchAsker:
         for group in groups:
             rounds = max(question.note.get("rounds", 0) for question in group)
             request = Request(group, self._planner, self._dialect, rounds)
-            # The same on a second try, so that a crash before the batch is sent holds no money.
+            # A second try gets the same id, so it replaces a reservation that a crash left behind.
             name = hashlib.sha256("".join(q.key for q in group).encode()).hexdigest()[:32]
             reservation = self._ledger.reservation_for(request, _RESERVED_SECONDS, name)
             try:
@@ -130,7 +130,7 @@ class ProviderBatchAsker:
         elif isinstance(answer, Fault):
             if answer.kind in _STOPPING:
                 return before
-            # Unlike a live request, a row has been sent only once, so its fault may yet pass.
+            # A batch row has been sent only once, so treat its fault as one that may pass.
             trouble = Trouble(
                 "too long" if answer.kind == "too long" else "unreadable", answer.reason
             )

@@ -4,13 +4,13 @@
 #include "forward.h"
 
 enum {
-    USUAL_ROWS = 400, /* An opinion on a longer window costs more, and so takes more doubt. */
+    USUAL_ROWS = 400, /* A longer window costs more to ask about again, so it needs more doubt. */
     PARAGRAPH_WORDS = 12,
     CONTEXT = 2,
 };
 /* With fewer mistakes expected than this, against its content, a window is settled. */
 static const double SETTLED = 0.2;
-/* With less of it left, a page no longer looks like one, and its comments pass for an article. */
+/* Keep at least this share of a page. With less, its comments would pass for an article. */
 static const double LEAST_SHARE = 0.4;
 
 bool in_question(float odds, int64_t words) { return odds < 1.5f + 0.7f * logf(1.f + words); }
