@@ -41,7 +41,7 @@ class Verdict:
     pinned: frozenset[int] = frozenset()
     """Lines that stay whatever else is said, even blank ones."""
     doubt: float = 0.0
-    """From 0 to 1: the share of the text that the judge was unsure of."""
+    """From 0 to 1: a page's expected share of lost content, or a document's doubtful share."""
     oversized: int = 0
     """How many lines were judged by their head and tail alone."""
     usage: Usage = FREE

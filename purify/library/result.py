@@ -19,7 +19,7 @@ class Result:
     scores: list[float | None] = field(default_factory=list, compare=False, repr=False)
     """Each line's chance of being junk, or None where the judge gives none, as an LLM does."""
     doubt: float = field(default=0.0, compare=False)
-    """From 0 to 1: the share of the text that the judge was unsure of."""
+    """From 0 to 1: how much content the judge thinks that it may have lost."""
     metadata: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
     """What a page or a file says of itself, if `metadata=True` was given."""
     kind: str | None = field(default=None, compare=False)
