@@ -42,21 +42,21 @@ def find_authors(
     """The site is the author only if nobody else is."""
     own = {site.casefold() for site in sites}
     fallback: list[str] = []
-    for names in filter(None, _stated(stated, places.near_title())):
+    for names in filter(None, _stated(stated, places)):
         if not own.issuperset(map(str.casefold, names)):
             return names
         fallback = fallback or names
     return fallback or next(filter(None, _in_bylines(tree, places)), [])
 
 
-def _stated(stated: Statements, near: list[str]) -> Iterator[list[str]]:
+def _stated(stated: Statements, places: Places) -> Iterator[list[str]]:
     # Scholarly tags hold one name each, often as "Family, Given".
     yield list(dict.fromkeys(stated.tags("citation_author")))
     for thing in (*stated.articles, *stated.pages):
         yield _names(stated.names(thing.get("author")))
     for name in _TAGS.split():
         yield _names(list(stated.tags(name)))
-    for line in near:
+    for line in places.near_title:
         if len(line) < _BYLINE_CHARS and (by := _BY.search(line)):
             yield _names([_AFTERWORD.sub("", line[by.end() :])])
 

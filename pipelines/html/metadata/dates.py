@@ -49,13 +49,13 @@ _LINE_CHARS = 120
 def find_date(
     tree: LexborHTMLParser, stated: Statements, url: str, places: Places, language: str
 ) -> str | None:
-    near = places.near_title()
-    for candidate, may_be_update in _candidates(tree, stated, url, places, near):
+    for candidate, may_be_update in _candidates(tree, stated, url, places):
         for day, label in _days(candidate, language):
             if may_be_update or not _LATER.search(label):
                 # A stamp in UTC may fall a day beside the one that the page shows.
                 if stamp := _IN_UTC.search(candidate):
                     beside = day + timedelta(days=-1 if int(stamp[1]) < 10 else 1)
+                    near = places.near_title
                     shown = {one for line in near for one, _ in _days(line, language)}
                     day = beside if beside in shown and day not in shown else day
                 return day.isoformat()
@@ -63,7 +63,7 @@ def find_date(
 
 
 def _candidates(
-    tree: LexborHTMLParser, stated: Statements, url: str, places: Places, near: list[str]
+    tree: LexborHTMLParser, stated: Statements, url: str, places: Places
 ) -> Iterator[tuple[str, bool]]:
     """Texts that may hold the date, the best first, each with whether an update's date will do."""
     marked = partial(_marked, tree, places)
@@ -76,12 +76,13 @@ def _candidates(
         yield from stated.tags_like(_NAMES_PUBLICATION)
         yield from re.findall(r"/(\d{4}[-/]\d\d[-/]\d\d)\b", url)
         yield from marked('[itemprop~="datePublished"], time[pubdate], time.published')
-        for above, line in pairwise(["", *near]):  # A label may have a line of its own.
+        # A label may have a line of its own.
+        for above, line in pairwise(["", *places.near_title]):
             yield f"{above} {line}" if len(above) < 20 and not _HAS_YEAR.search(above) else line
 
     def changed() -> Iterator[str]:
         yield from marked("time")
-        yield from near
+        yield from places.near_title
         yield from marked('[class*="date" i], [class*="publish" i]')
         yield from values([*stated.articles, *stated.pages], "dateModified")
         yield from stated.tags(_MODIFIED)

@@ -39,7 +39,7 @@ def read_metadata(
             values(things, "inLanguage"),
         )
     )
-    places = Places(tree, text, markup, title)
+    places = Places(stated.h1s, text, markup, title)
     descriptions = stated.tags("description og:description twitter:description dc.description")
     return Metadata(
         title=title,

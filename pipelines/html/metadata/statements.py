@@ -1,4 +1,4 @@
-"""What a page states for machines, in meta tags and JSON-LD."""
+"""What a page states for machines, in meta tags and JSON-LD, and its first headings."""
 
 import html
 import json
@@ -8,11 +8,14 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+_HEADINGS = 6
 _LONGEST = 2000
+_NAMING = ("name", "property", "itemprop", "http-equiv")
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|Review|Question|HowTo|Thesis|Chapter")
 _PAGE = re.compile(r"Page$|Blog$|Book$|CreativeWork|Course|VideoObject|Episode")
 _INNER = ("@graph", "mainEntity", "mainEntityOfPage")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\ud800-\udfff\ufffe\uffff]")
+_DECODER = json.JSONDecoder(strict=False)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
@@ -39,14 +42,19 @@ class Statements:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tags: dict[str, list[str]] = {}
         things: list[dict[str, Any]] = []
-        for node in tree.css('meta[content], script[type*="ld+json" i]'):
-            if node.tag == "script":
+        headings: list[LexborNode] = []
+        # In one search, since each goes through the whole page.
+        for node in tree.css('meta[content], script[type*="ld+json" i], h1, h2'):
+            if (tag := node.tag) == "meta":
+                get = node.attributes.get
+                for name in filter(None, set(map(get, _NAMING))):
+                    self._tags.setdefault(name.strip().lower(), []).append(get("content") or "")
+            elif tag == "script":
                 things += _things(node.text())
-                continue
-            attributes = node.attributes
-            names = {attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv")}
-            for name in filter(None, names):
-                self._tags.setdefault(name.strip().lower(), []).append(attributes["content"] or "")
+            else:
+                headings.append(node)
+        self.headings = headings[:_HEADINGS]
+        self.h1s = [node for node in headings if node.tag == "h1"][:_HEADINGS]
         self._by_id = {
             thing["@id"]: thing
             for thing in things
@@ -88,9 +96,7 @@ def _things(source: str) -> list[dict[str, Any]]:
     """The objects that are about the page, and not about what it lists or links to."""
     start = re.search(r"\{|\[(?!CDATA)", source)
     try:
-        queue = [
-            json.JSONDecoder(strict=False).raw_decode(source, start.start() if start else 0)[0]
-        ]
+        queue = [_DECODER.raw_decode(source, start.start() if start else 0)[0]]
     except (ValueError, RecursionError):
         return []
     things = []

@@ -13,7 +13,7 @@ _SEPARATOR = re.compile(
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _EDIT_LINK = re.compile(r"\[ ?edit[^\]]*\]$")
 _ENDS = tuple(":|｜-–—·»")
-_HEADINGS = 6
+_TITLES = 6
 _LONGEST = 300
 _ALIKE = 0.3
 """The share of their words that a heading and a stated title must have in common."""
@@ -32,14 +32,14 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
         *values(stated.articles, "headline"),
         *stated.tags("og:title twitter:title dc.title"),
         *filter(None, [text_in(element) if element else ""]),
-    ][:_HEADINGS]
-    names |= _site_in_heading(tree, titles[-1]) if titles else set()
+    ][:_TITLES]
+    names |= _site_in_heading(stated, titles[-1]) if titles else set()
     names |= _beside_shared(stated, titles[-1]) if titles else set()
     titles = [title for title in titles if _bare(title) not in names] or titles
     titles = [_without_site(title[:_LONGEST], names, guess=True) for title in titles]
     headings = [
         _EDIT_LINK.sub("", heading).rstrip("¶#§ \u200b")
-        for node in tree.css("h1")[:_HEADINGS]
+        for node in stated.h1s
         if len(heading := text_in(node, " " if node.css_first("br, div, p") else "")) < _LONGEST
         and _bare(heading) not in {"", *names}
     ]
@@ -49,10 +49,10 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
     return titles[0] if titles else None
 
 
-def _site_in_heading(tree: LexborHTMLParser, title: str) -> set[str]:
+def _site_in_heading(stated: Statements, title: str) -> set[str]:
     """A book or a blog may have its own name as the first heading, and the page's as the next."""
     parts = [_bare(part) for part in _SEPARATOR.split(title[:_LONGEST])]
-    nodes = tree.css("h1, h2")[:_HEADINGS] if len(parts) > 1 else []
+    nodes = stated.headings if len(parts) > 1 else []
     headings = [_bare(text_in(node)) for node in nodes]
     is_above = parts[-1] in headings and parts[0] in headings[headings.index(parts[-1]) + 1 :]
     return {parts[-1]} - {""} if is_above else set()
