@@ -14,9 +14,15 @@ _QUOTED = "|".join(f"{pair[0]}[^{pair}\n]+{pair[1]}" for pair in _PAIRS)
 _LITERAL = rf"(?:{_QUOTED}|[#*>@=/|$%~+-]+)"
 _OR = r"(?:,? or |\s*[,，、]?\s*(?:或者|或是|或)\s*)"
 _LITERALS = rf"(?P<literals>{_LITERAL}(?:(?:\s*[,，、]\s*{_LITERAL})*(?:{_OR}{_LITERAL})+)?)"
-_END = r"[ \t]*(?:[.。;；!！\r\n]\s*|\Z)"
+_ITEM = r"(?:[-*•] |\d[.、)] ?)?"
+_END = r"[ \t]*(?:[.。;；!！\r\n]\s*|[,，]\s*(?:and |并且?|同时)?|(?<= )and |\Z)"
+_TEMPLATE = re.compile(
+    r"\\[dwsbnt]|\.[*+]|\w\|\w|\*\w|\w\*|^\^\w|\[\w-\w\]|\w ?(?:\.\.\.|…)"
+    r"|[Xx×]{3}|[X×]{2}|某某|第[XxNn×]|(?<=\w )[XN]\b"
+)
+"""A quoted text that may stand for many, as in `Page N of M` or a regular expression."""
 
-_DELETE = "(?:delete|remove|drop|strip|discard|filter out|strip out|get rid of)"
+_DELETE = "(?:delete|remove|drop|strip|discard|filter out|strip out|get rid of|exclude)"
 _LINES = "(?:(?:all|any|every|each) )?(?:(?:of )?the |those )?lines?"
 _ENGLISH = (
     rf"(?:please )?(?:(?P<delete>{_DELETE})|(?P<only>keep only|only keep|keep just|retain only)"
@@ -24,22 +30,23 @@ _ENGLISH = (
     r"(?:(?P<start>(?:starts?|starting|begins?|beginning) with)"
     r"|(?P<end>(?:ends?|ending) (?:with|in))"
     r"|contains?|containing|includes?|with|has|have)"
-    rf"(?: the (?:(?P<word>words?)|string|text|phrase|characters?))? {_LITERALS}"
+    rf"(?: the (?:(?P<word>words?)|string|text|phrase|character))?:? {_LITERALS}"
     r"(?: in (?:it|them))?"
 )
 
 _PLEASE = "(?:请|請)?(?:帮我|幫我)?"
-_SHAN = "(?:删除|刪除|删掉|刪掉|删去|刪去|移除|去除|去掉|清除|剔除|过滤掉|過濾掉)"
+_SHAN = "(?:删除|刪除|删掉|刪掉|删去|刪去|移除|去除|去掉|清除|剔除|过滤掉|過濾掉|删了)"
 _ONLY = "(?:只|仅|僅)(?:保留|留下|留|要)"
 _ACTION = rf"(?:(?P<delete>{_SHAN})|(?P<only>{_ONLY})|保留|留下)"
 _HANG = (
-    r"(?:所有|全部|任何)?的?(?:包含|包含有|含有|含|带有|帶有|带|帶|有|出现|出現|以|(?P<bare>))"
-    rf"\s*(?:关键词|关键字|關鍵詞|關鍵字|字符串)?\s*{_LITERALS}\s*(?:字样|字樣|二字|两个字|一词|这个词)?"
+    r"\s*(?:所有|全部|任何)?的?(?:包含|包含有|含有|含|带有|帶有|带|帶|有|出现|出現|以|(?P<bare>))"
+    rf"\s*(?:关键词|关键字|關鍵詞|關鍵字|字符串)?\s*{_LITERALS}\s*"
+    "(?:字样|字樣|二字|两个字|一词|这个词|关键[词字])?"
     r"(?:[为為]?(?:(?P<start>开头|開頭|开始|開始)|(?P<end>结尾|結尾|结束|結束))|(?(bare)(?!)))"
     r"的(?:所有|那些|整)?行"
 )
 _CHINESE = rf"{_PLEASE}{_ACTION}{_HANG}"
-_CHINESE_OBJECT_FIRST = rf"{_PLEASE}(?:把|将|將){_HANG}(?:都|全部|全都)?{_ACTION}"
+_CHINESE_OBJECT_FIRST = rf"{_PLEASE}(?:把|将|將)?{_HANG}(?:都|全部|全都)?{_ACTION}"
 
 _MAIN = r"(?:the )?(?:main (?:content|text|body|article)|body text|article (?:text|body))"
 _BODY = "(?:文章的?)?(?:正文|主要内容|主要內容|主体内容|主體內容)(?:内容|內容|部分)?"
@@ -51,17 +58,15 @@ _PART = (
     r"(?:ads|adverts|advertisements|navigation|menus|headers|footers|(?:copyright|cookie) notices"
     "|boilerplate|广告|廣告|导航栏?|導航欄?|菜单|页眉|頁眉|页脚|頁腳|版权(?:信息|声明)|版權(?:資訊|聲明))"
 )
-_PARTS = rf"(?:all |所有)?{_PART}(?:(?:,? and |, |[、，和及与與]){_PART})+(?:等(?:无关内容)?)?"
+_PARTS = rf"(?:all |所有)?{_PART}(?:(?:,? and |, |[、，和及与與]){_PART})*(?:等(?:无关内容)?)?"
 _KEEP_MAIN = (
-    rf"(?:(?:keep|extract) (?:only |just )?|only keep ){_MAIN}(?: only)?"
+    rf"(?:(?:keep|extract) (?:only |just )?|(?:only|just) keep ){_MAIN}(?: only)?"
     rf"|(?:{_ONLY}|只?提取|保留){_BODY}"
 )
 _DELETE_JUNK = rf"(?:{_DELETE} |{_SHAN})(?:{_JUNK})"
-_DELETE_PARTS = rf"(?:{_DELETE} |{_SHAN}){_PARTS}"
-_AND = "(?:,? and |, |[，,]并?)"
 _GENERAL = (
-    rf"(?:please )?{_PLEASE}(?:(?:(?:{_DELETE_JUNK}|{_DELETE_PARTS}){_AND})?(?:{_KEEP_MAIN})"
-    rf"(?:{_AND}(?:{_DELETE_JUNK}|{_DELETE_PARTS}))?|{_DELETE_JUNK}|(?P<partial>{_DELETE_PARTS}))"
+    rf"(?:please )?{_PLEASE}"
+    rf"(?:{_KEEP_MAIN}|{_DELETE_JUNK}|(?:{_DELETE} |{_SHAN})(?P<parts>{_PARTS}))"
 )
 
 
@@ -79,16 +84,16 @@ class PlainCriteria(NamedTuple):
 def read_criteria(criteria: str, *, alone: bool = False) -> PlainCriteria | None:
     """None if they need a model. With `alone`, the general rule applies only if they state it."""
     keep, drop, meanings = [], [], []
-    restated, selections = False, 0
+    restated, parts, selections = False, 0, 0
     for sentence in _sentences(criteria.strip()):
         if sentence is None:
             return None
         if "literals" not in sentence.re.groupindex:
-            # A list of some kinds of junk adds nothing to the general rule, but is less than it.
-            if alone and sentence["partial"]:
-                return None
-            restated = True
+            restated |= not sentence["parts"]
+            parts += len(re.findall(_PART, sentence["parts"] or "", re.IGNORECASE))
             continue
+        if any(map(_TEMPLATE.search, _literals(sentence))):
+            return None
         pattern, lines = _condition(sentence)
         if sentence["delete"]:
             drop.append(pattern)
@@ -100,6 +105,10 @@ def read_criteria(criteria: str, *, alone: bool = False) -> PlainCriteria | None
         else:
             keep.append(pattern)
             meanings.append(f"always keep the {lines}")
+    # A list of some kinds of junk adds nothing to the general rule, but is less than it.
+    if parts and not restated and (alone or parts == 1):
+        return None
+    restated |= parts > 0
     # Two things that are each the only one to keep could mean either "and" or "or".
     if selections + restated > 1:
         return None
@@ -123,13 +132,17 @@ def _sentences(criteria: str) -> Iterator[re.Match[str] | None]:
 @cache
 def _forms() -> list[re.Pattern[str]]:
     forms = (_ENGLISH, _CHINESE, _CHINESE_OBJECT_FIRST, _GENERAL)
-    return [re.compile(f"(?:{form}){_END}", re.IGNORECASE) for form in forms]
+    return [re.compile(f"{_ITEM}(?:{form}){_END}", re.IGNORECASE) for form in forms]
+
+
+def _literals(sentence: re.Match[str]) -> list[str]:
+    written = re.findall(_LITERAL, sentence["literals"])
+    return [each[1:-1] if each[0] + each[-1] in _PAIRS else each for each in written]
 
 
 def _condition(sentence: re.Match[str]) -> tuple[str, str]:
     """The pattern of the lines that it names, and those lines in words."""
-    written = re.findall(_LITERAL, sentence["literals"])
-    literals = [each[1:-1] if each[0] + each[-1] in _PAIRS else each for each in written]
+    literals = _literals(sentence)
     pattern = f"(?:{'|'.join(map(re.escape, literals))})"
     named = " or ".join(f'"{each}"' for each in literals)
     if sentence.groupdict().get("word"):
