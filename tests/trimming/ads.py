@@ -46,6 +46,11 @@ CHINESE = [
     "列车到了本站，他才醒过来。",
     "他把邮件发到了li@moxiangshu.com，便关了电脑。",
     "这把刀是他亲手打的。",
+    "他在浏览器里敲下www.moxiangshu.com，找到了自己那本书的最新章节。",
+    "他的小说在墨香文学城连载，更新最快的时候一天三章。",
+    "屏幕上跳出一行字：本章未完，请点击下一页继续阅读。",
+    "三味书屋。",
+    "【系统提醒您：请在三日内完成任务。】",
 ]
 ENGLISH_STORY = [
     "He leaned the umbrella by the door, and she did not look up.",
@@ -72,6 +77,8 @@ ENGLISH = [
     "He had written two new chapters since the spring.",
     "She had left without permission, and he knew it.",
     "It was over.So he went home.",
+    "He had registered storybook.com in 1998, before the dot com crash.",
+    "He left.⟦ Visit inknovel[.]com for a better experience⟧ She wept.",
     "The novelist's net lay on the sand.",
 ]
 NO_STORY = [

@@ -58,6 +58,7 @@ def test_a_slipped_phrase_goes_and_a_catchphrase_stays():
     assert_trims([f"{each}阿弥陀佛！" for each in paragraphs])
     assert_trims([f"诸葛先生说道：{each}" for each in paragraphs])
     assert_trims([f"{each}【叮！恭喜宿主获得免费抽奖】" for each in paragraphs])
+    assert_trims([f"{each}【恭喜您获得一本技能书】" for each in paragraphs])
     assert_trims([f"{each}⟦墨香书屋祝各位周末愉快。⟧" for each in paragraphs])
     stops = "灯雨风山水门窗茶伞桌袖路"
     assert_trims([f"他望着那{each}⟦长夜行舟⟧。她却不语。" for each in stops])

@@ -14,6 +14,8 @@ from purify.pipelines.judges.trimming.insertions import (
 from purify.pipelines.judges.trimming.recurrence import Lines, Place, widened
 from purify.pipelines.judges.trimming.spans import (
     BRACKETS,
+    GAME,
+    NARRATION,
     Line,
     Span,
     follows_sentence,
@@ -32,8 +34,8 @@ _RECURRING = 3
 _LINK = re.compile(r"(?:\]\(|[<=@`/\w]|=[\"']|[a-z0-9]\.(?=\w))$", re.ASCII)
 _LOOSE = re.compile(r"[^。!?….“”「」\"]{0,40}\w *")
 _INTRODUCED = re.compile(
-    r"(?:\b(?:at|on|to|of|from|see|visit|is|was|called|typed|opened|into|and|or|the)|[是为叫在了]"
-    r"|打开|输入|登[录陆]|访问|网[址站]|域名)[ :(“\"]*$"
+    r"(?:\b(?:at|on|to|of|from|see|visit|is|was|[a-z]{2,}ed|into|and|or|the)|[是为叫在了]"
+    r"|打开|输入|敲下|[写印]着|登[录陆]|访问|网[址站]|域名,?)[ :(“\"]*$"
 )
 
 
@@ -61,7 +63,9 @@ def _with_tail(lines: Lines, place: Place) -> Place:
     """An ad that follows the paragraph's last stop takes the loose words after it."""
     line = lines[place.line]
     is_tail = follows_sentence(line, place.start) and _LOOSE.fullmatch(line, place.end)
-    return place._replace(end=len(line.rstrip())) if is_tail else place
+    if is_tail and not NARRATION.search(line, place.end):
+        return place._replace(end=len(line.rstrip()))
+    return place
 
 
 def _worded_ads(lines: dict[int, Line], in_story: bool) -> Iterator[Place]:
@@ -87,13 +91,9 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
         _LINK.search(simple, max(a - 3, 0), a) and simple[a : a + 3] != "www" for a, _, _ in found
     ):
         return 0  # It is part of a link, a mail address or a longer name.
-    address = max(
-        (
-            1 + 2.5 * addresses.disguise(line.text[a:b]) + 1.5 * addresses.is_bookish(simple[a:b])
-            for a, b, _ in found
-        ),
-        default=0,
-    )
+    disguise = max((addresses.disguise(line.text[a:b]) for a, b, _ in found), default=0)
+    is_bookish = any(addresses.is_bookish(simple[a:b]) for a, b, _ in found)
+    address = bool(found) + 2.5 * disguise + 1.5 * is_bookish
     wording = 2 * (kinds[Kind.SLOGAN] + kinds[Kind.SITE]) + min(0.5 * kinds[Kind.TOPIC], 1.5)
     if kinds[Kind.GARBLED]:
         wording += 3 if sign().search(re.sub(r"\W", "", simple[start:end])) else 1.5
@@ -103,7 +103,16 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
     if not in_story:
         # Other texts name sites and ask for readers in their own right.
         return address + wording / 2 + is_apart - 2 if found else wording + is_apart - 3
+    if not found and GAME.search(simple, wide_start, wide_end):
+        return 0
     points = address + wording + (2 if found else 1) + is_apart
+    # A story may be about sites and authors. So what stands once, undisguised, must look glued in.
+    if not (recurs or disguise or kinds[Kind.GARBLED]):
+        if not is_apart:
+            is_quoted = is_introduced or simple[wide_start - 1 : wide_start] == ":"
+            points -= 2.5 * bool(is_quoted) + (not found) + kinds[Kind.OTHER] / 2
+        elif wording == 2 and not found and simple[wide_end - 1] in "。!?,":
+            points -= 1
     if not found and simple[start:end].isascii():
         # English slogans are made of everyday words, so it takes a whole sentence of them.
         points = points - 1 if is_apart else 0

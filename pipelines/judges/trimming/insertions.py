@@ -8,7 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from purify.pipelines.judges.trimming.recurrence import Lines, Place, shared_sides
-from purify.pipelines.judges.trimming.spans import BRACKETS, NARRATION, follows_sentence, is_spoken
+from purify.pipelines.judges.trimming.spans import (
+    BRACKETS,
+    GAME,
+    NARRATION,
+    follows_sentence,
+    is_spoken,
+)
 from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, words_of
 
 _LEAST_COPIES = 3
@@ -44,7 +50,7 @@ def recurring_units(lines: Lines) -> Iterator[Place]:
             continue
         number, start, end = copies[0]
         unit = lines[number][start:end]
-        if NARRATION.search(unit):
+        if NARRATION.search(unit) or GAME.search(unit):
             continue
         trails = punctuated and _mostly(lines, copies, _trails)
         if trails or (_is_of_a_site(unit) and not _mostly(lines, copies, _in_speech, 0.5)):

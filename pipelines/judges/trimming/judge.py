@@ -11,7 +11,7 @@ from purify.pipelines.judges.amending import AmendingJudge
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.trimming.ads import find_ads
 
-_RULES = 1
+_RULES = 2
 """Rises when the same text would get other cuts, so that stored results are not reused."""
 _LONGEST = 10_000
 

@@ -12,6 +12,8 @@ SENTENCE_END = re.compile(r"[。!?…]|\.(?![a-z0-9])")
 _AFTER_SENTENCE = re.compile(r"(?:[。!?….~—][”」』\"')】\]]*|(?<![,、])[”」]|[说道]:)\s*$")
 _SENTENCE_GAP = re.compile(r"[。!?….”」]|[)\]>] | [(\[<]")
 NARRATION = re.compile(r"[他她我道问問笑]|(?<![小话])说|\b(?:he|she|i|said|asked)\b")
+GAME = re.compile("系统|宿主|玩家|恭喜|叮|技能|任务")
+"""In many novels a game speaks to the hero, in brackets and much as a site does."""
 _CLAUSE_END = re.compile(r"[,;:。!?….、\s“”「」\"()\[\]{}【】〖〗〔〕『』《》]")
 _ORNAMENTS = r"[~*#=+^|/\\@&$_\u2190-\u2bff]*"
 _IS_HAN = re.compile(f"[{HAN}]")
@@ -151,12 +153,12 @@ class Line:
     def _ends_sentence(self, index: int, step: int) -> bool:
         if self._is_outermost(index, step) or _SENTENCE_GAP.search(self._gap(index, step)):
             return True
-        # An ad may follow a heading, which has no stop.
-        start, _, kind = self.words[index + (step > 0)]
-        is_ad_word = (
-            kind in (Kind.SLOGAN, Kind.TOPIC) and self.words[index - (step < 0)].kind is Kind.OTHER
-        )
-        return is_ad_word and self.text[start].isupper()
+        # An ad may follow a heading, which has no stop, and may have none itself.
+        first, second = self.words[index - (step < 0)], self.words[index + (step > 0)]
+        opens = first.kind is Kind.OTHER and second.kind in (Kind.SLOGAN, Kind.TOPIC)
+        closes = first.kind in TELLING and second.kind is Kind.OTHER
+        capital, following = self.text[second.start], self.text[second.start + 1 : second.end]
+        return capital.isupper() and (opens or (closes and following.islower()))
 
     def _ends_clause(self, index: int, step: int) -> bool:
         return self._is_outermost(index, step) or bool(_CLAUSE_END.search(self._gap(index, step)))
