@@ -4,12 +4,14 @@ import json
 import logging
 import os
 import sqlite3
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from purify.pipelines.runner import remote
 from purify.pipelines.runner.output import output_stamp, remove
-from purify.pipelines.runner.plan import Plan, Target
+from purify.pipelines.runner.plan import Plan, Target, with_names_kept
+from purify.pipelines.runner.sources import Source
 
 log = logging.getLogger("purify")
 
@@ -43,10 +45,20 @@ def remove_if_ours(path: str, stamp: str) -> bool:
     return now in (stamp, None)
 
 
+def _origin(source: Source) -> str:
+    return source.path if remote.is_url(source.path) else os.path.abspath(source.path)
+
+
 class Outputs:
     def __init__(self, database: sqlite3.Connection, plan: Plan) -> None:
-        self._database, self._plan = database, plan
+        self._database = database
         self._folder = f"{(plan.output or '').rstrip('/')}/"
+        written = defaultdict(list)
+        for name, origin in self._run("SELECT name, origin FROM outputs WHERE stamp IS NOT NULL"):
+            written[json.loads(origin)[1]].append(json.loads(name))
+        self.plan = (
+            with_names_kept(plan, lambda source: written[_origin(source)]) if written else plan
+        )
 
     def note(self, target: Target, recipe: str, stamp: str | None) -> None:
         """It has been written or, with no `stamp`, dropped. Equal recipes give equal bytes."""
@@ -59,15 +71,14 @@ class Outputs:
             change = "changed" if change == "removed" else "added"
         elif recipe != was_recipe:
             change = change or "changed"
-        path = source.path if remote.is_url(source.path) else os.path.abspath(source.path)
         # What can be read only once is never gone, and its address may hold a secret.
-        origin = json.dumps([source.name, source.stamp and path])
+        origin = json.dumps([source.name, source.stamp and _origin(source)])
         row = (name, origin, recipe, stamp, change)
         self._run("REPLACE INTO outputs VALUES (?, ?, ?, ?, ?)", *row)
 
     def conclude(self, *, sync: bool) -> Changes:
-        changes, planned = Changes(), set(map(self._name, self._plan.targets))
-        unlisted = next((source for source in self._plan.sources if source.error), None)
+        changes, planned = Changes(), set(map(self._name, self.plan.targets))
+        unlisted = next((source for source in self.plan.sources if source.error), None)
         if sync and unlisted:
             log.warning("--sync removed nothing, as %s could not be listed or read", unlisted.name)
         rows = self._run("SELECT name, origin, stamp, change FROM outputs ORDER BY name").fetchall()

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TextIO
 
@@ -148,11 +148,25 @@ def _absolute(path: str) -> str:
     return path if is_url(path) else os.path.abspath(path)
 
 
-def _one_each(sources: list[Source], folder: str, options: CorpusOptions) -> list[Target]:
+def with_names_kept(plan: Plan, earlier: Callable[[Source], list[str]]) -> Plan:
+    """`a.docx` and `a.pdf` give `a.txt` and `a-2.txt`. Each keeps its own as others come and go."""
+    targets = _one_each(plan.sources, plan.output or "", plan.options, earlier)
+    if targets != plan.targets:
+        _refuse_overwriting(plan.sources, [target.path for target in targets])
+    return replace(plan, targets=targets)
+
+
+def _one_each(
+    sources: list[Source],
+    folder: str,
+    options: CorpusOptions,
+    earlier: Callable[[Source], list[str]] = lambda _: [],
+) -> list[Target]:
     if os.path.isfile(folder.rstrip("/")):
         raise SettingsError(f"{folder} is a file, and the output must be a folder")
     paths = [source.relative for source in sources]
-    names = distinct_names(paths, [output_name(path, options) for path in paths])
+    wanted = [output_name(path, options) for path in paths]
+    names = distinct_names(paths, wanted, list(map(earlier, sources)))
     targets = []
     for name, source in zip(names, sources, strict=True):
         if ".." in name.split("/"):

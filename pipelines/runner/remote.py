@@ -40,7 +40,8 @@ def without_secrets(url: str) -> str:
 def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
     """The folder, if the URL is a prefix or a glob, and the files."""
     if url.startswith(_WEB):
-        return None, [RemoteFile(url, posixpath.basename(without_secrets(url)), None, None)]
+        name = posixpath.basename(without_secrets(url).rstrip("/"))
+        return None, [RemoteFile(url, name, None, None)]
     with _explained(url, InputError):
         filesystem, path = filesystem_of(url)
         if glob.has_magic(path) and not filesystem.exists(path):

@@ -87,6 +87,7 @@ class Run:
         if is_folder:
             checkpoint.keep_with(command[0])
             self._outputs = Outputs(checkpoint.database, plan)
+            plan = self.plan = self._outputs.plan
         self._contents = Contents(checkpoint.database, plan.options)
         self._versions = self._compare() if lasting else {}
         self._keys = self._make_keys(lasting)

@@ -90,14 +90,29 @@ def unused_name(name: str, taken: Container[str]) -> str:
     return numbered(first)
 
 
-def distinct_names(paths: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """The names of a folder's outputs. A file that keeps its name has the first claim to it."""
-    taken = {name for name, path in zip(wanted, paths, strict=True) if name == path}
-    names = []
-    for name, path in zip(wanted, paths, strict=True):
-        names.append(name if name == path else unused_name(name, taken))
-        taken.add(names[-1])
-    return names
+def distinct_names(
+    paths: Sequence[str], wanted: Sequence[str], earlier: Sequence[Sequence[str]] = ()
+) -> list[str]:
+    """The names of a folder's outputs. `earlier` has those that each file's outputs had before.
+
+    Such a name has the first claim, and then a file whose output is called as it is.
+    """
+    claims = [(n, name) for n, own in enumerate(earlier) for name in own]
+    claims = [(n, name) for n, name in claims if _may_stand_for(name, wanted[n])]
+    claims += [(n, name) for n, name in enumerate(wanted) if name == paths[n]]
+    names, taken = dict[int, str](), set[str]()
+    for index, name in claims:
+        if index not in names and name not in taken:
+            taken.add(names.setdefault(index, name))
+    for index, name in enumerate(wanted):
+        if index not in names:
+            taken.add(names.setdefault(index, unused_name(name, taken)))
+    return [names[index] for index in range(len(wanted))]
+
+
+def _may_stand_for(name: str, wanted: str) -> bool:
+    stem = parse_name(name).stem
+    return wanted in (name, re.sub(r"-\d+$", "", stem) + name[len(stem) :])
 
 
 def is_hidden(path: str) -> bool:

@@ -85,3 +85,16 @@ def test_sync_does_not_act_on_a_listing_that_failed(fault):
 def test_sync_is_refused_for_files_named_one_by_one():
     with pytest.raises(purify.SettingsError, match="a glob in quotes"):
         purify.clean_file("in/a.jsonl", "out/", sync=True, **RULES)
+
+
+def test_inputs_of_one_stem_keep_their_outputs_as_others_come_and_go():
+    def synced():
+        purify.clean_file("in", "out", sync=True, **RULES)
+        return {name: Path("out", name).read_text() for name in files_in("out") if name[0] == "r"}
+
+    make_files("in", {"r.htm": b"<p>first", "r.html": b"<p>second"})
+    assert synced() == {"r.txt": "first\n", "r-2.txt": "second\n"}
+    os.remove("in/r.htm")
+    assert synced() == {"r-2.txt": "second\n"}
+    make_files("in", {"r.xhtml": b"<p>third"})
+    assert synced() == {"r.txt": "third\n", "r-2.txt": "second\n"}

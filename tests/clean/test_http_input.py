@@ -105,3 +105,7 @@ def test_a_refusal_does_not_quote_a_signature(server):
     with pytest.raises(InputError, match="403") as refusal:
         read(f"{server.url}/forbidden.txt?signature=secret")
     assert "secret" not in str(refusal.value)
+
+
+def test_an_address_that_ends_in_a_slash_is_named_by_its_last_part():
+    assert remote.list_url("http://127.0.0.1:9/blog/?a=1", "")[1][0].relative == "blog"
