@@ -115,8 +115,11 @@ def _check_files(
     if options.judge == "llm":
         raise SettingsError("the llm judge would be compared with itself: leave out --judge")
     llm = replace(llm, batch=False)  # A provider's batch would answer in hours.
-    # Criteria are for the model, so a check can show how far the built-in judge is from them.
-    settings = options.judge_settings(criteria=None, judge=options.judge or "local", llm=llm)
+    settings = options.judge_settings(judge=options.judge or "local", llm=llm)
+    if settings.plain_criteria:
+        settings = settings.with_criteria_as_rules()
+    else:  # They are for the model, so a check can show how far the built-in judge is from them.
+        settings = replace(settings, criteria=None, only_criteria=False)
     settings.chosen_judge()
     criteria = options.criteria
     if options.student and not criteria:

@@ -104,3 +104,10 @@ def test_the_command_counts_words_and_names_the_worst(tmp_path, model_server):
     shown = run_purify("check", *flags, env=model_server.env).stdout.decode()
     assert "agreement with a model" in shown
     assert "40.0% (40.0% to 40.0%)" in shown
+
+
+def test_criteria_that_need_no_model_are_part_of_the_run(tmp_path, model_server):
+    make_files(tmp_path, {"a.jsonl": jsonl("one two\nJUNK ad\n")})
+    flags = ("--criteria", "Delete lines containing 'JUNK'", "--only-criteria", "--json")
+    done = run_purify("check", tmp_path / "a.jsonl", *flags, env=model_server.env)
+    assert json.loads(done.stdout)["junk_left"]["estimate"] == 0
