@@ -53,6 +53,8 @@ class FileLayout:
     unread_attachments: int = 0
     metadata: Metadata | None = None
     """Only if it was asked for."""
+    is_cut_off: bool = False
+    """A mail that ends before its last part does."""
 
     def page_of(self, number: int) -> int | None:
         return bisect_right(self.page_starts, number) or None

@@ -162,7 +162,7 @@ def merge(document: Document, verdict: Verdict) -> Purified:
         for number in _opening_lines(document, deleted, blanks):
             del deleted[number]
     markup, layout = document.markup, document.layout
-    if (markup and markup.unread) or (layout and layout.unread_pages):
+    if (markup and markup.unread) or (layout and (layout.unread_pages or layout.is_cut_off)):
         verdict = replace(verdict, unread=True)
     return Purified(document, verdict, deleted, cuts)
 

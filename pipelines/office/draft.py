@@ -29,6 +29,7 @@ class Draft:
         self.messages: list[tuple[int, int]] = []
         self.unread_pages: list[int] = []
         self.unread_attachments = 0
+        self.is_cut_off = False
         self.metadata = describe()
         self.new_id = count(1).__next__
         """For a block or a container."""
@@ -93,6 +94,7 @@ class Draft:
         self.messages += [(first + offset, last + offset) for first, last in other.messages]
         self.unread_pages += other.unread_pages
         self.unread_attachments += other.unread_attachments
+        self.is_cut_off |= other.is_cut_off
 
     def document(self, name: str, row: int | None, *, markdown: bool, metadata: bool) -> Document:
         layout = FileLayout(
@@ -103,6 +105,7 @@ class Draft:
             self.unread_pages,
             self.unread_attachments,
             {**self.metadata, "source": name or None} if metadata else None,
+            self.is_cut_off,
         )
         text = "".join([text + "\n" for text in self.texts])
         structure = Structure(self.lines) if markdown else None

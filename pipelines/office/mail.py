@@ -35,6 +35,8 @@ def read(data: bytes, encoding: str | None, read_attachment: ReadAttachment) -> 
         raise Unreadable("no mail: it does not start with headers")
     reader = _Reader(draft, encoding, read_attachment)
     reader.add_message(message)
+    # Some mailers leave out the last boundary, so what is there is still read.
+    draft.is_cut_off |= _is_cut_off(message)
     when = parsedate_tz(reader.header(message, "Date"))
     draft.metadata = describe(
         reader.header(message, "Subject"),

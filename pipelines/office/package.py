@@ -15,6 +15,7 @@ from purify.pipelines.streams.feed import Unreadable
 
 _GRACE = 8 * MB
 """Far less than an archive's, since parsed XML takes twenty times its size."""
+_INDEXES = ("meta-inf/container.xml", "[content_types].xml")
 _OLE = b"\xd0\xcf\x11\xe0"
 
 
@@ -36,9 +37,11 @@ class Package:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except (*ZIP_ERRORS, NotImplementedError) as error:
             raise Unreadable(f"truncated, damaged or no {what} file: {error}") from None
-        self._members = {
-            info.filename.replace("\\", "/").lower(): info for info in self._zip.infolist()
-        }
+        members = {info.filename.replace("\\", "/").lower(): info for info in self._zip.infolist()}
+        # One that was zipped by hand may lie in a folder.
+        roots = (name.removesuffix(each) for name in members for each in _INDEXES if each in name)
+        root = min(roots, key=len, default="")
+        self._members = {name.removeprefix(root): info for name, info in members.items()}
         self._limits, self._what = limits, what
         self._size = self._packed = 0
 

@@ -1,6 +1,7 @@
 """Without criteria the model reads an abridged text, and its verdict still covers every line."""
 
 import purify
+from tests.support.office import report
 
 MENU = ["Home", "World", "Politics", "Business", "Sport", "Culture", "Travel", "Contact"]
 STORY = "The council met on Monday to decide the fate of the old harbour, " * 6 + "and it stays."
@@ -42,3 +43,10 @@ def test_criteria_see_everything_and_may_stand_alone(model_server, monkeypatch):
     assert "navigation" in general
     assert "navigation" not in alone
     assert alone.endswith("No dates.")
+
+
+def test_the_model_is_told_what_the_layout_says(model_server, monkeypatch):
+    for name, value in model_server.env.items():
+        monkeypatch.setenv(name, value)
+    model_server.rule = lambda asked: [n for n, row in asked.lines.items() if "laid out" in row]
+    assert purify.clean(report()).deleted == purify.clean(report(), judge="local").deleted != []

@@ -98,9 +98,9 @@ def test_a_saved_page_is_a_web_page():
         b"Content-Type: text/html\r\nContent-Transfer-Encoding: quoted-printable\r\n"
         b"Content-Location: https://example.org/a.html\r\n\r\n%b\r\n--B--\r\n"
     ) % quopri.encodestring(html.encode())
-    result = purify.clean(data, markdown=True, threshold=1)
+    result = purify.clean(data, markdown=True, metadata=True, threshold=1)
     assert result.text == "# 潮汐\n\nSee the [table](https://example.org/b.html).\n"
-    assert result.kind == "page"
+    assert result.metadata["url"] == "https://example.org/a.html"
     with pytest.raises(purify.InputError, match="truncated"):
         purify.clean(data[:-20])
 
@@ -108,3 +108,11 @@ def test_a_saved_page_is_a_web_page():
 def test_a_text_that_opens_like_a_mail_stays_a_text():
     memo = "From: Ann\nSubject: Tides\nCopies: none\n\nThe ferry leaves at six.\n"
     assert purify.clean(memo.encode()).text == memo
+
+
+def test_a_mail_that_is_cut_off_is_counted_as_unread():
+    data = mail(BODY, attachments={"tides.txt": b"High water at six. " * 50})
+    assert not purify.clean(data).unread
+    result = purify.clean(data[:-300])
+    assert result.unread
+    assert result.text.startswith(HEAD + BODY)

@@ -1,5 +1,8 @@
 """Word, slides and e-books."""
 
+import io
+import zipfile
+
 import pytest
 
 import purify
@@ -97,7 +100,9 @@ def test_a_web_page_wrapped_as_word_is_read():
 def test_slides_come_in_their_order_with_notes():
     first = shape("body", "Rope", "Tar") + shape("title", "Stores") + shape("ftr", "Port Trust")
     second = f"<grpSp>{shape('', 'Grouped')}</grpSp>{table('ab', 'cd')}{shape('sldNum', '2')}"
-    data = pptx(first, second, "<pic><blip/></pic>", notes={1: "Speak up."})
+    data = pptx(
+        first, second, "<pic><blip/></pic>" + shape("ftr", "Port Trust"), notes={1: "Speak up."}
+    )
     result = purify.clean(data, markdown=True)
     assert result.text == (
         "<!-- page 1 -->\n\n## Stores\n\n- Rope\n- Tar\n\nNotes: Speak up.\n\n"
@@ -106,8 +111,22 @@ def test_slides_come_in_their_order_with_notes():
     assert [(result.pages[n - 1], why) for n, why in result.reasons.items()] == [
         (1, "running footer"),
         (2, "page number"),
+        (3, "running footer"),
     ]
     assert result.unread
+
+
+def test_a_footer_that_only_one_slide_has_is_its_footnote():
+    source = shape("ftr", "Harbour survey, 2024")
+    data = pptx(shape("title", "Tonnage") + source, shape("title", "Plans"))
+    assert purify.clean(data).deleted == []
+
+
+def test_a_book_that_was_zipped_with_its_folder_is_read(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(epub("<p>Rope"))) as book:
+        members = {f"Tides/{name}": book.read(name) for name in book.namelist()}
+    (tmp_path / "a.epub").write_bytes(zipped(members))
+    assert purify.clean(tmp_path / "a.epub").text == "Rope\n"
 
 
 def test_a_book_is_one_document_in_the_order_of_its_spine():

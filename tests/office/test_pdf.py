@@ -213,3 +213,9 @@ def test_threads_may_read_at_once():
     files = [report(pages) for pages in (3, 4, 5, 6)] * 6
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(purify.clean, files)) == list(map(purify.clean, files[:4])) * 6
+
+
+def test_a_header_with_many_numbers_goes():
+    header = "Integrator information v2.9.0-1+git20230208.f1270d6ed7, 28 Jun 2026, leaf {}"
+    pages = [[put(header.format(n), 72, 40), *wrapped(prose(n))] for n in range(1, 5)]
+    assert list(purify.clean(pdf(*pages)).reasons.values()) == ["running header"] * 4

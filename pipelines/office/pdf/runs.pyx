@@ -42,6 +42,11 @@ cdef dict _ACCENTS = {
     0x2D8: "\u0306", 0x2D9: "\u0307", 0xA8: "\u0308", 0x2DA: "\u030a", 0x2C7: "\u030c",
 }
 """Each with its combining form."""
+cdef tuple _BOLD_NAMES = tuple(b"bold black -medi cmbx sfbx heavy".split())
+cdef tuple _MONO_NAMES = tuple(
+    b"mono monl courier consol menlo monaco cascadia typewriter codepro firacode "
+    b"cmtt sftt txtt".split()
+)
 
 
 cdef size_t _address(name) except 0:
@@ -215,17 +220,18 @@ cdef int _font_flags(Handle page, int index) noexcept:
     while name[at]:
         name[at] |= 32
         at += 1
-    if strstr(name, "bold") or strstr(name, "black") or strstr(name, "-medi") or (
-        strstr(name, "cmbx") or strstr(name, "sfbx") or strstr(name, "heavy")
-    ):
+    if _holds(name, _BOLD_NAMES):
         flags |= _BOLD
-    if strstr(name, "courier") or strstr(name, "consol") or strstr(name, "menlo") or (
-        strstr(name, "cmtt") or strstr(name, "sftt") or strstr(name, "mon") and (
-            strstr(name, "monl") or strstr(name, "mono") and not strstr(name, "monotype")
-        )
-    ):
+    if _holds(name, _MONO_NAMES) and not strstr(name, "monotype"):
         flags |= _MONO
     return flags
+
+
+cdef bint _holds(char *name, tuple parts) noexcept:
+    for part in parts:
+        if strstr(name, <bytes>part):
+            return True
+    return False
 
 
 cdef bint _is_artifact(Handle owner) noexcept:

@@ -17,7 +17,7 @@ _SAME_HEIGHT = 0.012
 _SET_OFF, _WELL_SET_OFF = 0.45, 0.9
 _LARGE = 1.2
 _ROMAN = r"(?=[ivxlc])c{0,3}(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
-_NUMBER = re.compile(rf"\d{{1,9}}|\b{_ROMAN}\b")
+_NUMBER = re.compile(rf"\d{{1,9}}|\b(?=[ivxlc]+\b){_ROMAN}(?<=\w)\b")
 _PAGE_WORD = r"(?:page|p\.|pg\.?|seite|página|pagina|strona|стр\.?|страница|第)"
 _PAGE_NUMBER = re.compile(
     rf"[-–—·\[( ]*{_PAGE_WORD}? ?(?:(?:\d{{1,2}}|[a-z])[-–])?(?:\d{{1,4}}|{_ROMAN}) ?[页頁]?"
@@ -149,7 +149,7 @@ def _likenesses(line: _Line) -> Iterator[_Likeness]:
     text, box = line.text, line.box
     yield _Likeness(line.is_top, "".join(text.split()))
     numbers = list(_NUMBER.finditer(text))
-    for found in numbers if len(numbers) <= 12 else ():
+    for found in numbers if len(numbers) <= 8 else numbers[:4] + numbers[-4:]:
         offset = _value(found[0]) - box.page
         rest = text[: found.start()] + text[found.end() :]
         yield _Likeness(line.is_top, "".join(rest.split()), offset)

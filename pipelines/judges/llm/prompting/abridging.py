@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from purify.pipelines.core.document import Document
+from purify.pipelines.judges.builtin.layout import layout_evidence
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.llm.prompting.windows import GAP
 
@@ -31,6 +32,9 @@ def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridge
         for index, linked in enumerate(document.markup.linked):
             if linked >= _LINKED_SHARE * len(lines[index]) > 0:
                 shown[index] = f"[{shown[index]}]"
+    if document.layout:  # The model cannot see where a line stands, or that it recurs elsewhere.
+        for number, reason in layout_evidence(document.lines, document.layout)[0].items():
+            shown[number - 1] += f" (laid out as a {reason})"
     runs: dict[int, Sequence[int]] = {}
     for run in _junk_runs(document, lines, scorer) if scorer else ():
         runs[run[0]] = run
