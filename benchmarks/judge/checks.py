@@ -23,7 +23,7 @@ from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
 from purify.pipelines.pieces import CorpusOptions
-from purify.pipelines.runner.sources import list_input
+from purify.pipelines.runner.plan import readable_sources
 from purify.pipelines.sampling.files import sample_files
 from purify.pipelines.teaching.checking import comparing
 from purify.pipelines.teaching.evaluation.gold import read_records
@@ -56,7 +56,7 @@ def measure(name, shards, size, checks, deleted, referee):
         for number, shard in enumerate(shards):
             rows = (json.dumps({"text": page["text"]}, ensure_ascii=False) for page in shard)
             Path(folder, f"{number}.jsonl").write_text("\n".join(rows))
-        sources, reports = list_input(folder).sources, []
+        sources, reports = readable_sources([folder], CorpusOptions()), []
         for seed in range(checks):
             sample = sample_files(sources, CorpusOptions(), size, seed=seed)
             run = lambda documents: [deleted[each.text] for each in documents]  # noqa: E731
