@@ -1,6 +1,5 @@
 """Starts, shows and steers the jobs that compare a run with an LLM."""
 
-from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,16 +9,15 @@ from sqlalchemy.orm import Session
 from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch
-from purify.db.models.jobs import ErrorKind, Job, Status
+from purify.db.models.jobs import Job
 from purify.db.models.teachings import Check
 from purify.pipelines.teaching.checking.report import CAVEAT, Report
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, Refusal
 from purify.workers.job_request import Dollars, Text
 from purify.workers.jobs import lifecycle
-from purify.workers.jobs.views import Cost, View
 from purify.workers.service import Service
-from purify.workers.teaching.studies import CHECKS, shown
+from purify.workers.teaching.studies import CHECKS, StudyView, shown
 
 
 class CheckRequest(BaseModel):
@@ -37,21 +35,11 @@ class CheckRequest(BaseModel):
     """In US dollars. The check pauses there."""
 
 
-class CheckView(View):
+class CheckView(StudyView):
     check_id: UUID
-    job_id: UUID | None
-    batch_id: UUID | None
-    """It checks this batch, or else that job."""
-    status: Status
     model: str
     caveat: str = CAVEAT
-    budget: float | None
-    cost: Cost
-    error: str | None
-    error_kind: ErrorKind | None
     report: Report | None
-    created_at: datetime
-    finished_at: datetime | None
 
 
 def start(

@@ -1,24 +1,58 @@
 """Starts and steers teachings and checks. Each is a job with no file and one step."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Generic, TypeVar
+from datetime import datetime
+from typing import Any, Generic, Self, TypeVar, cast
 from uuid import UUID
 
+from pydantic import BaseModel, model_validator
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from purify.db.keys import Caller
-from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, Job, StepKind
+from purify.db.models.jobs import UNFINISHED, WITH_TEACHINGS, ErrorKind, Job, Status, StepKind
 from purify.db.models.teachings import Check, Study, Teaching
 from purify.db.spending import spent
 from purify.pipelines.core.verdict import Usage
 from purify.workers.errors.refusals import Conflict, NotFound
 from purify.workers.jobs import lifecycle
+from purify.workers.jobs.views import Cost, View
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import lock_job
 from purify.workers.service import Service
 
 Row = TypeVar("Row", bound=Study)
+
+
+class Source(BaseModel):
+    """What a caller wants studied."""
+
+    job_id: UUID | None = None
+    batch_id: UUID | None = None
+
+    @model_validator(mode="after")
+    def _is_one(self) -> Self:
+        if (self.job_id is None) == (self.batch_id is None):
+            raise ValueError("give either a job_id or a batch_id")
+        return self
+
+    @property
+    def source(self) -> tuple[UUID, bool]:
+        """Its id, and whether it is a batch."""
+        return cast(UUID, self.batch_id or self.job_id), bool(self.batch_id)
+
+
+class StudyView(View):
+    job_id: UUID | None
+    batch_id: UUID | None
+    """It reads this batch, or else that job."""
+    status: Status
+    budget: float | None
+    cost: Cost
+    error: str | None
+    error_kind: ErrorKind | None
+    created_at: datetime
+    finished_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -68,7 +102,7 @@ TEACHINGS, CHECKS = Studies(Teaching, "teaching", "teach"), Studies(Check, "chec
 
 
 def shown(session: Session, row: Study, job: Job) -> dict[str, Any]:
-    """The fields that the views of both have."""
+    """The fields of `StudyView`."""
     names = ("status", "budget", "error", "created_at", "finished_at")
     return {name: getattr(job, name) for name in names} | {
         "error_kind": job.error_kind if job.error else None,

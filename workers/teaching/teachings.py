@@ -1,6 +1,5 @@
 """Starts, shows and steers the jobs that teach a student."""
 
-from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,17 +9,17 @@ from sqlalchemy.orm import Session
 from purify.db.batches import any_job, in_batch, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, Student
-from purify.db.models.jobs import ErrorKind, Job, Status
+from purify.db.models.jobs import Job
 from purify.db.models.teachings import Teaching
 from purify.workers.access import owned
 from purify.workers.errors.refusals import Conflict, Refusal
 from purify.workers.job_request import Dollars, JobRequest, Text
 from purify.workers.jobs import lifecycle
-from purify.workers.jobs.views import Cost, View
+from purify.workers.jobs.views import View
 from purify.workers.judging.students import Name
 from purify.workers.results.corrections import HAS_LABELS
 from purify.workers.service import Service
-from purify.workers.teaching.studies import TEACHINGS, shown
+from purify.workers.teaching.studies import TEACHINGS, StudyView, shown
 
 SAMPLE, LARGEST_SAMPLE = 500, 5000
 
@@ -54,21 +53,13 @@ class AgreementView(View):
     wrong_lines: int
 
 
-class TeachingView(View):
+class TeachingView(StudyView):
     teaching_id: UUID
-    job_id: UUID | None
-    batch_id: UUID | None
-    """It teaches from this batch, or else from that job."""
     source: str
     """The name of the batch or the file."""
-    status: Status
     stage: str | None
     """What it is doing now."""
     criteria: str | None
-    budget: float | None
-    cost: Cost
-    error: str | None
-    error_kind: ErrorKind | None
     student: str | None
     """The id of the student, once it is taught and until it is deleted."""
     name: str | None
@@ -83,8 +74,6 @@ class TeachingView(View):
     """Why the student could not be shown to help, and what to do."""
     notes: list[str] = Field(default_factory=list)
     """What was left out, and why."""
-    created_at: datetime
-    finished_at: datetime | None
 
 
 def done_jobs(source_id: UUID, is_batch: bool) -> Select[Job]:

@@ -1,10 +1,10 @@
 """Routes that teach students, and keep them."""
 
-from typing import Annotated, Self
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Path
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict
 
 from purify.workers.api.callers import Reader, TheService, Writer
 from purify.workers.api.routes.jobs import Resume
@@ -13,7 +13,7 @@ from purify.workers.judging import students
 from purify.workers.judging.students import Name, StudentView
 from purify.workers.storage.names import safe_filename
 from purify.workers.teaching import teachings
-from purify.workers.teaching.studies import TEACHINGS
+from purify.workers.teaching.studies import TEACHINGS, Source
 from purify.workers.teaching.teachings import TeachingRequest, TeachingView
 
 router = APIRouter(prefix="/api", tags=["students"])
@@ -21,15 +21,8 @@ router = APIRouter(prefix="/api", tags=["students"])
 StudentId = Annotated[str, Path(pattern="^[0-9a-f]{64}$")]
 
 
-class NewTeaching(TeachingRequest):
-    job_id: UUID | None = None
-    batch_id: UUID | None = None
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.job_id is None) == (self.batch_id is None):
-            raise ValueError("give either a job_id or a batch_id to teach from")
-        return self
+class NewTeaching(TeachingRequest, Source):
+    pass
 
 
 class StudentList(BaseModel):
@@ -45,10 +38,8 @@ class Rename(BaseModel):
 @router.post("/teachings")
 def teach(service: TheService, caller: Writer, body: NewTeaching) -> TeachingView:
     """Teach a student from a job or a batch: from its corrections, from criteria, or both."""
-    source_id = body.batch_id or body.job_id
-    assert source_id
-    request = TeachingRequest(**body.model_dump(exclude={"job_id", "batch_id"}))
-    teaching_id = teachings.start(service, caller, source_id, bool(body.batch_id), request)
+    request = TeachingRequest(**body.model_dump(exclude=set(Source.model_fields)))
+    teaching_id = teachings.start(service, caller, *body.source, request)
     return teachings.get(service, caller, teaching_id)
 
 
