@@ -225,3 +225,28 @@ def test_a_corpus_that_fails_is_not_copied_into_postgres(buckets):
     buckets.put({"in/none.jsonl": rows, "in/one.jsonl": jsonl("a") + rows})
     assert buckets.run()["counts"]["failed"] == 600
     assert buckets.bench.sql("SELECT count(*), count(record) FROM failures") == [(400, 200)]
+
+
+def test_a_file_that_is_done_again_counts_repeated_lines_with_the_rest(buckets):
+    buckets.put({f"in/{name}.jsonl": jsonl(f"{name}\nShared") for name in "ab"})
+    buckets.run(drop_repeated=2)
+    buckets.files.rm_file(f"{buckets.out}/a.jsonl")
+    buckets.run(drop_repeated=2)
+    assert buckets.outputs() == {"a.jsonl": jsonl("a\n"), "b.jsonl": jsonl("b\n")}
+    buckets.put({"in/cut.jsonl.gz": gzip.compress(jsonl("c"))[:-9]})
+    assert [buckets.run()["status"] for _ in "12"] == ["incomplete"] * 2
+
+
+def test_the_assistant_asks_before_it_replaces_an_output(buckets):
+    buckets.put({"in/a.jsonl": jsonl("a\nb\nJUNK")})
+    buckets.run()
+
+    def call(tool="purify", **body):
+        return buckets.api.post(f"/api/tools/{tool}", json={"wait": 0} | body).json()
+
+    asked = call(arguments={"file_path": "in/a.jsonl", "drop": ["b"]})["approval"]
+    assert (f"{buckets.out}/a.jsonl" in asked["question"], buckets.bench.drain()) == (True, [])
+    job_id = call(arguments=asked["arguments"], approved=True)["job_id"]
+    buckets.bench.drain()
+    assert "deleted 1 of 3 lines" in call(arguments=asked["arguments"], job_id=job_id)["remark"]
+    assert call("file_manager", arguments={"action": "info", "file_path": "a.jsonl"})["success"]

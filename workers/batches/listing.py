@@ -88,6 +88,9 @@ def _compare(service: Service, owner: str, request: JobRequest, listing: Listing
             listing.unchanged.append(row.url)
         else:
             listing.targets.append(target)
+    if request.drop_repeated and listing.targets:
+        # Lines are counted over the files of the batch, so it must have them all.
+        listing.targets, listing.unchanged = targets, []
     listing.stale = [
         url
         for url, row in rows.items()

@@ -28,9 +28,12 @@ def _check(
         raise Refusal(f"a {what} must look like s3://BUCKET/PREFIX")
     safe_path(url.removeprefix("s3://").rstrip("/"))
     # The prefix of the owner `a/b` would lie within that of `a`.
-    own = (each.replace("{owner}", owner.replace("/", "%2F")) for each in allowed)
+    own = [each.replace("{owner}", owner.replace("/", "%2F")) for each in allowed]
     if not any(is_within(url, prefix) for prefix in own):
-        raise Forbidden(f"{url} is not among the operator's PURIFY_ALLOWED_{what.upper()}S")
+        raise Forbidden(
+            f"{url} is not among the operator's PURIFY_ALLOWED_{what.upper()}S"
+            + (f": this key may name {', '.join(own)}" if own else "")
+        )
     if is_within(url, settings.storage_url) or is_within(settings.storage_url, url):
         raise Forbidden(f"{url} overlaps the service's own store")
 

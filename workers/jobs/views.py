@@ -264,6 +264,8 @@ def batch_view(session: Session, batch: Batch) -> BatchView:
         status = "incomplete" if manifest.finished_at else "running"
     elif manifest and not jobs:
         status, progress = "done", 1  # No file had changed, so none needed a job.
+    elif manifest and status == "failed" and set(manifest.counts) != {"failed"}:
+        status = "incomplete"  # The files that had not changed count as done.
     return BatchView(
         manifest=manifest.output_url if manifest and manifest.status == "done" else None,
         changes=manifest.counts if manifest else {},

@@ -13,7 +13,15 @@ from purify.pipelines.stats.counts import WARNING, describe_counts
 from purify.pipelines.stats.excerpt import Line
 from purify.workers.access import owned, require
 from purify.workers.assistant import events
-from purify.workers.assistant.tools.base import Call, Tool, ToolResult, counted, fenced, plain
+from purify.workers.assistant.tools.base import (
+    Call,
+    NeedsApproval,
+    Tool,
+    ToolResult,
+    counted,
+    fenced,
+    plain,
+)
 from purify.workers.assistant.tools.download import as_upload
 from purify.workers.assistant.workspace import reading
 from purify.workers.files import downloads
@@ -97,6 +105,12 @@ class Purify(Tool):
         well = last and last.status not in ("failed", "cancelled") and not last.counts.get("failed")
         if last and well and all(getattr(was, n) == getattr(changes, n) for n in options):
             return last.id
+        if last and last.output_url and not call.approved:
+            path = f"{upload.file_id}/{upload.path.rpartition('/')[2]}"
+            raise NeedsApproval(
+                f"Clean {last.file.path} again, and replace {last.output_url}?",
+                self.model_dump(exclude_none=True) | {"file_path": path},
+            )
         request = lifecycle.inherited(last, changes) if last else changes
         request = request.model_copy(update={"budget_group": call.budget_group})
         call.started = True
@@ -115,19 +129,7 @@ def purified(
 ) -> ToolResult:
     """Tells of the output at `path`, made from the file `name`."""
     text, whole = reading.preview(output, _PREVIEW_CHARACTERS)
-    deleted = (
-        f"deleted {counts.lines_in - counts.lines_out:,} of {counted(counts.lines_in, 'line')}"
-    )
-    facts, further = [deleted], describe_counts(dict(counts))
-    if "cuts" in further:
-        facts.append(further["cuts"])
-    if counts.documents + counts.failed > 1:
-        facts.append(f"{counted(counts.documents, 'document')} cleaned")
-    if counts.emptied:
-        facts.append(f"{counted(counts.emptied, 'document')} left empty")
-    if counts.failed:
-        facts.append(f"{counts.failed:,} failed and left out")
-    remark = f"Purified {name}: {', '.join(facts)}"
+    remark, further = f"Purified {name}: {_facts(counts)}", describe_counts(dict(counts))
     notes = [f"{counts.bytes_in:,} bytes of text in, {counts.bytes_out:,} out", *failures[:3]]
     notes += [further[label] for label in (WARNING, "ads") if label in further]
     if understood:
@@ -143,6 +145,20 @@ def purified(
         detail="\n\n".join([*map(plain, notes), *in_markdown]),
         remark=remark,
     )
+
+
+def _facts(counts: Counts) -> str:
+    deleted = counts.lines_in - counts.lines_out
+    facts = [f"deleted {deleted:,} of {counted(counts.lines_in, 'line')}"]
+    if cuts := describe_counts(dict(counts)).get("cuts"):
+        facts.append(cuts)
+    if counts.documents + counts.failed > 1:
+        facts.append(f"{counted(counts.documents, 'document')} cleaned")
+    if counts.emptied:
+        facts.append(f"{counted(counts.emptied, 'document')} left empty")
+    if counts.failed:
+        facts.append(f"{counts.failed:,} failed and left out")
+    return ", ".join(facts)
 
 
 def _what_went(changes: Iterable[Line]) -> str:
@@ -171,6 +187,9 @@ def _view(call: Call, job_id: UUID) -> JobView:
 def _result(call: Call, view: JobView) -> ToolResult:
     with call.service.transaction() as session:
         job = owned(session, Job, call.caller, view.job_id)
+    if not job.is_stored:
+        remark = f"Purified {view.filename} into {job.output_url}: {_facts(view.counts)}"
+        return ToolResult(content=f"{remark}. The service keeps no copy to read.", remark=remark)
     output = downloads.output(call.service, job, "purified")
     failures = [f"{each.name}, row {each.row}: {each.reason}" for each in view.failures]
     with call.service.store.open(output.key) as stream:

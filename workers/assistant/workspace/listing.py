@@ -63,7 +63,8 @@ def _uploads(session: Session, query: Any) -> list[Upload]:
 
 
 def _tree(owner: str) -> Any:
-    folder = func.regexp_replace(func.rtrim(Batch.name, "/"), r"^(.*/)?\.*", "")
+    without_glob = func.regexp_replace(Batch.name, r"/[^/]*\*.*", "")
+    folder = func.regexp_replace(func.rtrim(without_glob, "/"), r"^(.*/)?\.*", "")
     batches = (
         select(Batch.id, Batch.name, func.nullif(folder, "").label("folder"))
         .where(Batch.owner == owner)

@@ -96,7 +96,7 @@ class Files:
             file = owned(session, File, self._caller, item.file_id)
             job = owned(session, Job, self._caller, item.job_id) if item.job_id else None
         if file.sha256 is None:
-            raise NotFound(f"{item.path}: it has not been fetched from its source yet")
+            raise NotFound(f"{item.path}: it is at {file.source_url}, and the service has no copy")
         key = downloads.output(self._service, job, "purified").key if job else file.key
         return self._service.store.open(key)
 

@@ -49,6 +49,7 @@ def _form(service: Service, caller: Caller, source_id: UUID, *, is_batch: bool) 
             name=name,
             source_id=source_id,
             is_batch=is_batch,
+            is_stored=job and job.is_stored,
             corrected=teachings.has_corrections(session, source_id, is_batch),
             criteria=job and not job.request.get("student") and teachings.criteria_of(session, job),
             base=next((each for each in own if each.student == base), None),
