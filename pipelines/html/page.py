@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, Selectola
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.lines import loops
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.addresses import base_address, on_the_web
 from purify.pipelines.html.lines.sheets import Sheets
@@ -39,23 +40,25 @@ def read_page(
     Bytes must be valid UTF-8. `url` is where the page was fetched from.
     """
     if isinstance(html, str):
-        html = html.encode(errors="replace")
+        html = loops.to_utf8(html)
+    parse = partial(_parse, lean=not (markdown or metadata or select or remove))
     try:
-        tree, sheets = _parse(html)
+        tree, sheets, linked_data = parse(html)
         if has_frames := tree.body is None:
             # A page of frames has no text but that for browsers without them.
-            tree, sheets = _parse(_FRAME_TAG.sub(b"", html))
+            tree, sheets, linked_data = parse(_FRAME_TAG.sub(b"", html))
     except (SelectolaxError, ValueError) as error:
         place = Document("", name, row).place
         raise InputError(f"{place}: cannot read the HTML: {error}") from None
     walk = partial(walk_page, tree, html, sheets, layout=markdown, select=select, remove=remove)
     found = walk()
-    if found and (article := unwritten_article(tree, html, found.text, found.prose_bytes())):
+    prose = found.prose_bytes() if found else 0
+    if found and (article := unwritten_article(tree, html, linked_data, found.text, prose)):
         with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
-            write_in(tree, _parse(article.encode(errors="replace"))[0])
+            write_in(tree, parse(loops.to_utf8(article))[0])
             found = walk()
     given, url = url, on_the_web(url) if markdown or metadata else None
-    head = _head(tree)
+    head = lexbor.read_head(tree.head) if tree.head else []
     structure = None
     if found is None or not found.text:
         text, markup = "", Markup(unread=bool(tree.root and lexbor.holds_text(tree.root)))
@@ -79,19 +82,7 @@ def read_page(
     return Document(text, name, row, markup, structure=structure, url=given, title=title)
 
 
-def _parse(html: bytes) -> tuple[LexborHTMLParser, Sheets]:
-    data, sheets = source.prepare(html.removeprefix(codecs.BOM_UTF8))
-    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS), Sheets(sheets, html)
-
-
-def _head(tree: LexborHTMLParser) -> list[tuple[str, str]]:
-    """The page's title and description, each with its tag."""
-    found = []
-    for node in tree.head.iter() if tree.head else ():
-        if node.tag == "title":
-            found.append(("title", node.text()[:300]))
-        elif node.tag == "meta" and node.attrs.get("name") == "description":
-            found.append(("meta", (node.attrs.get("content") or "")[:300]))
-        if len(found) == 2:
-            break
-    return found
+def _parse(html: bytes, *, lean: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
+    data, sheets, linked_data = source.prepare(html.removeprefix(codecs.BOM_UTF8), lean)
+    tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+    return tree, Sheets(sheets, html), linked_data

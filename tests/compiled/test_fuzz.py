@@ -12,7 +12,7 @@ import pytest
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
-from purify.pipelines.core.lines import split_lines
+from purify.pipelines.core.lines import loops, split_lines
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.documents.survey import survey_document
 from purify.pipelines.judges.builtin.documents.topics import scan
@@ -74,6 +74,13 @@ def test_any_page_is_read_or_refused():
         assert len(page.markup.owners) == len(page.lines)
         read += read_features(FeatureWindow(page.lines, page.markup)) is not None
     assert read > 100
+
+
+def test_any_text_is_encoded_as_python_does_it():
+    for random in inputs.cases(400):
+        text = inputs.text(random)
+        for each in (text, text.encode("latin-1", "ignore").decode("latin-1")):
+            assert loops.to_utf8(each) == each.encode(errors="replace")
 
 
 def test_any_text_is_surveyed_line_for_line():

@@ -17,6 +17,8 @@ RARE = [
     *("<b class=sr-only>", "</b>", "<i role=tooltip>", "<svg aria-label=y></svg>", "<b class=q>"),
     *("<input type=checkbox>", "<style>.q{display:none}</style>", "<p class=hidden>", "w " * 60),
     *("<blockquote>" * 5, "<ul><li>", "<code lang=c>", "<thead>", "<noscript><img src=c>", "<em>"),
+    *("<div data-a=b/>", "</div>\n", "<p\n/x>", "<ul> ", "</li> ", "<!-- a b -->", "<form>", "\n "),
+    *("<a href=http://a.b title='c'>", "<div class=syntaxhighlighter>", "<u x=1 class y=2 id=z>"),
 ]
 
 
@@ -29,7 +31,8 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines():
             page = read_page(html, url="https://a.example/", markdown=True, metadata=True)
         except InputError:
             continue
-        assert page.text == read_page(html).text
+        lean = read_page(html)
+        assert (page.text, page.markup.to_json()) == (lean.text, lean.markup.to_json())
         if page.text:
             numbers = range(1, len(page.lines) + 1)
             assert render(page.lines, page.structure, numbers) == ""

@@ -17,3 +17,6 @@ def join_runs(
 ) -> list[_Run]: ...
 def utf8_size(text: str) -> int:
     """Without encoding it. A lone surrogate counts as three bytes."""
+
+def to_utf8(text: str) -> bytes:
+    """The same as `text.encode(errors="replace")`."""

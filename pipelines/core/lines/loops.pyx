@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False
 """The loops that every line of every document goes through."""
 
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport (
     PyUnicode_DATA,
     PyUnicode_FindChar,
@@ -8,6 +9,10 @@ from cpython.unicode cimport (
     PyUnicode_Substring,
 )
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
+
+cdef enum:
+    BLOCK = 32  # Characters that the compiler can treat as a few vectors.
 
 ctypedef fused character:
     uint8_t
@@ -50,9 +55,10 @@ def apply_verdict(list lines not None, judged, pinned, str blank):
     deleted, repeated_blanks = {}, []
     for index in range(len(lines)):
         number = index + 1
-        by = judged.get(number)
+        by = (<dict>judged).get(number) if type(judged) is dict else judged.get(number)
         is_pinned = has_pinned and number in pinned
-        if not (<str?>lines[index]).isspace():
+        line = <str?>lines[index]
+        if not (len(line) and (<Py_UCS4>line[0]).isspace() and line.isspace()):
             if by is None or is_pinned:
                 after_blank = False
             else:
@@ -102,6 +108,62 @@ cdef Py_ssize_t _encoded_size(character *text, Py_ssize_t length) noexcept:
         code = text[index]
         size += (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF)
     return size
+
+
+def to_utf8(str text not None):
+    """Python's own encoder takes a character at a time, although a web page is mostly ASCII."""
+    if text.isascii():
+        return text.encode()
+    cdef void *data = PyUnicode_DATA(text)
+    cdef Py_ssize_t size, kind = PyUnicode_KIND(text)
+    cdef uint8_t *out = <uint8_t *>PyMem_Malloc(len(text) * min(kind + 1, 4))
+    if out == NULL:
+        raise MemoryError
+    try:
+        if kind == 1:
+            size = _encode(<uint8_t *>data, len(text), out)
+        elif kind == 2:
+            size = _encode(<uint16_t *>data, len(text), out)
+        else:
+            size = _encode(<uint32_t *>data, len(text), out)
+        return out[:size]
+    finally:
+        PyMem_Free(out)
+
+
+cdef Py_ssize_t _encode(character *text, Py_ssize_t length, uint8_t *out) noexcept:
+    cdef Py_ssize_t at = 0, size = 0, n
+    cdef uint8_t[BLOCK] narrowed
+    cdef character bits
+    while at < length:
+        if at + BLOCK <= length:
+            bits = 0
+            for n in range(BLOCK):
+                bits |= text[at + n]
+                narrowed[n] = <uint8_t>text[at + n]
+            if bits < 0x80:
+                memcpy(out + size, narrowed, BLOCK)
+                at, size = at + BLOCK, size + BLOCK
+                continue
+        for n in range(at, min(at + BLOCK, length)):
+            size += _encode_one(text[n], out + size)
+        at += BLOCK
+    return size
+
+
+cdef inline int _encode_one(uint32_t code, uint8_t *out) noexcept:
+    if code < 0x80 or 0xD800 <= code <= 0xDFFF:
+        out[0] = code if code < 0x80 else c"?"
+        return 1
+    if code < 0x800:
+        out[0], out[1] = 0xC0 | code >> 6, 0x80 | code & 63
+        return 2
+    if code < 0x10000:
+        out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 63, 0x80 | code & 63
+        return 3
+    out[0], out[1] = 0xF0 | code >> 18, 0x80 | code >> 12 & 63
+    out[2], out[3] = 0x80 | code >> 6 & 63, 0x80 | code & 63
+    return 4
 
 
 cdef inline Py_ssize_t _end_of_line(

@@ -7,6 +7,7 @@ from urllib.parse import unquote, unquote_plus
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from purify.pipelines.html.formulas.mathml import to_tex
+from purify.pipelines.html.tree import lexbor
 
 _LONGEST = 5000
 """How far the end of a formula in running text is looked for."""
@@ -33,13 +34,17 @@ _IMAGE_FOLDER = re.compile(r"/math/render/|/_images/math/|quicklatex|/ltximg/")
 class Formulas:
     """Asked by the walk, about the few elements and texts that may be formulas."""
 
-    def __init__(self, tree: LexborHTMLParser, html: bytes) -> None:
-        self._tree, self._html = tree, html
+    def __init__(self, body: LexborNode, html: bytes) -> None:
+        self._html, self._nodes = html, {body.mem_id: body}
 
-    @cached_property
-    def _nodes(self) -> dict[int, LexborNode]:
-        body = self._tree.body
-        return {node.mem_id: node for node in body.traverse()} if body else {}
+    def _node(self, mem_id: int) -> LexborNode:
+        """selectolax can only reach it from above, so its ancestors' children are listed."""
+        ancestors, at = [], mem_id
+        while at not in self._nodes:
+            ancestors.append(at := lexbor.parent_id(at))
+        for ancestor in reversed(ancestors):
+            self._nodes.update((child.mem_id, child) for child in self._nodes[ancestor].iter())
+        return self._nodes[mem_id]
 
     @cached_property
     def _is_typeset(self) -> bool:
@@ -47,9 +52,7 @@ class Formulas:
 
     def read(self, mem_id: int) -> str | None:
         """The element as a formula; "" for a mere copy of one; None if it is none."""
-        node = self._nodes.get(mem_id)
-        if node is None:
-            return None
+        node = self._node(mem_id)
         if node.tag == "script":
             return _from_script(node)
         return _from_image(node) if node.tag == "img" else _from_element(node)

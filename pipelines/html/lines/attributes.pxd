@@ -33,9 +33,10 @@ cdef enum Aside:
     NO_ASIDE, SPOKEN, TOOLTIP, ICON_NAME, EDIT_LINK
 
 cdef struct Attributes:
-    Span classes, id, role, itemprop, href, hidden, aria_hidden, aria_modal, colspan, rowspan
+    Span classes, id, role, itemprop, href, hidden, aria_hidden, aria_modal, colspan, rowspan, css
     int style, hints
 
+cdef void find_attributes(Node element, Attributes* found) noexcept
 cdef int read_attributes(Node element, Attributes* found) except -1
 cdef bint is_hidden(Attributes* attributes) except -1
 cdef bint can_be_opened(Node element) except -1

@@ -13,8 +13,11 @@ cdef enum:
     # How far above its hidden text a spoiler is named.
     SPOILER_LEVELS = 3
 
+_DECLARATION = re.compile(
+    r"(?<![^;\s])(?:display|visibility|text-dec|list-st|user-sel|vertical-al|white-sp)[^;]*"
+)
 _STYLES = [
-    (style, re.compile(rf"(?:^|[;\s])(?:{pattern})", re.I).search)
+    (style, re.compile(rf"(?:^|[;\s])(?:{pattern})").search)
     for style, pattern in {
         UNDISPLAYED: r"display\s*:\s*none",
         DISPLAYED: r"display\s*+:\s*+(?!none)",
@@ -32,8 +35,7 @@ _STYLES = [
 ]
 _PANEL = re.compile(
     r"tab-?pane|accordion|collaps|toggle|spoil|answer|faq|read-?_?more|more-?_?(?:text|content)"
-    r"|full-?_?text|(?:^|\s)more(?:\s|$)",
-    re.I,
+    r"|full-?_?text|(?:^|\s)more(?:\s|$)"
 )
 _ASIDES = [
     (aside, re.compile(pattern, re.I).search)
@@ -60,7 +62,7 @@ cdef dict _styles_met = {}, _asides_met = {}
 _HINTS = {
     GUTTER: "line gutt numb",
     COPY: "copy clip butt",
-    MATHS: "math mate kate mjx- late equa rmul tex.",
+    MATHS: "math atex mjx- equa rmul tex.",
     NOTE: "note fnan",
     DISPLAY: "disp hidd none thro vert whit",
     HIGHLIGHTER: "synt dp-h js-f kcod r-co ql-c",
@@ -106,6 +108,14 @@ cdef int _hints_in(Span value) noexcept:
 
 
 cdef int read_attributes(Node element, Attributes* found) except -1:
+    find_attributes(element, found)
+    found.style = _read_style(found.css)
+    found.hints = _hints_in(found.classes) | _hints_in(found.role)
+    return 0
+
+
+cdef void find_attributes(Node element, Attributes* found) noexcept:
+    """All but `style` and `hints`, which say what they mean."""
     memset(found, 0, sizeof(Attributes))
     cdef lexbor.Attribute attribute = lexbor.first_attribute(element)
     cdef Span name
@@ -133,12 +143,10 @@ cdef int read_attributes(Node element, Attributes* found) except -1:
         elif equals(name, "rowspan"):
             field = &found.rowspan
         elif equals(name, "style"):
-            found.style = _read_style(lexbor.attribute_value(attribute))
+            field = &found.css
         if field:
             field[0] = lexbor.attribute_value(attribute)
         attribute = lexbor.next_attribute(attribute)
-    found.hints = _hints_in(found.classes) | _hints_in(found.role)
-    return 0
 
 
 cdef int _read_style(Span style) except -1:
@@ -147,7 +155,8 @@ cdef int _read_style(Span style) except -1:
     text = decoded(style)
     found = _styles_met.get(text)
     if found is None:
-        found = sum([flag for flag, search in _STYLES if search(text)])
+        declarations = ";".join(_DECLARATION.findall(text.lower()))
+        found = sum([flag for flag, search in _STYLES if search(declarations)])
         # Pages repeat a few styles many times.
         if len(_styles_met) > 2000:
             _styles_met.clear()
@@ -167,7 +176,8 @@ cdef bint is_hidden(Attributes* attributes) except -1:
 
 cdef bint can_be_opened(Node element) except -1:
     """A closed tab, accordion or spoiler is there to be read, like a closed `details`."""
-    if _PANEL.search(f"{decoded(lexbor.attribute_of(element, 'role'))} {_names_of(element)}"):
+    names = f"{decoded(lexbor.attribute_of(element, 'role'))} {_names_of(element)}"
+    if _PANEL.search(names.lower()):
         return True
     for _ in range(SPOILER_LEVELS):
         element = lexbor.parent_of(element)

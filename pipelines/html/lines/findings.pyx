@@ -1,8 +1,11 @@
 """What a walk found, as Python objects that outlive the tree."""
 
 from cpython cimport array
+from libc.string cimport memcmp, memset
 
-from purify.pipelines.html.lines.attributes cimport Attributes, label_of, read_attributes
+from purify.pipelines.html.lines.attributes cimport Attributes, find_attributes, label_of
+from purify.pipelines.html.tree cimport lexbor
+from purify.pipelines.html.tree.memory cimport Span
 
 import array
 
@@ -15,15 +18,59 @@ cdef inline array.array _ints(Py_ssize_t count):
     return array.clone(_INTS, count, True)
 
 
-cdef markup_of(Writer writer, Element* elements, Py_ssize_t count, str title):
-    cdef Py_ssize_t n, lines = writer.line_count
+cdef struct Met:
+    # An element whose label is only its tag and classes.
+    const unsigned char* tag
+    Span classes
+    Py_ssize_t element
+
+cdef enum:
+    MET_SLOTS = 256
+
+
+cdef list _labels(Element* elements, Py_ssize_t count):
+    """Most elements have the label of one that was met shortly before, and share its string."""
+    cdef Met[MET_SLOTS] recent
+    cdef Met* met
     cdef Attributes found
-    cdef array.array parents = _ints(count)
+    cdef Py_ssize_t n
+    memset(recent, 0, sizeof(recent))
     labels, distinct = ["body"], {}
     for n in range(1, count):
-        read_attributes(elements[n].node, &found)
+        find_attributes(elements[n].node, &found)
+        if not (
+            found.id.data or found.role.data or found.itemprop.data
+            or found.aria_hidden.data or found.aria_modal.data
+        ):
+            tag = lexbor.name_of(elements[n].node).data  # lexbor keeps each name once.
+            met = &recent[_slot(tag, found.classes)]
+            if met.tag == tag and _are_equal(met.classes, found.classes):
+                labels.append(labels[met.element])
+                continue
+            met.tag, met.classes, met.element = tag, found.classes, n
         label = label_of(elements[n].node, &found)
         labels.append(distinct.setdefault(label, label))
+    return labels
+
+
+cdef inline size_t _slot(const unsigned char* tag, Span classes) noexcept:
+    cdef size_t key = <size_t> tag + classes.size
+    if classes.size:
+        key += classes.data[classes.size // 2] << 8 | classes.data[classes.size - 1] << 16
+    return (key * 0x9E3779B97F4A7C15ULL >> 32) % MET_SLOTS
+
+
+cdef inline bint _are_equal(Span one, Span other) noexcept:
+    if one.data == NULL or other.data == NULL:
+        return one.data == other.data
+    return one.size == other.size and memcmp(one.data, other.data, one.size) == 0
+
+
+cdef markup_of(Writer writer, Element* elements, Py_ssize_t count, str title):
+    cdef Py_ssize_t n, lines = writer.line_count
+    cdef array.array parents = _ints(count)
+    labels = _labels(elements, count)
+    for n in range(1, count):
         parents.data.as_ints[n] = elements[n].parent
     cdef array.array owners = _ints(lines), linked = _ints(lines)
     cdef array.array pieces = _ints(lines), flags = _ints(lines)

@@ -130,7 +130,7 @@ cdef class Lookahead:
         cdef Node node = root
         while (node := self._next(node, root)) != NULL:
             if lexbor.type_of(node) == lexbor.ELEMENT_NODE and (
-                tags.tag_of(lexbor.name_of(node)).traits & tags.LITERAL
+                lexbor.tag_of(node).traits & tags.LITERAL
                 or contains(lexbor.attribute_of(node, "class"), "code")
             ):
                 return True
@@ -150,7 +150,7 @@ cdef Py_ssize_t prose_bytes(Node root) noexcept:
         if lexbor.type_of(node) == lexbor.TEXT_NODE:
             size += stripped(lexbor.text_of(node)).size
         elif lexbor.type_of(node) == lexbor.ELEMENT_NODE:
-            descend = tags.tag_of(lexbor.name_of(node)).kind not in (
+            descend = lexbor.tag_of(node).kind not in (
                 tags.UNSEEN, tags.LINK, tags.BUTTON
             )
         node = lexbor.following(node, root, descend)

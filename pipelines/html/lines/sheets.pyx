@@ -19,8 +19,10 @@ cdef enum:
     PASSAGE_NODES = 30
 
 _UNDISPLAYED = re.compile(rb"display\s*:\s*none")
-_COMMENT = re.compile(rb"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_COMMENT = re.compile(rb"/\*.*?(?:\*/|\Z)", re.S)
 _SELECTOR = re.compile(rb"\s*([a-z]*)([.#][\w-]+)\s*")
+_RULE_THAT_DISPLAYS = re.compile(rb"(?![\w-])[^{}]{0,500}+\{[^{}]{0,1000}?display\s*+:\s*+(?!none)")
+_END_OF_ARGUMENT = re.compile(rb"\s?[),]")
 # As in `md:block` and `d-lg-inline`.
 _SHOWN_IF_WIDE = re.compile(rb":|block|inline|flex|grid|table|show|visible")
 
@@ -35,7 +37,7 @@ cdef class Sheets:
         self.sheets, self.page, self.hiding, self.shown = sheets, page, {}, {}
         for sheet in sheets:
             if len(sheet) <= SHEET_BYTES and _UNDISPLAYED.search(sheet):
-                self._read(_COMMENT.sub(b"", sheet))
+                self._read(_COMMENT.sub(b"", sheet).replace(b"<!--", b"").replace(b"-->", b""))
 
     def _read(self, bytes sheet):
         cdef Py_ssize_t depth = 0, last = 0, opening
@@ -92,16 +94,22 @@ cdef bint _is_for(bytes tag, Node element) noexcept:
 
 
 cdef bint _is_displayed(bytes name, list sheets) except -1:
-    rule = re.compile(
-        re.escape(name) + rb"(?![\w-])[^{}]{0,500}+\{[^{}]{0,1000}?display\s*+:\s*+(?!none)"
-    )
-    return any(map(rule.search, sheets))
+    return any([_is_followed(bytes(sheet), name, _RULE_THAT_DISPLAYS) for sheet in sheets])
+
+
+cdef bint _is_followed(bytes text, bytes name, pattern) except -1:
+    """A pattern for each name would take longer to compile than the page takes to read."""
+    cdef Py_ssize_t at = text.find(name)
+    while at >= 0 and not pattern.match(text, at + len(name)):
+        at = text.find(name, at + len(name))
+    return at >= 0
 
 
 cdef bint _is_scripted(bytes name, bytes page) except -1:
     """As in `$(".name")` and `getElementById("name")`."""
-    call = re.compile(re.escape(name[1:]) + rb"""["']\s?[),]""")
-    return call.search(page) is not None
+    if _is_followed(page, name[1:] + b'"', _END_OF_ARGUMENT):
+        return True
+    return _is_followed(page, name[1:] + b"'", _END_OF_ARGUMENT)
 
 
 cdef bint _is_passage(Node root) noexcept:
@@ -111,6 +119,6 @@ cdef bint _is_passage(Node root) noexcept:
         if node == NULL:
             return True
         if lexbor.type_of(node) == lexbor.ELEMENT_NODE:
-            if tags.tag_of(lexbor.name_of(node)).kind >= tags.BLOCK:
+            if lexbor.tag_of(node).kind >= tags.BLOCK:
                 return False
     return False

@@ -34,7 +34,7 @@ def walk_page(
 ) -> walk.Walk | None:
     if tree.body is None:
         return None
-    formulas = Formulas(tree, html)
+    formulas = Formulas(tree.body, html)
     run = partial(walk.Walk, tree.body, len(html), formulas, sheets, layout=layout)
     if select or remove:
         attach_shadows(tree)

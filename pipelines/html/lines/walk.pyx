@@ -283,7 +283,7 @@ cdef class Walk:
 
     cdef bint _open(self, Node node) except -1:
         """Returns whether its children are to be read."""
-        cdef Tag tag = tags.tag_of(lexbor.name_of(node))
+        cdef Tag tag = lexbor.tag_of(node)
         cdef Kind kind = tag.kind
         if kind <= tags.BREAK:
             self._leaf(node, tag)
@@ -671,7 +671,7 @@ cdef class Walk:
 cdef bint _is_block(Node node) noexcept:
     if node == NULL or lexbor.type_of(node) != lexbor.ELEMENT_NODE:
         return False
-    return tags.tag_of(lexbor.name_of(node)).kind >= tags.BLOCK
+    return lexbor.tag_of(node).kind >= tags.BLOCK
 
 
 cdef bint _is_named(Node node, const char* name) noexcept:

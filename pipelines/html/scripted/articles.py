@@ -12,10 +12,10 @@ _SHELL_PROSE, _MOST_PROSE = 600, 2500
 """Bytes of paragraphs. Past the first, no state is searched, and past the second no JSON-LD."""
 _LEAST_CHARS, _PROBES, _PROBE_CHARS = 400, 12, 20
 _MOST_SCRIPTS, _DEPTH = 12, 12
-_STATE = re.compile(
-    rb"""(?:type=["']?application/json[^<>]{0,200}>|__[A-Za-z_]{4,30}__["'\]]{0,2} ?=)"""
-    rb"\s*(?=[{\[])"
-)
+_STATES = [  # Apart, because a pattern that starts with fixed letters is found ten times as fast.
+    re.compile(opening + rb"\s*(?=[{\[])")
+    for opening in (rb"application/json[^<>]{0,200}>", rb"""__[A-Za-z_]{4,30}__["'\]]{0,2} ?=""")
+]
 _BODY_KEY = re.compile(
     r"(?:article|post|story)?_?(?:body|content|text|html)_?(?:html|text|elements|blocks)?", re.I
 )
@@ -25,18 +25,17 @@ _BLOCK_TAG = re.compile(r"<(?:p|div|br|h\d|li|section)[\s/>]", re.I)
 _INLINE_TAG = re.compile(r"</(?:a|b|i|em|strong|span)>", re.I)
 _TAG = re.compile(r"<[^<>]*>")
 _NO_WORD = re.compile(r"[\W_]+")
-_DECODER = json.JSONDecoder(strict=False)
 
 
-def unwritten_article(tree: LexborHTMLParser, html: bytes, text: str, prose: int) -> str:
+def unwritten_article(
+    tree: LexborHTMLParser, html: bytes, linked_data: list[bytes], text: str, prose: int
+) -> str:
     """Its HTML, less the paragraphs that the page shows. `text` is the page's."""
     if prose > _MOST_PROSE:
         return ""
-    found = []
-    if b'"articleBody"' in html:
-        scripts = tree.css('script[type*="ld+json" i]')[:_MOST_SCRIPTS]
-        things = (thing for script in scripts for thing in _objects(script.text().strip()))
-        found = [(thing, thing["articleBody"]) for thing in things if thing.get("articleBody")]
+    scripts = (script for script in linked_data[:_MOST_SCRIPTS] if b'"articleBody"' in script)
+    things = (thing for script in scripts for thing in _objects(script))
+    found = [(thing, thing["articleBody"]) for thing in things if thing.get("articleBody")]
     is_stated = len(found) == 1
     if not found and prose < _SHELL_PROSE:
         things = (thing for state in _states(html) for thing in _objects(state))
@@ -67,26 +66,30 @@ def write_in(tree: LexborHTMLParser, article: LexborHTMLParser) -> None:
         holder.insert_child(box)
 
 
-def _states(html: bytes) -> Iterator[str]:
-    end = 0
-    for _ in range(_MOST_SCRIPTS):
-        found = _STATE.search(html, end)
-        if not found or (end := html.find(b"</script", found.end())) < 0:
-            return
-        yield html[found.end() : end].decode(errors="replace")
+def _states(html: bytes) -> Iterator[bytes]:
+    for opening in _STATES:
+        end = 0
+        for _ in range(_MOST_SCRIPTS):
+            found = opening.search(html, end)
+            if not found or (end := html.find(b"</script", found.end())) < 0:
+                break
+            yield html[found.end() : end]
 
 
-def _objects(source: str) -> Iterator[dict[str, Any]]:
+def _objects(source: bytes) -> list[dict[str, Any]]:
+    """Those of the JSON that `source` starts with, at any depth."""
+    found = []
+
+    def note(thing: dict[str, Any]) -> dict[str, Any]:
+        found.append(thing)
+        return thing
+
     try:
-        queue = [_DECODER.raw_decode(source)[0]]
+        decoder = json.JSONDecoder(object_hook=note, strict=False)
+        decoder.raw_decode(source.decode(errors="replace").lstrip())
     except (ValueError, RecursionError):
-        return
-    for value in queue:
-        if isinstance(value, dict):
-            yield value
-            value = list(value.values())
-        if isinstance(value, list):
-            queue += (inner for inner in value if isinstance(inner, dict | list))
+        return []
+    return found
 
 
 def _is_titled(thing: dict[str, Any], titles: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Tells a page that shows only its frame, with a gap where the content was to be."""
 
 import re
+from operator import sub
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -9,10 +10,8 @@ from purify.pipelines.core.markup import Markup
 _FRAME_PROSE = 1500
 """Bytes of paragraphs that a footer and a cookie notice may have between them."""
 _STRAY_BYTES, _OWN_BYTES, _PARAGRAPH_BYTES = 30, 150, 100
-_NOTICE = re.compile(r"^(?:footer|noscript)\b|cookie|consent|dialog", re.I)
-_FRAME = re.compile(
-    r"^(?:header|aside|form|h1)\b|footer|header|sidebar|menu|\bnav|banner|skip", re.I
-)
+_NOTICE = re.compile(r"^(?:footer|noscript)\b|cookie|consent|dialog")
+_FRAME = re.compile(r"^(?:header|aside|form|h1)\b|footer|header|sidebar|menu|\bnav|banner|skip")
 _GAPS = (
     "main, [role=main], article, app-root, #root, #app, #__next, #__nuxt, #___gatsby, #content,"
     " [id$=-root], [id$=-app]"
@@ -48,15 +47,19 @@ def is_only_frame(
 def _own_bytes(text: str, markup: Markup) -> float:
     """The text outside the frame, until it is plainly enough. A link counts for less."""
     within, size = {0: (False, False)}, 0.0
-    for line, element, linked in zip(text.split("\n"), markup.owners, markup.linked, strict=False):
+    lines = text.split("\n")
+    unlinked = list(map(sub, map(len, lines), markup.linked))
+    for number in sorted(range(len(unlinked)), key=unlinked.__getitem__, reverse=True):
+        line, element, linked = lines[number], markup.owners[number], markup.linked[number]
         chain = []
         while element not in within:
             chain.append(element)
             element = markup.parents[element]
         in_notice, in_frame = within[element]
         for element in reversed(chain):
-            in_notice |= bool(_NOTICE.search(markup.labels[element]))
-            in_frame |= bool(_FRAME.search(markup.labels[element]))
+            label = markup.labels[element].lower()
+            in_notice = in_notice or bool(_NOTICE.search(label))
+            in_frame = in_frame or in_notice or bool(_FRAME.search(label))
             within[element] = in_notice, in_frame
         own = len(line.encode()) * (1 - 0.75 * linked / (len(line) or 1))
         # A wrapper of the whole page may be named for its sidebar, so a paragraph counts there.

@@ -7,7 +7,7 @@ structure's layout is known here, so an upgrade either works or fails at import 
 from posix.dlfcn cimport RTLD_NOW, dlopen, dlsym
 
 from purify.pipelines.html.tree cimport tags
-from purify.pipelines.html.tree.memory cimport equals
+from purify.pipelines.html.tree.memory cimport decoded, equals
 
 import os
 
@@ -32,10 +32,12 @@ parent_of = <Step> _function("lxb_dom_node_parent_noi")
 type_of = <int (*)(Node) noexcept> _function("lxb_dom_node_type_noi")
 first_attribute = <Step> _function("lxb_dom_element_first_attribute_noi")
 next_attribute = <Step> _function("lxb_dom_element_next_attribute_noi")
-cdef Getter _name = <Getter> _function("lxb_dom_element_local_name")
-cdef Getter _text = <Getter> _function("lxb_dom_node_text_content")
-cdef Getter _attribute_name = <Getter> _function("lxb_dom_attr_local_name_noi")
-cdef Getter _attribute_value = <Getter> _function("lxb_dom_attr_value_noi")
+_name = <Getter> _function("lxb_dom_element_local_name")
+_text = <Getter> _function("lxb_dom_node_text_content")
+_attribute_name = <Getter> _function("lxb_dom_attr_local_name_noi")
+_attribute_value = <Getter> _function("lxb_dom_attr_value_noi")
+cdef size_t (*_tag_number)(Node) noexcept
+_tag_number = <size_t (*)(Node) noexcept> _function("lxb_dom_node_tag_id_noi")
 cdef void (*_remove)(Node) noexcept
 _remove = <void (*)(Node) noexcept> _function("lxb_dom_node_remove_wo_events")
 cdef void (*_append)(Node, Node) noexcept
@@ -43,33 +45,25 @@ _append = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_child_w
 cdef void (*_insert_after)(Node, Node) noexcept
 _insert_after = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_after_wo_events")
 
+# lexbor gives the standard's tags small numbers, and any other an address.
+cdef enum:
+    STANDARD_TAGS = 256
+cdef Tag[STANDARD_TAGS] _tags
+cdef Py_ssize_t HEAD_CHARS = 300
+
 
 cdef Node node_of(node) except NULL:
     """It lives as long as the parser that `node` came from."""
     return <Node> <size_t> node.mem_id
 
 
-cdef inline Span _get(Getter getter, void* thing) noexcept:
-    cdef size_t size = 0
-    cdef const unsigned char* data = getter(thing, &size)
-    return Span(data, size) if data else Span(<const unsigned char*> b"", 0)
-
-
-cdef Span name_of(Node element) noexcept:
-    return _get(_name, element)
-
-
-cdef Span text_of(Node node) noexcept:
-    """A copy, which is freed with the tree."""
-    return _get(_text, node)
-
-
-cdef Span attribute_name(Attribute attribute) noexcept:
-    return _get(_attribute_name, attribute)
-
-
-cdef Span attribute_value(Attribute attribute) noexcept:
-    return _get(_attribute_value, attribute)
+cdef Tag tag_of(Node element) noexcept:
+    cdef size_t number = _tag_number(element)
+    if number >= STANDARD_TAGS:
+        return tags.tag_of(name_of(element))
+    if not _tags[number].key:
+        _tags[number] = tags.tag_of(name_of(element))
+    return _tags[number]
 
 
 cdef Span attribute_of(Node element, const char* name) noexcept:
@@ -103,9 +97,29 @@ def move_after(node, place):
         _insert_after(node_of(place), node_of(node))
 
 
+def parent_id(size_t mem_id):
+    return <size_t> parent_of(<Node> mem_id)
+
+
 def is_block(node):
     cdef Node element = node_of(node)
-    return type_of(element) == ELEMENT_NODE and tags.tag_of(name_of(element)).kind >= tags.BLOCK
+    return type_of(element) == ELEMENT_NODE and tag_of(element).kind >= tags.BLOCK
+
+
+def read_head(head):
+    """The page's title and description, each after its tag, in the order in which they stand."""
+    cdef Node node = first_child(node_of(head))
+    cdef Span name
+    found = []
+    while node and len(found) < 2:
+        if type_of(node) == ELEMENT_NODE and equals(name_of(node), "title"):
+            found.append(("title", decoded(text_of(node))[:HEAD_CHARS]))
+        elif type_of(node) == ELEMENT_NODE and equals(name_of(node), "meta"):
+            name = attribute_of(node, "name")
+            if equals(name, "description") and decoded(name).islower():
+                found.append(("meta", decoded(attribute_of(node, "content"))[:HEAD_CHARS]))
+        node = next_sibling(node)
+    return found
 
 
 def holds_text(root):

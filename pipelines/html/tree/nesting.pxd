@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport uint64_t
 
 from purify.pipelines.html.tree.memory cimport Span
@@ -6,18 +7,34 @@ from purify.pipelines.html.tree.tags cimport Tag
 cdef struct Open:
     Tag tag
     bint foreign  # Whether its content is SVG or MathML.
+    bint in_pre
+    bint only_blocks  # Whether it is a block, outside `pre`, that has held nothing else so far.
     Py_ssize_t outer_marker  # Where the formatting of the scope around it starts.
 
 cdef struct Formatting:
     uint64_t name
     uint64_t attributes
 
+@cython.final
 cdef class Nesting:
     cdef Open* stack
     cdef Formatting* formatting
     cdef Py_ssize_t depth, room, active, active_room, marker, reopened, steps_left
 
-    cdef bint in_foreign(self) noexcept
+    cdef inline bint in_foreign(self) noexcept:
+        return self.depth > 0 and self.stack[self.depth - 1].foreign
+
+    cdef inline bint holds_only_blocks(self) noexcept:
+        return self.depth > 0 and self.stack[self.depth - 1].only_blocks
+
+    cdef inline bint is_formatted(self) noexcept:
+        return self.active > self.marker
+
+    cdef inline void add_inline(self) noexcept:
+        """The innermost element has got text, or an element that may have some in its line."""
+        if self.depth:
+            self.stack[self.depth - 1].only_blocks = False
+
     cdef int open(self, Tag tag, Span attributes, bint self_closed) except -1
     cdef int close(self, Tag tag) except -1
     cdef int _close_implied(self, Tag tag) except -1

@@ -4,6 +4,7 @@ It follows, from the tags alone, which elements the parser will hold open. So an
 parser closes by itself, such as a `font` at the end of its cell, does not count.
 """
 
+cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.string cimport memmove
 
@@ -25,6 +26,7 @@ _A, _ADDRESS, _DD, _DIV, _DT, _FORM, _P, _TEMPLATE = [
 ]
 
 
+@cython.final
 cdef class Nesting:
     def __cinit__(self, Py_ssize_t page_bytes):
         self.steps_left = FREE_STEPS + STEPS_PER_BYTE * page_bytes
@@ -33,20 +35,20 @@ cdef class Nesting:
         PyMem_Free(self.stack)
         PyMem_Free(self.formatting)
 
-    cdef bint in_foreign(self) noexcept:
-        return self.depth > 0 and self.stack[self.depth - 1].foreign
-
     cdef int open(self, Tag tag, Span attributes, bint self_closed) except -1:
         if tag.traits & tags.BREAKOUT:
             while self.in_foreign():
                 self._pop_to(self.depth - 1)
         if self.in_foreign() or tag.traits & tags.FOREIGN:
+            self.add_inline()
             return 0 if self_closed else self._push(tag, not tag.traits & tags.INTEGRATION)
         if tag.kind in (tags.ROW, tags.CELL) and self._find_table() < 0:
             return 0
         self._close_implied(tag)
-        if tag.traits & tags.FORMATTING:
-            self._activate(tag.key, tags.key_of(attributes))
+        if not tag.traits & tags.SURE_BLOCK and tag.kind != tags.ROW_GROUP:
+            self.add_inline()
+        if tag.traits & tags.FORMATTING:  # Links close each other, so theirs need no comparing.
+            self._activate(tag.key, 0 if tag.key == _A else tags.key_of(attributes))
         elif self.active - self.marker > 8:
             self.reopened += self.active - self.marker - 8
             if self.reopened > MAX_REOPENED:
@@ -118,6 +120,10 @@ cdef class Nesting:
         self.stack = <Open*> grown(self.stack, &self.room, self.depth, sizeof(Open))
         cdef Open* top = &self.stack[self.depth]
         top.tag, top.foreign, top.outer_marker = tag, foreign, self.marker
+        top.in_pre = self.depth > 0 and top[-1].in_pre
+        # Ruby text is read with its white space too, and a template may be parsed in many ways.
+        top.in_pre |= tag.kind in (tags.PRE, tags.READING) or tag.key == _TEMPLATE
+        top.only_blocks = tag.traits & tags.SURE_BLOCK and not (top.in_pre or foreign)
         self.depth += 1
         if tag.kind == tags.CELL:
             self.marker = self.active

@@ -3,13 +3,18 @@
 
 It holds the page to the limits on nesting, closes what XHTML closes with `/>`, and leaves out
 scripts and style sheets, which are half of a modern page and which the parser need not see.
+
+Where only the text is wanted, the source is made lean, which halves the parser's work again. It
+loses the attributes that nothing reads, the inside of comments, and white space between blocks.
 """
 
 cimport cython
-from libc.string cimport memchr
+from cpython.mem cimport PyMem_Free
+from libc.stdint cimport uint64_t
+from libc.string cimport memchr, memcpy
 
 from purify.pipelines.html.tree cimport tags
-from purify.pipelines.html.tree.memory cimport Span, contains, equals, has_at, lower, span_of
+from purify.pipelines.html.tree.memory cimport Span, contains, equals, grown, has_at, lower, span_of
 from purify.pipelines.html.tree.nesting cimport Nesting
 
 import html
@@ -19,15 +24,27 @@ cdef enum:
     MAX_ATTRIBUTES = 10_000
 
 _XML = re.compile(rb"\s*<\?xml")
+cdef uint64_t _HREF = tags.key_of(span_of(b"href"))
+cdef Span _NOTHING = span_of(b"")
+cdef Span _FILLER = span_of(b";")  # In place of a script or a comment, so the page still holds text.
+
+cdef enum:
+    SPACE = 1
+    ENDS_NAME = 2
+    ENDS_ATTRIBUTE = 4
+cdef unsigned char[256] _classes
+for bit, others in (SPACE, b""), (ENDS_NAME, b"/>"), (ENDS_ATTRIBUTE, b"/>="):
+    for member in b" \t\n\r\f" + others:
+        _classes[member] |= bit
 
 
-def prepare(bytes page):
-    """The source to parse, and the sheets that hold on any screen.
+def prepare(bytes page, bint lean):
+    """The source to parse, the sheets that hold on any screen, and the scripts of JSON-LD.
 
     Raises `ValueError`, with the limit, for a page that is past one.
     """
-    cdef _Scan scan = _Scan(page)
-    return scan.run(), scan.sheets
+    cdef _Scan scan = _Scan(page, lean)
+    return scan.run(), scan.sheets, scan.linked_data
 
 
 cdef inline int _check_attributes(Py_ssize_t count) except -1:
@@ -37,11 +54,11 @@ cdef inline int _check_attributes(Py_ssize_t count) except -1:
 
 
 cdef inline bint _is_space(unsigned char byte) noexcept:
-    return byte in b" \t\n\r\f"
+    return _classes[byte] & SPACE
 
 
 cdef inline bint _ends_name(unsigned char byte) noexcept:
-    return byte in b" \t\n\r\f/>"
+    return _classes[byte] & ENDS_NAME
 
 
 cdef bint _is_for_any_screen(Span attributes) noexcept:
@@ -54,48 +71,93 @@ cdef class _Scan:
     cdef object view
     cdef Span page
     cdef Nesting nesting
-    cdef bint is_xml
-    cdef list parts, sheets
+    cdef bint is_xml, lean
+    cdef list sheets, linked_data
     cdef int inert  # How many `noscript` and `template` are open, whose sheets are not the page's.
-    cdef Py_ssize_t copied, root_attributes
+    cdef Py_ssize_t root_attributes
     cdef Py_ssize_t dashes  # The next `-->`, so that no stretch is searched for it twice.
+    # What the parser is to get of the page before `copied`.
+    cdef unsigned char* out
+    cdef Py_ssize_t copied, size, room
     # Of the tag that was read last.
+    cdef tags.Tag tag
     cdef Span name, attributes
     cdef Py_ssize_t attribute_count
     cdef bint self_closed
 
-    def __cinit__(self, bytes source):
+    def __cinit__(self, bytes source, bint lean):
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
-        self.nesting = Nesting(len(source))
+        self.nesting, self.lean = Nesting(len(source)), lean
         self.is_xml = _XML.match(source) is not None
-        self.parts, self.sheets = [], []
+        self.sheets, self.linked_data = [], []
+
+    def __dealloc__(self):
+        PyMem_Free(self.out)
 
     cdef bytes run(self):
-        cdef Py_ssize_t at = self._find(c"<", 0)
-        while at < self.page.size - 2:
-            if c"a" <= lower(self.page.data[at + 1]) <= c"z":
-                at = self._start_tag(at)
-            elif self.page.data[at + 1] == c"/" and c"a" <= lower(self.page.data[at + 2]) <= c"z":
-                at = self._read_tag(at + 2)
-                self.nesting.close(tags.tag_of(self.name))
-                self.inert -= self.inert and self._is_inert()
-            elif has_at(self.page, at, "<!--"):
-                at = self._skip_comment(at + 4)
-            elif has_at(self.page, at, "<![cdata[") and (self.is_xml or self.nesting.in_foreign()):
-                at = self._character_data(at)
-            elif self.page.data[at + 1] in b"!?/":
-                at = self._find(c">", at)
+        cdef const unsigned char* data = self.page.data
+        cdef Py_ssize_t at = 0, gap, start
+        cdef bint after_block = False
+        while True:
+            gap, start = at, self._skip_spaces(at)
+            if start < self.page.size and data[start] != c"<":
+                self.nesting.add_inline()
+                start = self._find(c"<", start)
+            if start >= self.page.size - 2:
+                break
+            if c"a" <= data[start + 1] | 32 <= c"z":
+                at = self._read_name(start + 1)
+                if after_block or self.tag.traits & tags.SURE_BLOCK:
+                    self._drop_gap(gap, start)
+                at, after_block = self._start_tag(at), False
+                continue
+            if after_block:
+                self._drop_gap(gap, start)
+            after_block = False
+            if data[start + 1] == c"/" and c"a" <= data[start + 2] | 32 <= c"z":
+                at = self._read_attributes(self._read_name(start + 2), False)
+                after_block = self._end_tag()
             else:
-                at += 1
-            at = self._find(c"<", at)
-        if not self.parts:
+                at = self._other_markup(start)
+        if not self.copied:
             return self.source
-        self._replace(self.page.size, self.page.size, b"")
-        return b"".join(self.parts)
+        self._replace(self.page.size, self.page.size, _NOTHING)
+        return self.out[:self.size]
+
+    cdef inline int _drop_gap(self, Py_ssize_t start, Py_ssize_t end) except -1:
+        """White space beside a block matters only after text, or if it reopens an unclosed `b`."""
+        cdef Nesting nesting = self.nesting
+        if self.lean and start < end and nesting.holds_only_blocks() and not nesting.is_formatted():
+            self._replace(start, end, _NOTHING)
+        return 0
+
+    cdef bint _end_tag(self) except -1:
+        """Returns whether it closed a block."""
+        cdef Py_ssize_t depth = self.nesting.depth
+        self.nesting.close(self.tag)
+        self.inert -= self.inert and self._is_inert()
+        return self.tag.traits & tags.SURE_BLOCK and self.nesting.depth < depth
+
+    cdef Py_ssize_t _other_markup(self, Py_ssize_t at) except -1:
+        cdef Py_ssize_t end
+        if has_at(self.page, at, "<!--"):
+            end = self._skip_comment(at + 4)
+            if self.lean and self._skip_spaces(at + 4) < end - 3 and end < self.page.size:
+                self._replace(at + 4, end, span_of(b";--"))
+            return end + 1
+        if has_at(self.page, at, "<![cdata[") and (self.is_xml or self.nesting.in_foreign()):
+            self.nesting.add_inline()
+            return self._character_data(at) + 1
+        if self.page.data[at + 1] in b"!?/":
+            return self._find(c">", at) + 1
+        self.nesting.add_inline()
+        return at + 1
 
     cdef Py_ssize_t _start_tag(self, Py_ssize_t at) except -1:
-        at = self._read_tag(at + 1)
-        cdef tags.Tag tag = tags.tag_of(self.name)
+        cdef tags.Tag tag = self.tag
+        # The parser compares those of unclosed formatting tags, to tell which it must reopen.
+        is_compared = tag.traits & tags.FORMATTING and tag.kind != tags.LINK
+        at = self._read_attributes(at, self.lean and not is_compared)
         if tag.traits & tags.VOID and (equals(self.name, "body") or equals(self.name, "html")):
             # The parser adds those of each further such tag to the first.
             self.root_attributes += self.attribute_count
@@ -105,22 +167,34 @@ cdef class _Scan:
         if is_foreign or tag.traits & (tags.VOID | tags.FOREIGN):
             return at
         if self.self_closed and self._is_meant_closed(tag, at):
-            self._replace(at, at, b"</" + self.name.data[:self.name.size] + b">")
+            end_tag = b"</" + self.name.data[:self.name.size] + b">"
+            self._replace(at, at, span_of(end_tag))
             self.nesting.close(tag)
             return at
-        if not tag.traits & tags.RAW:
-            self.inert += self._is_inert()
-            return at
+        if tag.traits & tags.RAW:
+            return self._raw_text(at)
+        self.inert += self._is_inert()
+        return at
+
+    cdef Py_ssize_t _raw_text(self, Py_ssize_t at) except -1:
+        """From the end of the start tag of an element that holds no others, past its end tag."""
         if equals(self.name, "plaintext"):
             return self.page.size
-        is_script = equals(self.name, "script")
+        is_script, is_style = equals(self.name, "script"), equals(self.name, "style")
         cdef Py_ssize_t end = self._end_of_script(at) if is_script else self._next_tag(at, False)
-        is_read = contains(self.attributes, "ld+json") or contains(self.attributes, "math/")
-        if equals(self.name, "style") and not self.inert and _is_for_any_screen(self.attributes):
+        cdef bint is_parsed = not (is_script or is_style)
+        if is_script and contains(self.attributes, "ld+json"):
+            self.linked_data.append(self.source[at:end])
+            is_parsed = not self.lean
+        elif is_script:
+            is_parsed = contains(self.attributes, "math/")
+        elif is_style and not self.inert and _is_for_any_screen(self.attributes):
             self.sheets.append(self.view[at:end])
-        if equals(self.name, "style") or (is_script and not is_read):
-            self._replace(at, end, b";" if end > at else b"")  # So the page still holds text.
-        return self._read_tag(end + 2) if end < self.page.size else end
+        if not is_parsed and end > at:
+            self._replace(at, end, _FILLER)
+        if end == self.page.size:
+            return end
+        return self._read_attributes(self._read_name(end + 2), False)
 
     cdef inline bint _is_inert(self) noexcept:
         return equals(self.name, "noscript") or equals(self.name, "template")
@@ -131,33 +205,56 @@ cdef class _Scan:
             return True
         return tag.traits & tags.SWALLOWS and not has_at(self.page, self._next_tag(at, True), "</")
 
-    cdef Py_ssize_t _read_tag(self, Py_ssize_t at) except -1:
-        """From the start of its name to its end, by the rules of the standard's tokenizer."""
+    cdef inline Py_ssize_t _read_name(self, Py_ssize_t start) noexcept:
         cdef const unsigned char* data = self.page.data
-        cdef Py_ssize_t size = self.page.size, start = at, count = 0
+        cdef Py_ssize_t at = start, size = self.page.size
+        cdef uint64_t key = tags.empty_key()
         while at < size and not _ends_name(data[at]):
-            at += 1
-        self.name, start = Span(data + start, at - start), at
+            key, at = tags.longer_key(key, data[at]), at + 1
+        self.name, self.tag = Span(data + start, at - start), tags.tag_by(key)
+        return at
+
+    cdef Py_ssize_t _read_attributes(self, Py_ssize_t at, bint lean) except -1:
+        """From the end of a tag's name past its `>`, by the rules of the standard's tokenizer."""
+        cdef const unsigned char* data = self.page.data
+        cdef Py_ssize_t size = self.page.size, first = at, count = 0, start, value, end
+        cdef uint64_t key
         self.self_closed = False
         while at < size and data[at] != c">":
             self.self_closed = data[at] == c"/"
-            at += 1
-            if _ends_name(data[at - 1]):
+            start, at = at, at + 1
+            if _ends_name(data[start]):
                 continue
-            count += 1
-            while at < size and not _ends_name(data[at]) and data[at] != c"=":
-                at += 1
-            at = self._skip_spaces(at)
+            count, key = count + 1, tags.longer_key(tags.empty_key(), data[start])
+            while at < size and not _classes[data[at]] & ENDS_ATTRIBUTE:
+                key, at = tags.longer_key(key, data[at]), at + 1
+            value = end = at = self._skip_spaces(at)
             if at < size and data[at] == c"=":
-                at = self._skip_spaces(at + 1)
+                value = at = self._skip_spaces(at + 1)
                 if at < size and data[at] in b"\"'":
-                    at = min(self._find(data[at], at + 1) + 1, size)
+                    value, end = at + 1, self._find(data[at], at + 1)
+                    at = min(end + 1, size)
                 else:
                     while at < size and not _is_space(data[at]) and data[at] != c">":
                         at += 1
+                    end = at
+            if not lean or at == size:
+                continue
+            if not tags.is_read(key, self.tag.kind):
+                # A `/` before it must not come to stand before the `>`.
+                self._replace(start, at, span_of(b" ") if data[start - 1] == c"/" else _NOTHING)
+            elif key == _HREF:
+                self._shorten_address(value, end)
         _check_attributes(count)
-        self.attributes, self.attribute_count = Span(data + start, at - start), count
+        self.attributes, self.attribute_count = Span(data + first, at - first), count
         return min(at + 1, size)
+
+    cdef int _shorten_address(self, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Of a link to another page, only the first letter tells the judge anything."""
+        cdef const unsigned char* data = self.page.data + start
+        if start < end and c"&" < data[0] < 128 and not memchr(data, c"#", end - start):
+            self._replace(start + 1, end, _NOTHING)
+        return 0
 
     cdef Py_ssize_t _next_tag(self, Py_ssize_t at, bint or_start) noexcept:
         """Where the next end tag with the name of the last tag is."""
@@ -211,7 +308,8 @@ cdef class _Scan:
         cdef Py_ssize_t end = self._find_ending(at + 9, c"]")
         if not self.nesting.in_foreign():
             text = self.source[at + 9 : end - 2].decode(errors="replace")
-            self._replace(at, min(end + 1, self.page.size), html.escape(text).encode())
+            escaped = html.escape(text).encode()
+            self._replace(at, min(end + 1, self.page.size), span_of(escaped))
         return end
 
     cdef Py_ssize_t _find_ending(self, Py_ssize_t at, unsigned char twice) noexcept:
@@ -234,7 +332,11 @@ cdef class _Scan:
         found = <const unsigned char*> memchr(self.page.data + at, byte, self.page.size - at)
         return found - self.page.data if found else self.page.size
 
-    cdef int _replace(self, Py_ssize_t start, Py_ssize_t end, bytes by) except -1:
-        self.parts += (self.view[self.copied : start], by)
-        self.copied = end
+    cdef inline int _replace(self, Py_ssize_t start, Py_ssize_t end, Span by) except -1:
+        cdef Py_ssize_t kept = start - self.copied
+        self.out = <unsigned char*> grown(self.out, &self.room, self.size + kept + by.size, 1)
+        memcpy(self.out + self.size, self.page.data + self.copied, kept)
+        if by.size:
+            memcpy(self.out + self.size + kept, by.data, by.size)
+        self.size, self.copied = self.size + kept + by.size, end
         return 0

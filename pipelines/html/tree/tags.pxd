@@ -1,6 +1,6 @@
 from libc.stdint cimport uint64_t
 
-from purify.pipelines.html.tree.memory cimport Span
+from purify.pipelines.html.tree.memory cimport Span, lower
 
 # What an element does to the text. From BLOCK on, it starts and ends a line.
 cdef enum Kind:
@@ -18,6 +18,7 @@ cdef enum Trait:
     FOREIGN = 1 << 6
     INTEGRATION = 1 << 7
     BREAKOUT = 1 << 8
+    SURE_BLOCK = 1 << 14  # A block wherever it stands, unlike a `form` inside another.
     # What it means to a reader.
     SWALLOWS = 1 << 9
     STRUCK = 1 << 10
@@ -33,3 +34,14 @@ cdef struct Tag:
 
 cdef uint64_t key_of(Span name) noexcept
 cdef Tag tag_of(Span name) noexcept
+cdef Tag tag_by(uint64_t key) noexcept
+cdef bint is_read(uint64_t attribute, Kind kind) noexcept
+
+
+cdef inline uint64_t empty_key() noexcept:
+    return 14695981039346656037ULL
+
+
+cdef inline uint64_t longer_key(uint64_t key, unsigned char byte) noexcept:
+    """A name's key is its FNV-1a hash in lower case."""
+    return (key ^ lower(byte)) * 1099511628211ULL

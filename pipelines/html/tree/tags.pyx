@@ -1,6 +1,6 @@
 """What is known of each tag by its name."""
 
-from purify.pipelines.html.tree.memory cimport lower, span_of
+from purify.pipelines.html.tree.memory cimport span_of
 
 from purify.pipelines.core import markup
 
@@ -45,6 +45,8 @@ _TRAITS = {
     BREAKOUT: "b big blockquote body br center code dd div dl dt em embed font h1 h2 h3 h4 h5 h6 head"
     " hr i img li listing menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u"
     " ul var",
+    SURE_BLOCK: "article aside blockquote dd div dl dt figure footer h1 h2 h3 h4 h5 h6 header li main"
+    " nav ol p section table td th tr ul",
     SWALLOWS: "audio button canvas datalist del iframe noembed noframes noscript object picture pre s"
     " script select strike style sub sup template textarea title video xmp",
     STRUCK: "del s strike",
@@ -61,18 +63,32 @@ _FLAGS = {
     markup.BREAK: "br",
     markup.SCRIPT: "script",
 }
+# The attributes that a page's text depends on, by the kinds of element on which they do. Only these
+# are in the tree, unless Markdown, metadata or a selector is asked for.
+_READ = {
+    range(CELL + 1): "aria-hidden aria-modal class epub:type hidden id itemprop role slot style"
+    " alttext data-c data-expr data-formula data-latex data-math data-mml-node data-tex display"
+    " encoding",
+    (UNSEEN,): "alt aria-label checked disabled name shadowroot shadowrootmode src title type",
+    (INLINE,): "aria-label close content linethickness name open title",
+    (LINK,): "href",
+    (LIST,): "reversed start type",
+    (ITEM,): "data-list value",
+    (CELL,): "colspan rowspan",
+}
 
 cdef enum:
     _SLOTS = 1024
 cdef Tag[_SLOTS] _table
+cdef uint64_t[_SLOTS] _attributes
+cdef int[_SLOTS] _kinds_read  # A bit for each kind.
 
 
 cdef uint64_t key_of(Span name) noexcept:
-    """The FNV-1a hash of the name in lower case."""
-    cdef uint64_t key = 14695981039346656037ULL
+    cdef uint64_t key = empty_key()
     cdef Py_ssize_t at
     for at in range(name.size):
-        key = (key ^ lower(name.data[at])) * 1099511628211ULL
+        key = longer_key(key, name.data[at])
     return key
 
 
@@ -84,9 +100,23 @@ cdef inline Tag* _slot(uint64_t key) noexcept:
 
 
 cdef Tag tag_of(Span name) noexcept:
-    cdef uint64_t key = key_of(name)
+    return tag_by(key_of(name))
+
+
+cdef Tag tag_by(uint64_t key) noexcept:
     cdef Tag* known = _slot(key)
     return known[0] if known.key else Tag(key, INLINE, 0, 0)
+
+
+cdef inline size_t _attribute_slot(uint64_t key) noexcept:
+    cdef size_t at = key % _SLOTS
+    while _attributes[at] and _attributes[at] != key:
+        at = (at + 1) % _SLOTS
+    return at
+
+
+cdef bint is_read(uint64_t attribute, Kind kind) noexcept:
+    return _kinds_read[_attribute_slot(attribute)] >> kind & 1
 
 
 cdef Tag* _entry(bytes name) noexcept:
@@ -105,3 +135,7 @@ for value, name in _pairs(_TRAITS):
     _entry(name).traits |= value
 for value, name in _pairs(_FLAGS):
     _entry(name).flag = value
+for kinds, name in _pairs(_READ):
+    key = key_of(span_of(name))
+    _attributes[_attribute_slot(key)] = key
+    _kinds_read[_attribute_slot(key)] |= sum([1 << kind for kind in kinds])

@@ -2,13 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
-
-import numpy as np
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import CONTROL, FRAME, SCRIPT, Markup
@@ -25,6 +24,7 @@ _SURE = 8.0
 _WINDOW_ROWS = 2000
 LANDMARK = re.compile(r"nav|menu|sidebar|breadcrumb|footer")
 """In the tag, class, id or role of an element that is part of a frame."""
+_INTERACTIVE = SCRIPT | CONTROL | FRAME
 _SITE_PARTS, _SITE_LINKS = 4, 10
 """HTML is a site's with so many scripts and controls, or so many menus and lines with links."""
 
@@ -82,10 +82,14 @@ def _odds(scan: Scan, start: int, end: int) -> float:
 
 def _frame_in(markup: Markup) -> float:
     """What the markup alone shows, as log odds: a site, something of a frame, or nothing."""
-    parts = np.count_nonzero(np.asarray(markup.flags, np.intc) & (SCRIPT | CONTROL | FRAME))
+    parts = _count(filter(None, map(_INTERACTIVE.__and__, markup.flags)), _SITE_PARTS)
     if parts >= _SITE_PARTS:
         return _SURE
-    parts += len(LANDMARK.findall("\n".join(markup.labels)))
-    if parts >= _SITE_PARTS and np.count_nonzero(markup.linked) >= _SITE_LINKS:
+    parts += _count(chain.from_iterable(map(LANDMARK.finditer, markup.labels)), _SITE_PARTS)
+    if parts >= _SITE_PARTS and _count(filter(None, markup.linked), _SITE_LINKS) >= _SITE_LINKS:
         return _SURE
     return 0 if parts else -_SURE
+
+
+def _count(things: Iterable[object], enough: int) -> int:
+    return len(list(islice(things, enough)))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
+import numpy as np
+
 from purify.pipelines.core.document import Document
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages import outline
@@ -26,7 +28,7 @@ def keep_one_copy_of_prose(page: Document, chances: Floats) -> None:
     """Code, tables and lists repeat on purpose, and a copy would drag its whole block down."""
     before = chances.copy()
     if favour_one_copy(page.lines, chances):
-        spared = outline.find_blocks(page.lines, page.markup) != 0
+        spared = np.asarray(outline.find_blocks(page.lines, page.markup)) != 0
         if page.markup:
             spared[[number - 1 for number in page.markup.code]] = True
         chances[spared] = before[spared]

@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from operator import mul
 
 import numpy as np
 
@@ -18,9 +19,10 @@ _FRONT_MATTER = re.compile(
 def apply_guards(document: Document, chances: Floats) -> None:
     if document.markup:
         for _, run in groupby(enumerate(sorted(document.markup.code)), lambda at: at[1] - at[0]):
-            block = np.array([number - 1 for _, number in run])
-            sizes = [len(document.lines[index].strip()) for index in block]
-            chances[block] = (chances[block] * sizes).sum() / max(1, sum(sizes))
+            code = [number for _, number in run]
+            block = slice(code[0] - 1, code[-1])
+            sizes = [len(line.strip()) for line in document.lines[block]]
+            chances[block] = sum(map(mul, chances[block].tolist(), sizes)) / max(1, sum(sizes))
         return
     for numbers in (source_lines(document), _front_matter(document), *fenced_blocks(document)):
         if numbers:

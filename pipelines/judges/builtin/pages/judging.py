@@ -1,6 +1,5 @@
 """Judges a text that was taken as a page, and may be many pages, one after another."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -28,7 +27,7 @@ def judge_page(judge: PageScorer, page: Document, kind: Kind, *, forced: bool) -
     chances = judge.chances([page])[0] if page.markup else _chances(judge, page, kind.scan, forced)
     if kind.scan is not None and not kind.is_plain:
         keep_middle(page, kind.scan, chances)
-    return replace(judge.decide(page, chances), kind="page")
+    return judge.decide(page, chances)
 
 
 def _chances(judge: PageScorer, page: Document, scan: Scan | None, forced: bool) -> Floats:

@@ -1,11 +1,18 @@
 # cython: wraparound=False
 """Finds a page's titles, tables and lists, by its markup or as text and Markdown write them."""
 
-import numpy as np
+cimport cython
+from cpython cimport array
+from cpython.object cimport Py_SIZE
+
+from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+
+import array
 
 from purify.pipelines.core.markup import ROW
 
 cdef int TABLE_ROW = ROW
+cdef array.array INTS = array.array("i")
 cdef enum:
     NO_BLOCK = 0
     TABLE = -1
@@ -19,12 +26,12 @@ cdef enum:
 
 def titles(list lines, markup):
     cdef Py_ssize_t n
-    cdef const int[::1] owners, parents
+    cdef Tree tree
     cdef str line
     found = []
     if _is_marked(markup):
-        owners, parents, labels = _ints(markup.owners), _ints(markup.parents), markup.labels
-        return [n for n in range(len(lines)) if _within(labels, parents, owners[n], "h", "1")]
+        tree = Tree(markup)
+        return [n for n in range(len(lines)) if tree.within(n, "h", "1")]
     for n in range(len(lines)):
         line = lines[n]
         if len(line) < 3:
@@ -36,17 +43,17 @@ def titles(list lines, markup):
     return found
 
 
-def find_blocks(list lines, markup):
-    blocks = np.zeros(len(lines), np.intc)
+cpdef array.array find_blocks(list lines, markup):
+    cdef array.array blocks = array.clone(INTS, len(lines), True)
     if _is_marked(markup):
-        _blocks_of_markup(lines, markup, blocks)
+        _blocks_of_markup(lines, markup, blocks.data.as_ints)
     else:
-        _blocks_of_text(lines, blocks)
+        _blocks_of_text(lines, blocks.data.as_ints)
     return blocks
 
 
 def data_tables(list lines, markup):
-    cdef int[::1] blocks = find_blocks(lines, markup)
+    cdef array.array blocks = find_blocks(lines, markup)
     cdef Py_ssize_t start = 0, end
     found = []
     while start < len(lines):
@@ -57,8 +64,9 @@ def data_tables(list lines, markup):
     return found if _is_marked(markup) else found + _tables_of_cells(lines)
 
 
-def average_blocks(list lines, markup, float[::1] chances):
-    cdef int[::1] blocks = find_blocks(lines, markup)
+def average_blocks(list lines, markup, of_lines):
+    cdef float *chances = <float *>address_of(of_lines, len(lines) * sizeof(float))
+    cdef array.array blocks = find_blocks(lines, markup)
     cdef Py_ssize_t n, start = 0, end, size, count = len(lines)
     cdef double total, junk
     while start < count:
@@ -66,10 +74,10 @@ def average_blocks(list lines, markup, float[::1] chances):
         if end - start > 1:
             total = junk = 0
             for n in range(start, end):
-                size = 0 if lines[n].isspace() else len(lines[n])
+                size = 0 if _is_blank(lines[n]) else len(<str>lines[n])
                 total, junk = total + size, junk + size * chances[n]
             for n in range(start, end):
-                if total and not lines[n].isspace():
+                if total and not _is_blank(lines[n]):
                     chances[n] = junk / total
         start = end
 
@@ -111,50 +119,68 @@ cdef bint _is_number(str line):
     return digits
 
 
-cdef Py_ssize_t _end_of_block(const int[::1] blocks, Py_ssize_t start):
+cdef inline bint _is_blank(str line):
+    return len(line) > 0 and (<Py_UCS4>line[0]).isspace() and line.isspace()
+
+
+cdef Py_ssize_t _end_of_block(array.array found, Py_ssize_t start):
+    cdef const int *blocks = found.data.as_ints
     cdef Py_ssize_t end = start + 1
-    while blocks[start] and end < blocks.shape[0] and blocks[end] == blocks[start]:
+    while blocks[start] and end < len(found) and blocks[end] == blocks[start]:
         end += 1
     return end
 
 
-cdef _ints(column):
-    return np.asarray(column, np.intc)
+cdef inline int _at(array.array column, Py_ssize_t index) except? -1:
+    if not 0 <= index < Py_SIZE(column):
+        raise IndexError("the markup does not fit the lines")
+    return column.data.as_ints[index]
 
 
-cdef int _within(labels, const int[::1] parents, int element, Py_UCS4 first, Py_UCS4 second):
-    """The element, or a near ancestor, whose tag is these two characters. 0 if there is none."""
-    cdef str label
-    for _ in range(INLINE_LEVELS):
-        label = labels[element]
-        if len(label) > 1 and label[0] == first and label[1] == second:
-            if len(label) == 2 or label[2] == " ":
-                return element
-        element = parents[element]
-    return 0
+@cython.final
+cdef class Tree:
+    """A page's markup, read without a Python object for each number."""
+
+    cdef array.array owners, parents
+    cdef list labels
+
+    def __cinit__(self, markup):
+        self.owners, self.parents = array.array("i", markup.owners), array.array("i", markup.parents)
+        self.labels = markup.labels if type(markup.labels) is list else list(markup.labels)
+
+    cdef int within(self, Py_ssize_t line, Py_UCS4 first, Py_UCS4 second) except -1:
+        """The line's element, or a near ancestor, whose tag is these two characters. Else 0."""
+        cdef int element = _at(self.owners, line)
+        cdef str label
+        for _ in range(INLINE_LEVELS):
+            label = self.labels[element]
+            if len(label) > 1 and label[0] == first and label[1] == second:
+                if len(label) == 2 or label[2] == " ":
+                    return element
+            element = _at(self.parents, element)
+        return 0
 
 
-cdef _blocks_of_markup(list lines, markup, int[::1] blocks):
-    cdef const int[::1] owners = _ints(markup.owners), parents = _ints(markup.parents)
-    cdef const int[::1] flags = _ints(markup.flags), linked = _ints(markup.linked)
+cdef _blocks_of_markup(list lines, markup, int *blocks):
+    cdef Tree tree = Tree(markup)
+    cdef array.array flags = array.array("i", markup.flags), linked = array.array("i", markup.linked)
     cdef Py_ssize_t n, count = len(lines)
     cdef int table, item, last_item = 0
-    labels = markup.labels
     for n in range(count):
         item = 0
-        if flags[n] & TABLE_ROW:
-            table = parents[owners[n]]
-            blocks[n] = table if labels[table].startswith("table") else parents[table]
-        elif 2 * linked[n] < len(lines[n]):
-            item = _within(labels, parents, owners[n], "l", "i")
+        if _at(flags, n) & TABLE_ROW:
+            table = _at(tree.parents, _at(tree.owners, n))
+            blocks[n] = table if tree.labels[table].startswith("table") else _at(tree.parents, table)
+        elif 2 * <Py_ssize_t>_at(linked, n) < len(<str?>lines[n]):
+            item = tree.within(n, "l", "i")
             if item and item != last_item:
-                blocks[n] = parents[item]
+                blocks[n] = _at(tree.parents, item)
             elif item:  # An item of several lines is a post or a teaser, and no entry of a list.
                 blocks[n - 1] = NO_BLOCK
         last_item = item
 
 
-cdef _blocks_of_text(list lines, int[::1] blocks):
+cdef _blocks_of_text(list lines, int *blocks):
     cdef Py_ssize_t n, at, tabs, last_tabs = 0
     cdef str line
     cdef Py_UCS4 mark

@@ -9,9 +9,10 @@ from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages import scores
 from purify.pipelines.judges.builtin.pages.adjustments import ADJUSTMENTS, Adjustment
-from purify.pipelines.judges.builtin.pages.features.lines import Features
+from purify.pipelines.judges.builtin.pages.features.binding import Reading
+from purify.pipelines.judges.builtin.pages.features.lines import read_window
 from purify.pipelines.judges.builtin.pages.model import Model, load_model
-from purify.pipelines.judges.builtin.pages.windows import oversized, with_features
+from purify.pipelines.judges.builtin.pages.windows import oversized, windows_of
 from purify.pipelines.options.judge import THRESHOLD
 
 _RULES = 3
@@ -52,17 +53,20 @@ class PageScorer:
             doubt=1 - kept / (content + _UNSEEN),
             oversized=oversized(document),
             scores=chances,
+            kind="page",
         )
 
     def unadjusted(self, documents: Sequence[Document]) -> list[Floats]:
         found = [np.zeros(len(document.lines), np.float32) for document in documents]
-        for window, features in with_features(documents):
-            chances = self.of_window(features)
-            scores.fill_in(found[window.document], window, features.places, chances)
+        for window in windows_of(documents):
+            if reading := read_window(window):
+                chances = self.of_window(reading)
+                scores.fill_in(found[window.document], window, reading.places(), chances)
+            del reading  # The next one gets its memory.
         return found
 
-    def of_window(self, features: Features) -> Floats:
-        return self.model.ensemble.chances(features)
+    def of_window(self, reading: Reading) -> Floats:
+        return self.model.ensemble.chances(reading)
 
 
 def _wary_threshold(lines: list[str], chances: Floats) -> float:

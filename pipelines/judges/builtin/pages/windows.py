@@ -16,10 +16,14 @@ _CONTEXT_LINES = 12
 
 
 def with_features(documents: Iterable[Document]) -> Iterator[tuple[FeatureWindow, Features]]:
+    for window in windows_of(documents):
+        if features := read_features(window):
+            yield window, features
+
+
+def windows_of(documents: Iterable[Document]) -> Iterator[FeatureWindow]:
     for index, document in enumerate(documents):
-        for window in _cut(index, document):
-            if features := read_features(window):
-                yield window, features
+        yield from _cut(index, document)
 
 
 def oversized(document: Document) -> int:

@@ -17,7 +17,8 @@ from purify.pipelines.core.document import Document, Section
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features import binding
-from purify.pipelines.judges.builtin.pages.features.lines import Features, by_name
+from purify.pipelines.judges.builtin.pages.features.binding import Reading
+from purify.pipelines.judges.builtin.pages.features.lines import Features, by_name, features_of
 from purify.pipelines.judges.builtin.pages.guards import apply_guards, guarded_lines
 from purify.pipelines.judges.builtin.pages.model import rows_of
 from purify.pipelines.judges.builtin.pages.network import Weights, to_chances
@@ -120,9 +121,9 @@ class OldScorer(PageScorer):
         own, usual = super().chances, self._built_in.chances
         return [(usual if self._is_foreign(one.text) else own)([one])[0] for one in documents]
 
-    def of_window(self, features: Features) -> Floats:
+    def of_window(self, reading: Reading) -> Floats:
         """The later networks are asked only in doubt, and only about the rows in question."""
-        first, *others = self._old.networks
+        features, (first, *others) = features_of(reading), self._old.networks
         chances = to_chances(odds := _odds(first, self._old.row_of, features))
         rows, sizes = _in_question(features, odds), features.line_weights
         for asked, other in enumerate(others, 2):

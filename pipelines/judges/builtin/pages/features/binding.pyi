@@ -12,6 +12,13 @@ ELEMENT_NAMES: tuple[str, ...]
 _Lines = tuple[Ints, Ints, Floats, Ints, Ints, Ints, Floats, Ints]
 _Page = tuple[Floats, Floats, Ints, Ints, Ints, Ints]
 
-def read(
-    lines: Sequence[str], markup: Markup | None, origin: int
-) -> tuple[_Lines, _Page | None] | None: ...
+class Reading:
+    """A window's features in C's own memory, where the network reads them. For one thread."""
+
+    def __init__(self, lines: Sequence[str], markup: Markup | None, origin: int) -> None: ...
+    def __len__(self) -> int:
+        """The number of rows, which are the lines that are not blank."""
+
+    def places(self) -> Ints: ...
+    def arrays(self) -> tuple[_Lines, _Page | None]:
+        """Copies of the fields of `Features`, then of those of `Structure`."""

@@ -1,4 +1,4 @@
-"""Hands a window's strings to the C code in c/, and its features back as arrays."""
+"""Hands a window's strings to the C code in c/, and holds the features that it finds."""
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint64_t
@@ -6,6 +6,8 @@ from libc.string cimport memcpy
 
 from purify.pipelines.judges.builtin.pages.features cimport structs as c
 from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+
+from array import array
 
 import numpy as np
 
@@ -24,6 +26,7 @@ cdef enum:
     MOST_LINES = 1 << 22
 
 cdef object empty = np.empty, INTS = np.dtype(np.int64), FLOATS = np.dtype(np.float32)
+cdef object NO_CODE = array("i", [0])
 cdef c.Alphabet letters
 
 _tables = alphabet()
@@ -32,25 +35,31 @@ c.prepare_features(&letters)
 del _tables
 
 
-def read(lines, markup, Py_ssize_t origin):
-    """The fields of `Features`, then those of `Structure` or None. None if all lines are blank."""
-    cdef tuple held = tuple(lines)  # Another thread may change a list while the GIL is released.
-    cdef bytearray texts = texts_of(held)
-    cdef const c.Text *first = <c.Text *><char *>texts
-    cdef int count = len(held)
-    cdef Page page = Page(markup, origin, count) if markup is not None and count else None
-    cdef const c.Markup *page_markup = &page.markup if page is not None else NULL
-    cdef c.Scratch scratch
-    cdef c.Features found
-    c.open_scratch(&scratch)
-    try:
+cdef class Reading:
+    def __cinit__(self, lines, markup, Py_ssize_t origin):
+        c.open_scratch(&self.scratch)
+        cdef tuple held = tuple(lines)  # Another thread may change a list while the GIL is released.
+        cdef bytearray texts = texts_of(held)
+        cdef const c.Text *first = <c.Text *><char *>texts
+        cdef int count = len(held)
+        cdef Page page = Page(markup, origin, count) if markup is not None and count else None
+        cdef const c.Markup *page_markup = &page.markup if page is not None else NULL
         with nogil:
-            done = c.read_features(&scratch, first, count, page_markup, &found)
+            done = c.read_features(&self.scratch, first, count, page_markup, &self.found)
         if not done:
             raise MemoryError
-        return (line_arrays(&found), page_arrays(&found)) if found.rows else None
-    finally:
-        c.close_scratch(&scratch)
+
+    def __dealloc__(self):
+        c.close_scratch(&self.scratch)
+
+    def __len__(self):
+        return self.found.rows
+
+    def places(self):
+        return copied(self.found.places, self.found.rows, INTS)
+
+    def arrays(self):
+        return line_arrays(&self.found), page_arrays(&self.found)
 
 
 cdef c.Text text_of(str text) except *:
@@ -91,7 +100,7 @@ cdef class Page:
         page.linked = self.column(markup.linked, origin, count)
         page.pieces = self.column(markup.pieces, origin, count)
         page.flags = self.column(markup.flags, origin, count)
-        is_code = [origin + n + 1 in code for n in range(count)] if code else np.zeros(count, "i")
+        is_code = [origin + n + 1 in code for n in range(count)] if code else NO_CODE * count
         page.code = self.column(is_code, 0, count)
         for n in range(count):
             if not 0 <= page.owners[n] < elements:
@@ -105,9 +114,9 @@ cdef class Page:
         self.set_labels(tuple(labels[: page.elements]))
 
     cdef const int32_t *column(self, values, Py_ssize_t start, Py_ssize_t count) except? NULL:
-        array = np.array(values[start : start + count], np.int32)
-        self.held.append(array)
-        return <int32_t *>address_of(array, count * sizeof(int32_t))
+        copy = array("i", values[start : start + count])
+        self.held.append(copy)
+        return <int32_t *>address_of(copy, count * sizeof(int32_t))
 
     cdef set_labels(self, tuple labels):
         cdef bytearray texts = bytearray(len(labels) * sizeof(c.Text))
@@ -138,10 +147,10 @@ cdef tuple only_ancestors(owners, labels, parents):
 
 
 cdef object copied(const void *data, shape, dtype):
-    array = empty(shape, dtype)
-    cdef Py_ssize_t size = array.nbytes
-    memcpy(address_of(array, size), data, size)
-    return array
+    copy = empty(shape, dtype)
+    cdef Py_ssize_t size = copy.nbytes
+    memcpy(address_of(copy, size), data, size)
+    return copy
 
 
 cdef tuple line_arrays(const c.Features *found):

@@ -73,11 +73,16 @@ def by_name(table: Floats, names: Sequence[str], wanted: Sequence[str]) -> Float
     return padded.take([places.get(name, -1) for name in wanted], axis=-1)
 
 
+def read_window(window: FeatureWindow) -> binding.Reading:
+    markup = window.markup if window.markup and len(window.markup.owners) else None
+    return binding.Reading(window.lines, markup, window.origin)
+
+
+def features_of(reading: binding.Reading) -> Features:
+    lines, page = reading.arrays()
+    return Features(*lines, Structure(*page) if page else None)
+
+
 def read_features(window: FeatureWindow) -> Features | None:
     """None for a window that is all blank."""
-    markup = window.markup if window.markup and len(window.markup.owners) else None
-    found = binding.read(window.lines, markup, window.origin)
-    if found is None:
-        return None
-    lines, page = found
-    return Features(*lines, Structure(*page) if page else None)
+    return features_of(reading) if (reading := read_window(window)) else None

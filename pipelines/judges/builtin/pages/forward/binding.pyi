@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
+from purify.pipelines.judges.builtin.pages.features.binding import Reading
 from purify.pipelines.judges.builtin.pages.features.lines import Features
 from purify.pipelines.judges.builtin.pages.network import Weights
 
@@ -13,5 +14,5 @@ class Ensemble:
     def __init__(
         self, networks: Sequence[Weights], row_of: Ints, instructions: str = ...
     ) -> None: ...
-    def chances(self, features: Features) -> Floats:
+    def chances(self, features: Features | Reading) -> Floats:
         """How likely each row is to be junk. The later networks are asked only in doubt."""

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint16_t, uintptr_t
 from libc.string cimport memset
 
 from purify.pipelines.judges.builtin.pages.features cimport structs as c
+from purify.pipelines.judges.builtin.pages.features.binding cimport Reading
 from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
 
 import numpy as np
@@ -86,18 +87,25 @@ cdef class Ensemble:
         return Ensemble, self.arguments
 
     def chances(self, features):
+        if isinstance(features, Reading):
+            return self.ask(&(<Reading>features).scratch, &(<Reading>features).found)
         cdef c.Features given
         cdef c.Scratch scratch
         held = []
         set_features(&given, features, held)
         if not is_consistent(&given):
             raise ValueError("the features hold an index that is out of range")
-        chances = empty(given.rows, FLOATS)
-        cdef float *out = <float *>address_of(chances, given.rows * sizeof(float))
-        with nogil:
-            c.open_scratch(&scratch)
-            done = ask_networks(&scratch, self.run, self.networks, self.count, &given, out)
+        c.open_scratch(&scratch)
+        try:
+            return self.ask(&scratch, &given)
+        finally:
             c.close_scratch(&scratch)
+
+    cdef ask(self, c.Scratch *scratch, const c.Features *features):
+        chances = empty(features.rows, FLOATS)
+        cdef float *out = <float *>address_of(chances, features.rows * sizeof(float))
+        with nogil:
+            done = ask_networks(scratch, self.run, self.networks, self.count, features, out)
         if not done:
             raise MemoryError
         return chances

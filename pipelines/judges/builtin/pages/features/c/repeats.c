@@ -188,7 +188,12 @@ static void add_cohesion(const Window *window, LineFeatures *numeric) {
 }
 
 void add_repeats(const Window *window, LineFeatures *numeric) {
+    /* Each gets the memory of the one before, which is still in the cache. */
+    size_t used = window->scratch->used;
     add_like_lines(window, numeric);
+    window->scratch->used = used;
     add_like_pairs(window, numeric);
+    window->scratch->used = used;
     add_cohesion(window, numeric);
+    window->scratch->used = used;
 }
