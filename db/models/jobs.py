@@ -5,6 +5,7 @@ from typing import Any, Literal
 from uuid import UUID, uuid4
 
 from sqlalchemy import (
+    ARRAY,
     ColumnElement,
     ForeignKey,
     Identity,
@@ -65,6 +66,8 @@ class Job(Base):
     parts_done: Mapped[Zero]
     progress: Mapped[float] = mapped_column(default=0.0)
     counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    sites: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+    """The first few whose templates were learnt."""
     outputs: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By variant, each a `Stored`."""
     output_url: Mapped[str | None]

@@ -3,13 +3,14 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from purify.pipelines.core.file_layout import FileLayout
 from purify.pipelines.core.lines import line_end_of, loops, split_lines
 from purify.pipelines.core.markup import Markup
+from purify.pipelines.core.site import Site
 from purify.pipelines.core.structure import Structure
 
 _CHUNK_CHARS = 1 << 18
@@ -72,6 +73,11 @@ class Document:
 
     Its lines are theirs, joined.
     """
+    site: Site | None = field(default=None, compare=False)
+
+    def in_site(self, site: Site) -> "Document":
+        """A record of several texts is no page, and neither is a very long one."""
+        return self if self.parts or isinstance(self, ChunkedDocument) else replace(self, site=site)
 
     @staticmethod
     def of_parts(parts: Sequence["Document"]) -> "Document":

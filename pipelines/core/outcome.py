@@ -40,6 +40,7 @@ class Outcome:
     oversized: int = 0
     doubt: float = 0.0
     kind: str | None = None
+    site: str | None = None
     unread: bool = False
     undeclared_html: bool = False
     unmatched: Sequence[str] = ()
@@ -100,6 +101,7 @@ def outcome_of(purified: Purified, id: str | None = None) -> Outcome:
         oversized=verdict.oversized,
         doubt=verdict.doubt,
         kind=verdict.kind,
+        site=verdict.site,
         unread=verdict.unread,
         undeclared_html=document.is_undeclared_html,
         unmatched=document.markup.unmatched if document.markup else (),

@@ -1,6 +1,6 @@
 """Which field of a record holds its text, and what that field is called in the output."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from purify.pipelines.streams.feed import Unreadable
@@ -51,6 +51,14 @@ def check_distinct(places: Sequence[object]) -> None:
     """`places` are where the names of --text-field lead."""
     if any(place in places[:at] for at, place in enumerate(places)):
         raise Unreadable("--text-field names one field twice")
+
+
+def address_in(record: Mapping[str, Any]) -> str | None:
+    """Crawlers put it beside the text, or among the record's `metadata`."""
+    for fields in (record, record.get("metadata")):
+        if isinstance(fields, dict | Mapping) and isinstance(url := fields.get("url"), str):
+            return url
+    return None
 
 
 def is_html(field: str) -> bool:

@@ -55,6 +55,10 @@ class Header(_Destination, total=False):
     """
     hidden: bool
     """It stands for a member that is no document."""
+    sites: list[tuple[Any, ...]]
+    """The fields of each `Site` that was learnt, and last the indexes of its pages."""
+    sample: list[int]
+    """The indexes that a site is to be learnt from, in a copy that is never stored."""
     read_ahead: int
     """Bytes read beyond this piece, which its position already allows for. This is not stored."""
 

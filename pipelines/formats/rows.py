@@ -83,6 +83,10 @@ class Rows(ABC):
         """As `read`, where a format can tell for less work."""
         return self.read(index) is not None
 
+    def addresses(self) -> dict[int, str]:
+        """Where each record that says so was fetched from, told without reading its text."""
+        return {}
+
     def is_skipped(self, index: int) -> bool:
         """Whether a row that is no document has content which the output will lack."""
         return False

@@ -95,6 +95,9 @@ class ArchiveRows(Rows):
     def url(self, index: int) -> str | None:
         return self.fields[index].get("warc-target-uri", "").strip("<>") or None
 
+    def addresses(self) -> dict[int, str]:
+        return {n: url for n in range(len(self)) if self.is_document(n) and (url := self.url(n))}
+
     def quote(self, index: int) -> str:
         return self.items[index].decode("utf-8", "backslashreplace")
 

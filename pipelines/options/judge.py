@@ -64,6 +64,11 @@ class JudgeOptions:
         unset="auto",
         choices={"auto": "Decide for each text", "page": "Web pages", "document": "Documents"},
     )
+    no_sites: bool = option(
+        False,
+        "Judge each page alone",
+        "Judge each page alone, with no evidence from the other pages of its site.",
+    )
     student: str | None = option(
         None, "Student", "A model from `purify train`, as the local judge.", metavar="PATH"
     )
@@ -111,6 +116,10 @@ class JudgeOptions:
         "Cut the ads that are glued into lines",
         "Find the ads that novel sites glue into lines, and cut them.",
     )
+
+    def learns_sites(self, judge: str | None) -> bool:
+        """`judge` is the one that was chosen."""
+        return judge in ("local", "cascade") and not self.no_sites and self.kind != "document"
 
     @property
     def plain_criteria(self) -> PlainCriteria | None:

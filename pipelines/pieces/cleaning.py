@@ -11,6 +11,7 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.outcome import Failure, Outcome, outcome_of
 from purify.pipelines.core.seams import Seams, seams_of
+from purify.pipelines.core.site import Site
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.header import CleanedHeader, Header, destination_of
 from purify.pipelines.formats.piece import Piece
@@ -44,6 +45,12 @@ class OpenPiece:
             except (Unreadable, InputError) as error:
                 reason = str(error).removeprefix(Document("", rows.name, rows.row(index)).place)
                 self.entries[index] = self._failure(index, reason.removeprefix(": "))
+        for *site, indexes in piece.header.get("sites", ()):
+            for index in indexes:
+                if isinstance(entry := self.entries.get(index), Record):
+                    self.entries[index] = entry._replace(
+                        document=entry.document.in_site(Site(*site))
+                    )
         self.documents = [e.document for e in self.entries.values() if isinstance(e, Record)]
 
     def finish(

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from purify.pipelines.core.errors import InputError, PurifyError, SettingsError
 from purify.pipelines.core.outcome import Failure
@@ -24,6 +24,9 @@ from purify.pipelines.runner.plan import Plan, is_device, real
 from purify.pipelines.runner.sources import Source, describe
 from purify.pipelines.runner.work import Work
 from purify.pipelines.stats.stats import Stats
+
+if TYPE_CHECKING:
+    from purify.pipelines.runner.sites import RunSites
 
 
 class _Step(NamedTuple):
@@ -101,9 +104,14 @@ class Run:
             self.watcher.stage("counting lines", plan.size)
             found = find_repeated(plan, engine, work, self.drop_repeated, folder, self.watcher)
             work = replace(work, repeated=found)
+        sites = None
+        if self._learns_sites:
+            from purify.pipelines.runner.sites import RunSites
+
+            sites = RunSites(plan.sources, engine, work, lambda: self.watcher.advance(0))
         self.watcher.stage("cleaning", plan.size)
         try:
-            steps = stack.enter_context(closing(self._steps(finished, checkpoint)))
+            steps = stack.enter_context(closing(self._steps(finished, checkpoint, sites)))
             self._deliver(
                 in_order(steps, engine, work, lambda: self.watcher.advance(0)), checkpoint
             )
@@ -113,6 +121,10 @@ class Run:
             self._list_failures(checkpoint)
         if self._outputs:
             self.changes = self._outputs.conclude(sync=self.sync)
+
+    @property
+    def _learns_sites(self) -> bool:
+        return self.work.settings.learns_sites(self.work.settings.chosen_judge())
 
     def _compare(self) -> dict[str, str | None]:
         """The version of each input, by name."""
@@ -148,6 +160,7 @@ class Run:
         shared = key_of(
             importlib.metadata.version("purify"),
             self.judge.fingerprint,
+            self._learns_sites,
             plan.options.to_json(),
             self.drop_repeated and (self.drop_repeated, facts(plan.sources)),
             None if work.settings.llm.cache else os.urandom(8).hex(),
@@ -161,7 +174,7 @@ class Run:
         return bool(path and record and not self.work.diff and record[0] == output_stamp(path))
 
     def _steps(
-        self, finished: set[int], checkpoint: Checkpoint
+        self, finished: set[int], checkpoint: Checkpoint, sites: "RunSites | None"
     ) -> Generator[tuple[_Step, Piece | None], None, None]:
         for index, target in enumerate(self.plan.targets):
             if index in finished:
@@ -171,7 +184,9 @@ class Run:
                 error = None
                 try:
                     pieces = self._contents.pieces(source, self._versions.get(source.name))
-                    for number, piece in enumerate(pieces):
+                    for number, piece in enumerate(
+                        sites.pieces(source, pieces) if sites else pieces
+                    ):
                         stored = checkpoint.has_piece(self._keys[index], at, number)
                         step = _Step(index, at, number, piece.position, stored=stored)
                         yield step, None if stored else piece

@@ -22,7 +22,7 @@ class Count(NamedTuple):
 
 WARNING = "warning"
 """The label of the counts that are reported even when no summary is printed."""
-UNREAD = "unread"
+UNREAD, IN_SITES = "unread", "pages_in_sites"
 COUNTS = (
     Count(
         "taken_as_pages",
@@ -37,6 +37,13 @@ COUNTS = (
         "text judged as a document",
         "texts judged as documents",
         lambda outcome: outcome.kind == "document",
+    ),
+    Count(
+        IN_SITES,
+        "sites",
+        "page judged with its site's template",
+        "pages judged with their site's template",
+        lambda outcome: outcome.site is not None,
     ),
     Count(
         UNREAD,

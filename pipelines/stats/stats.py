@@ -10,12 +10,12 @@ from typing import Any
 from purify.pipelines.core.merge import Purified
 from purify.pipelines.core.outcome import Failure, Outcome, utf8_size
 from purify.pipelines.core.verdict import FREE, Usage
-from purify.pipelines.stats.counts import COUNTS, UNREAD
+from purify.pipelines.stats.counts import COUNTS, IN_SITES, UNREAD
 from purify.pipelines.stats.excerpt import Line, excerpt
 
 BINS = 10
 _TOP_LINES = 50
-_HELD_LINES = 5000
+_HELD_LINES, _HELD_SITES = 5000, 250
 _WORST = _UNREAD = _FAILURES = 20
 _SAMPLE_LINES = 60
 _LINE_CHARACTERS, _CUT_LINE_CHARACTERS = 300, 3000
@@ -37,6 +37,8 @@ class Stats:
     samples: list[dict[str, Any]] = field(default_factory=list)
     unread: list[dict[str, Any]] = field(default_factory=list)
     """The first few texts that the judge could not read."""
+    sites: Counter[str] = field(default_factory=Counter)
+    """How many pages each site's template was used on. Small sites are forgotten as it fills."""
     failures: list[str] = field(default_factory=list)
     """The messages of the first few."""
 
@@ -66,6 +68,8 @@ class Stats:
             unread = [each for each in outcomes if each.unread]
             self.unread += [{"name": each.name, "row": each.row, "id": each.id} for each in unread]
             del self.unread[_UNREAD:]
+        if totals[IN_SITES]:
+            self._add_sites(Counter(each.site for each in outcomes if each.site))
         changed = [
             outcome
             for outcome in outcomes
@@ -74,6 +78,11 @@ class Stats:
         self.histogram[0] += len(outcomes) - len(changed)
         for outcome in changed:
             self._add_loss(outcome)
+
+    def _add_sites(self, sites: Counter[str]) -> None:
+        self.sites.update(sites)
+        if len(self.sites) > 4 * _HELD_SITES:
+            self.sites = Counter(dict(self.sites.most_common(_HELD_SITES)))
 
     def _add_loss(self, outcome: Outcome) -> None:
         for first, last, by in outcome.deletions:
@@ -116,6 +125,7 @@ class Stats:
         self.histogram = [a + b for a, b in zip(self.histogram, other.histogram, strict=True)]
         self.lines.update(other.lines)
         self._forget_rare_lines()
+        self._add_sites(other.sites)
         self.unread = (self.unread + other.unread)[:_UNREAD]
         self.failures = (self.failures + other.failures)[:_FAILURES]
         if other.worst:
@@ -136,6 +146,7 @@ class Stats:
             "usage": asdict(self.usage),
             "lines_deleted_by": dict(sorted(self.deleted_by.items())),
             "unread": self.unread,
+            "sites": [{"site": x, "pages": n} for x, n in self.sites.most_common(_TOP_LINES)],
             "failures": self.failures,
             "histogram": [
                 {"from": index / BINS, "to": (index + 1) / BINS, "documents": documents}
@@ -168,7 +179,8 @@ class Stats:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Stats":
-        counters = {name: Counter(fields[name]) for name in ("totals", "deleted_by", "lines")}
+        names = ("totals", "deleted_by", "lines", "sites")  # A part of an old job has no sites.
+        counters = {name: Counter(fields.get(name)) for name in names}
         fields = fields | counters | {"usage": Usage(**fields["usage"])}
         return cls(**fields)
 

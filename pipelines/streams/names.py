@@ -14,6 +14,7 @@ _FORMATS = {
     **{suffix: name for name, listed in FORMATS.items() for suffix in listed.suffixes},
     **{name: name for name in ARCHIVES},
 }
+PAGE_FORMATS, _LARGEST_PAGE_BYTES = ("html", "text"), 4 << 20
 HIDDEN_NAME = re.compile(
     r"\.(?!\.?$).*|__MACOSX|Thumbs\.db|desktop\.ini"
     r"|_SUCCESS|_temporary|_metadata|_common_metadata|_(started|committed)_\d+",  # Spark's
@@ -39,6 +40,12 @@ def parse_name(name: str) -> Name:
     if suffix in _FORMATS:
         return Name(stem, _FORMATS[suffix], compression)
     return Name(name, None, compression)
+
+
+def may_be_page(path: str, size: int | None) -> bool:
+    """Whether a file may be one page of a site."""
+    is_small = size is not None and size <= _LARGEST_PAGE_BYTES
+    return is_small and parse_name(path).format in PAGE_FORMATS
 
 
 def is_markdown(name: str) -> bool:

@@ -41,6 +41,7 @@ class Job(_Reply):
     output_url: str | None = None
     understood: str | None = None
     """What the criteria were taken to mean, if they needed no model."""
+    sites: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from typing import Any
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, SettingsError
-from purify.pipelines.formats.fields import check_distinct, find_path, is_html
+from purify.pipelines.formats.fields import address_in, check_distinct, find_path, is_html
 from purify.pipelines.formats.rows import as_document
 from purify.pipelines.office.signatures import mail_format, office_format
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.formats import OFFICE_FORMATS
 from purify.pipelines.streams.encoding import Codec, Encoded
 from purify.pipelines.streams.feed import Feed, Unreadable
+from purify.pipelines.streams.names import may_be_page
 from purify.pipelines.streams.page_encoding import decode_page
 
 Text = str | bytes | bytearray | os.PathLike[str] | Mapping[str, Any]
@@ -51,6 +52,15 @@ def size_of(source: object) -> int:
         if type(value) in (str, dict):
             size += size_of(value)
     return size
+
+
+def place_of(source: Text) -> tuple[str | None, str | None]:
+    """A record's address and a file's path, by which the pages of a site are found."""
+    if isinstance(source, _WHOLE):
+        return None, None
+    if isinstance(source, _RECORD):
+        return address_in(source), None
+    return None, os.fspath(source) if may_be_page(os.fspath(source), size_of(source)) else None
 
 
 def read(source: Text, options: CorpusOptions, name: str) -> Document:

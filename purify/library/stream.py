@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from purify.library import sources
 from purify.library.arguments import errors_in_keywords, in_keywords
@@ -13,6 +13,7 @@ from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, JudgeError, PurifyError
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.site import STRETCH_BYTES, STRETCH_PAGES
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.options import corpus_options
 from purify.pipelines.formats.piece import PIECE_BYTES
@@ -21,6 +22,9 @@ from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.model import Options
 from purify.pipelines.runner.engines import LEAST_BATCH_BYTES, WAITING_BYTES, AsyncEngine, Engine
+
+if TYPE_CHECKING:
+    from purify.pipelines.judges.builtin.sites.learning import Sites
 
 _BATCH_TEXTS = 2048
 
@@ -43,6 +47,12 @@ class Stream:
         self._sent: deque[tuple[Future[list[_Answer]], int]] = deque()
         with errors_in_keywords():
             judge = make_judge(settings)
+        self._learns_sites, self._kind = (
+            many and settings.learns_sites(settings.chosen_judge()),
+            settings.kind,
+        )
+        self._sites: Sites | None = None
+        self._has_pages = False
         room = settings.llm.max_inflight_bytes
         self._engine = AsyncEngine(judge, room) if judge.calls_model else Engine(judge)
 
@@ -53,8 +63,12 @@ class Stream:
         self._size += sources.size_of(source)
         self._count += 1
         self._batch.append((f"text {self._count}" if self._many else "the text", source))
+        if self._learns_sites and (self._has_pages or sources.place_of(source) != (None, None)):
+            self._has_pages = True
+            is_full = self._size >= STRETCH_BYTES or len(self._batch) >= STRETCH_PAGES
+        else:
+            is_full = self._size >= PIECE_BYTES // 2 or len(self._batch) >= _BATCH_TEXTS
         # Repeated lines are known only once all texts are.
-        is_full = self._size >= PIECE_BYTES // 2 or len(self._batch) >= _BATCH_TEXTS
         return is_full and not self._least_repeats
 
     def flush(self) -> None:
@@ -62,7 +76,7 @@ class Stream:
         with errors_in_keywords():
             future = self._engine.submit(self._clean, self._batch)
         self._sent.append((future, max(self._size, LEAST_BATCH_BYTES)))
-        self._batch, self._size = [], 0
+        self._batch, self._size, self._has_pages = [], 0, False
 
     def awaited(self, *, to_end: bool) -> list[Future[list[_Answer]]]:
         """Empty if more texts are wanted or, with `to_end`, if all results have been taken."""
@@ -95,6 +109,13 @@ class Stream:
     def _clean(self, batch: list[tuple[str, Text]], judge: Judge) -> list[_Answer]:
         read = [self._read(*each) for each in batch]
         documents = [each for each in read if isinstance(each, Document)]
+        if self._has_pages:
+            from purify.pipelines.judges.builtin.sites.learning import Sites, in_sites
+
+            pairs = zip(batch, read, strict=True)
+            places = [sources.place_of(x) for (_, x), each in pairs if isinstance(each, Document)]
+            self._sites = self._sites or Sites()
+            documents = in_sites(documents, places, self._sites, self._kind)
         if self._least_repeats:
             from purify.pipelines.judges.repeated import RepeatedJudge, repeated_in
 

@@ -18,6 +18,7 @@ from tests.judge.texts import unmarked
 from tests.support.corpora import jsonl
 from tests.support.office import zipped
 from tests.support.service import until
+from tests.support.sites import manual_records
 
 STUDENTS = Path(__file__).parents[1] / "release/students"
 HTML = "<title>Tides</title><nav><a href='/'>Home</a></nav><h1>Tides</h1><p>High at <b>six</b>.</p>"
@@ -42,6 +43,7 @@ CASES = {
     "judge": ("rules", PAGES, {}),
     "student": (STUDENTS / "1.npz", PAGE, ANNOTATED),
     "kind": ("document", ("a.txt", unmarked(WEB_PAGES["news"]).encode()), LOCAL),
+    "no_sites": (True, ("a.jsonl", records(*manual_records())), LOCAL | {"threshold": 0.02}),
     "threshold": (1, PAGES, LOCAL),
     "llm_share": (0, PAGE, {"judge": "cascade", "threshold": 0, "student": STUDENTS / "3.npz"}),
     "keep": (["^Home$", "Sport|,"], PAGES, LOCAL),

@@ -88,7 +88,9 @@ class JobView(View):
     failures: list[FailureView]
     """The first few. `/api/jobs/{job_id}/failures` has them all, each with its record."""
     unread: list[TextView]
-    """The first few texts that the judge could not read, and so left as they were."""
+    """The first few texts that Purify could not read."""
+    sites: list[str]
+    """The first few sites whose templates were learnt."""
     index: Literal["off", "waiting", "running", "done", "failed"]
     index_error: str | None
     judge: str
@@ -204,6 +206,7 @@ def _job_view(
         cost=Cost(**asdict(cost)),
         error=job.error,
         failures=failures,
+        sites=job.sites,
         unread=_unread(session, job) if job.counts.get(UNREAD) else [],
         index=_index_state(job, request, being_indexed),
         index_error=job.index_error,

@@ -14,6 +14,7 @@ from purify.pipelines.pieces import CleanedPiece, Piece
 from purify.pipelines.pieces.cleaning import with_stored
 from purify.pipelines.stats.stats import Stats
 from purify.workers.jobs import forecasts, lifecycle
+from purify.workers.judging import sites
 from purify.workers.judging.judges import judges
 from purify.workers.judging.quarantine import Cleaned, Quarantine
 from purify.workers.results import outputs
@@ -65,6 +66,7 @@ def run(lease: Lease) -> str:
         job.parts_done += 1
         job.progress += judged.share - step.notes.get("credited", 0)
         job.counts = dict(Counter(job.counts) + counts)
+        sites.note(job, stats)
         if job.status != "paused":
             job.status, job.error = "running", None
         steps.release(service, session, job, "part")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from purify.pipelines.pieces import Piece, split
 from purify.pipelines.streams.filesystems import filesystem_of
 from purify.workers.files.uploads import check_size
 from purify.workers.jobs import lifecycle
+from purify.workers.judging import sites
 from purify.workers.scheduler import steps
 from purify.workers.scheduler.leases import Lease
 from purify.workers.storage import layout, pieces
@@ -23,12 +25,17 @@ _PARTS_A_COMMIT = 8
 
 def run(lease: Lease) -> str:
     service, file, job_id = lease.service, lease.job.file, lease.job.id
+    if delay := sites.wait_for_batch(lease):
+        with lease.put_back(delay):
+            return "waiting for the other pages of its batch"
     if file.sha256 is None:
         _fetch(lease)
     new: dict[int, int] = {}
     total, start = lease.job.parts_planned, 0
-    with service.store.open(file.key) as stream:
-        cut = split(stream, lease.job.input_name, lease.options)
+    with (
+        service.store.open(file.key) as stream,
+        closing(sites.in_sites(lease, split(stream, lease.job.input_name, lease.options))) as cut,
+    ):
         # The pieces are the same every time, so an earlier try's parts stand, whatever their size.
         stored = sum(pieces.count(service.store, layout.part(job_id, n)) for n in range(total))
         for piece in islice(cut, stored):

@@ -34,6 +34,7 @@ from purify.pipelines.runner.work import Work
 from purify.workers.destinations import written
 from purify.workers.errors.refusals import Conflict
 from purify.workers.jobs import lifecycle
+from purify.workers.judging import sites
 from purify.workers.judging.judges import judges
 from purify.workers.judging.quarantine import SUSPECT_CRASHES
 from purify.workers.results import stats
@@ -50,6 +51,9 @@ _FAILURES_QUOTED = 100
 
 def run(lease: Lease) -> str:
     job, original = lease.job, Original(lease.service.store, lease.job)
+    if delay := sites.wait_for_batch(lease):
+        with lease.put_back(delay):
+            return "waiting for the other pages of its batch"
     progress, digest = _Progress(lease), Digest()
     input_stamp = job.file.sha256 or remote.stamp(original.source.path)
     if _has_same_content(lease, original, input_stamp):
@@ -62,9 +66,8 @@ def run(lease: Lease) -> str:
         engine, work = _engine(lease, stack)
         stack.callback(engine.close)
         pieces = stack.enter_context(closing(original.pieces(lease.options)))
-        cleaned = in_order(
-            ((one.position, one) for one in digest.through(pieces)), engine, work, lease.check
-        )
+        pieces = stack.enter_context(closing(sites.in_sites(lease, digest.through(pieces))))
+        cleaned = in_order(((one.position, one) for one in pieces), engine, work, lease.check)
         for number, (position, data) in enumerate(cleaned):
             delivery.add(0, number, data or b"", stored=False)
             progress.reach(position)
@@ -171,6 +174,7 @@ def _end(
                 input_stamp=input_stamp,
                 input_digest=digest,
             )
+        sites.note(job, delivery.stats)
         stats.keep(session, job, delivery.stats)
         if lease.request.drop_repeated:
             trash.add(session, [layout.line_counts(job.id)])

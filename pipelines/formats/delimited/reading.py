@@ -1,5 +1,6 @@
 """CSV and TSV. Only the text cell is rewritten; rows are numbered as a spreadsheet shows them."""
 
+from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any, cast
 
@@ -129,6 +130,14 @@ class DelimitedRows(Rows):
         document = self.of_texts(index, texts, fields)
         has_id = self._id is not None and self._id < len(cells)
         return Record(document, value(cells[self._id or 0]) if has_id else None)
+
+    def addresses(self) -> dict[int, str]:
+        found = {}
+        for index in filter(self.is_document, range(len(self))) if "url" in self._names else ():
+            with suppress(Unreadable, IndexError):
+                cells, _ = self._dialect.split(self._codec.decode(self._items[index]))
+                found[index] = self._dialect.value(cells[self._names.index("url")])
+        return found
 
     def quote(self, index: int) -> str:
         return self._codec.quote(self._items[index]).rstrip("\r\n")

@@ -3,6 +3,8 @@
 import codecs
 import io
 import json
+import re
+from contextlib import suppress
 from typing import cast
 
 from purify.pipelines.core.document import ChunkedDocument
@@ -12,7 +14,7 @@ from purify.pipelines.formats.base import (
     Format,
     InputFile,
 )
-from purify.pipelines.formats.fields import check_distinct, find_path, is_html
+from purify.pipelines.formats.fields import address_in, check_distinct, find_path, is_html
 from purify.pipelines.formats.json import scan
 from purify.pipelines.formats.json.long_string import LongString
 from purify.pipelines.formats.json.record import JsonRecord, on_one_line
@@ -23,6 +25,7 @@ from purify.pipelines.streams.encoding import Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
 
 _JSON_ESCAPES = "purify-json"
+_URL_KEY, _PLAIN_URL = b'"url"', re.compile(rb'"url"\s*:\s*"([ !#-\[\]-~]*)"')
 
 
 def _escape(error: UnicodeError) -> tuple[str, int]:
@@ -94,6 +97,20 @@ class JsonRows(Rows):
 
     def is_document(self, index: int) -> bool:
         return bool(self.items[index].strip())
+
+    def addresses(self) -> dict[int, str]:
+        found = {}
+        for index, item in enumerate(self.items) if _URL_KEY in self._payload else ():
+            if (at := item.find(_URL_KEY)) < 0:
+                continue
+            # Only a key can be in bare quotes before a colon, so a lone one needs no parsing.
+            if item.find(_URL_KEY, at + 1) < 0 and (plain := _PLAIN_URL.match(item, at)):
+                found[index] = plain[1].decode()
+                continue
+            with suppress(Unreadable):
+                if self.has_text(index) and (url := address_in(self._records.pop(index).fields)):
+                    found[index] = url
+        return found
 
     def has_text(self, index: int) -> bool:
         data = self.items[index]

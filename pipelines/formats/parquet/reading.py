@@ -1,6 +1,7 @@
 """The rows of a piece of Parquet. They stay a batch of Arrow, so each column keeps its type."""
 
 import json
+from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from typing import Any, cast
@@ -90,6 +91,14 @@ class ParquetRows(Rows):
         except UnicodeDecodeError as error:
             raise Unreadable(f"byte {error.start + 1} of its text is not utf-8") from None
         return text
+
+    def addresses(self) -> dict[int, str]:
+        if self._batch.schema.names.count("url") != 1:
+            return {}
+        with suppress(UnicodeDecodeError):
+            urls = enumerate(self._batch.column("url").to_pylist())
+            return {index: url for index, url in urls if isinstance(url, str)}
+        return {}
 
     def _fields(self, index: int) -> dict[str, Any]:
         if not (self.options.markdown or self.options.metadata):

@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]

@@ -41,6 +41,11 @@ class BuiltinJudge(Judge):
 
     def _verdict(self, document: Document) -> Verdict:
         kind = kind_of(document, self._kind)
+        if document.site:
+            from purify.pipelines.judges.builtin.sites.correction import judge_in_site
+
+            if verdict := judge_in_site(self.pages, document, document.site, kind):
+                return verdict
         if kind.name == "page":
             return judge_page(self.pages, document, kind, forced=self._kind == "page")
         survey = survey_of(document, kind.scan)

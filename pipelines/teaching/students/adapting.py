@@ -9,10 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.judges.builtin.arrays import Flags, Floats, Ints
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints
 from purify.pipelines.judges.builtin.student.keys import GENERAL, MARKUP, SPECIFIC, find, keys_of
 from purify.pipelines.judges.builtin.student.rounds import Adapter
-from purify.pipelines.judges.builtin.student.traits import Hashes
 from purify.pipelines.teaching.students.lessons import Graded
 from purify.pipelines.teaching.students.sites import find_sites
 

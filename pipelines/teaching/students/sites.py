@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.arrays import Flags
+from purify.pipelines.judges.builtin.arrays import Flags, Hashes
 from purify.pipelines.judges.builtin.student.keys import LEAST_LANDMARKS, LEAST_SHARE, Sites
-from purify.pipelines.judges.builtin.student.traits import Hashes
 
 _USUAL = 0.5
 """A landmark is on at least this share of its site's pages."""

@@ -21,6 +21,7 @@ from purify.pipelines.teaching.students.lessons import (
     grade,
     verdicts_of,
 )
+from purify.pipelines.teaching.students.templates import fit_sites
 
 _FOLDS = 5
 _MANY = 100
@@ -94,12 +95,16 @@ def _learn(lessons: Sequence[Graded], *, with_head: bool = False) -> tuple[Round
         for x in lessons
     ]
     if with_head:
-        free = [learnt.free_rows(x.lesson.document, x.traits, x.verdict) for x in lessons]
-        learnt = replace(learnt, head=fit_head(lessons, free))
-        lessons = [
-            x._replace(margins=learnt.moved(x.lesson.document, x.traits, x.verdict, x.margins))
+        free = [
+            learnt.free_rows(x.lesson.document, x.traits) & (x.verdict.kind == "page")
             for x in lessons
         ]
+        learnt = replace(learnt, head=fit_head(lessons, free))
+    learnt = replace(learnt, sites=fit_sites(lessons))
+    lessons = [
+        x._replace(margins=learnt.moved(x.lesson.document, x.traits, x.verdict, x.margins))
+        for x in lessons
+    ]
     return replace(learnt, adapter=fit_adapter(lessons)), suspected
 
 

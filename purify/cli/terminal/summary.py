@@ -26,6 +26,9 @@ def describe_run(stats: Stats, seconds: float, spent: Usage | None) -> list[str]
     rows |= describe_counts(totals)
     if emptied := [each for each in stats.worst if each["emptied"]]:
         rows["emptied"] = _name_some(emptied, totals["emptied"])
+    if stats.sites:
+        named = ", ".join(f"{site} ({pages:,})" for site, pages in stats.sites.most_common(5))
+        rows["sites"] += f": {named}{', and others' if len(stats.sites) > 5 else ''}"
     if stats.unread:
         rows["unread"] = _name_some(stats.unread, totals[UNREAD])
     if spent:

@@ -71,7 +71,7 @@ def windows(rows: int) -> list[tuple[int, int]]:
 
 @cache
 def kinds_digest() -> str:
-    files = (CLASSIFIER, SCORER, topics.PHRASES)
+    files = (CLASSIFIER, SCORER, topics.PHRASES, CLASSIFIER.parents[1] / "sites/sites.npz")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 

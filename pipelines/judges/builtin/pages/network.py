@@ -26,3 +26,8 @@ def to_chances(odds: Floats) -> Floats:
     chances += 1
     chances *= 0.5
     return chances
+
+
+def log_odds(chances: Floats | float) -> Floats:
+    bounded = np.clip(chances, 1e-6, 1 - 1e-6)
+    return np.log(bounded / (1 - bounded))  # type: ignore[no-any-return]

@@ -14,11 +14,13 @@ import numpy as np
 
 from purify.pipelines.core.atomic import atomic_write
 from purify.pipelines.core.errors import InputError
+from purify.pipelines.judges.builtin.sites.template import ENTRY
 from purify.pipelines.judges.builtin.student import old_formats
 from purify.pipelines.judges.builtin.student.head import UNITS, Head
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.builtin.student.members import MOST_BYTES, Members
 from purify.pipelines.judges.builtin.student.rounds import Round
+from purify.pipelines.judges.builtin.student.taught_sites import TaughtSites
 
 FORMAT = 4
 
@@ -32,6 +34,10 @@ def to_bytes(student: Student) -> bytes:
         own: dict[str, Any] = {"dropping": cues.dropping, "keeping": cues.keeping}
         if head:
             own |= {f"head/{each.name}": getattr(head, each.name) for each in fields(head)[1:]}
+        if each.sites:
+            templates = each.sites.templates
+            own["sites/sizes"] = np.array(list(map(len, templates)), np.int32)
+            own["sites/entries"] = np.concatenate(templates).view(np.uint8)
         if adapter:
             own |= {"adapter/keys": adapter.keys, "adapter/weights": adapter.weights}
             own |= {f"adapter/{name}": array for name, array in vars(adapter.sites).items()}
@@ -103,4 +109,11 @@ def _round(members: Members, folder: str, header: dict[str, Any]) -> Round:
         shapes |= {"out": [UNITS], "embeddings": [len(vocabulary), UNITS]}
         layers = {x: members.get(f"{folder}head/{x}", np.float32, *y) for x, y in shapes.items()}
         head = Head(names, vocabulary=vocabulary, **layers)
-    return Round(members.cues(folder, header["guarded"]), head, members.adapter(folder))
+    sites = None
+    if f"{folder}sites/sizes" in members.arrays:
+        sizes = members.indexes(f"{folder}sites/sizes")
+        entries = members.get(f"{folder}sites/entries", np.uint8, int(sizes.sum()) * ENTRY.itemsize)
+        if not (len(sizes) and sizes.all()):
+            raise ValueError("its sites are damaged")
+        sites = TaughtSites(np.split(entries.view(ENTRY), sizes.cumsum()[:-1]))
+    return Round(members.cues(folder, header["guarded"]), head, sites, members.adapter(folder))

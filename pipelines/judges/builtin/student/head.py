@@ -15,13 +15,13 @@ import numpy as np
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import Markup
-from purify.pipelines.judges.builtin.arrays import Floats, Ints
+from purify.pipelines.judges.builtin.arrays import Floats, Hashes, Ints
 from purify.pipelines.judges.builtin.pages.features import binding
 from purify.pipelines.judges.builtin.pages.features.lines import by_name
 from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.builtin.student.keys import find
 from purify.pipelines.judges.builtin.student.margins import MOST
-from purify.pipelines.judges.builtin.student.traits import Hashes, Traits
+from purify.pipelines.judges.builtin.student.traits import Traits
 
 NAMES: tuple[str, ...] = ("margin", "content_above", *binding.NAMES)
 NAMES += tuple(f"markup_{name}" for name in binding.MARKUP_NAMES)

@@ -36,6 +36,8 @@ class StudentJudge(BuiltinJudge):
         return f"{super().fingerprint}:{self._student.digest}"
 
     def _verdict(self, document: Document) -> Verdict:
+        if self._old and document.site:  # A site would undo what its networks were taught.
+            document = replace(document, site=None)
         verdict = super()._verdict(document)
         if self._old and verdict.kind == "document":
             verdict = self._old.amend_document(document, verdict)

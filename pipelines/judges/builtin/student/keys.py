@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.arrays import Flags, Ints
-from purify.pipelines.judges.builtin.student.traits import Hashes, Traits, mix
+from purify.pipelines.judges.builtin.arrays import Flags, Hashes, Ints
+from purify.pipelines.judges.builtin.student.traits import Traits, mix
 
 LEAST_LANDMARKS, LEAST_SHARE = 4, 0.2
 """How many of a site's landmarks a page must have to be taken for one of its pages."""

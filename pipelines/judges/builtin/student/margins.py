@@ -6,7 +6,7 @@ import numpy as np
 
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
-from purify.pipelines.judges.builtin.pages.network import to_chances
+from purify.pipelines.judges.builtin.pages.network import log_odds, to_chances
 
 _LEAST, MOST = 0.05, 3.0
 """In log odds. However sure the judge was, a few corrections can outweigh it."""
@@ -15,13 +15,13 @@ _LEAST, MOST = 0.05, 3.0
 def margins_of(verdict: Verdict, places: Ints, threshold: float) -> Floats:
     """`places` are indexes of lines, and `threshold` is the one that gave the verdict."""
     assert verdict.scores is not None
-    odds = _log_odds(verdict.scores[places]) - _log_odds(threshold)
+    odds = log_odds(verdict.scores[places]) - log_odds(threshold)
     signs = np.where(np.isin(places + 1, list(verdict.deleted)), 1, -1)
     return (signs * (signs * odds).clip(_LEAST, MOST)).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def chances_at(margins: Floats, threshold: float) -> Floats:
-    return to_chances(_log_odds(threshold) + margins)
+    return to_chances(log_odds(threshold) + margins)
 
 
 def overruled(verdict: Verdict, places: Ints, chances: Floats, junk: Ints) -> Verdict:
@@ -35,8 +35,3 @@ def overruled(verdict: Verdict, places: Ints, chances: Floats, junk: Ints) -> Ve
     reasons = {number: why for number, why in verdict.reasons.items() if number in numbers}
     deleted = dict.fromkeys(sorted(numbers), "local")
     return replace(verdict, deleted=deleted, scores=scores, reasons=reasons)
-
-
-def _log_odds(chances: Floats | float) -> Floats:
-    bounded = np.clip(chances, 1e-6, 1 - 1e-6)
-    return np.log(bounded / (1 - bounded))  # type: ignore[no-any-return]

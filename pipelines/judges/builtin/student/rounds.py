@@ -7,13 +7,14 @@ import numpy as np
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Verdict
-from purify.pipelines.judges.builtin.arrays import Flags, Floats, Ints
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints
 from purify.pipelines.judges.builtin.pages.features.tokens import BUCKET_BITS
 from purify.pipelines.judges.builtin.pages.guards import guarded_lines
 from purify.pipelines.judges.builtin.student.head import Head
 from purify.pipelines.judges.builtin.student.keys import Sites, find, keys_of
 from purify.pipelines.judges.builtin.student.margins import chances_at, margins_of, overruled
-from purify.pipelines.judges.builtin.student.traits import Hashes, Traits
+from purify.pipelines.judges.builtin.student.taught_sites import TaughtSites
+from purify.pipelines.judges.builtin.student.traits import Traits
 
 _CUE_CHANCE = 0.98
 
@@ -60,6 +61,7 @@ class Adapter:
 class Round:
     cues: Cues = field(default_factory=Cues)
     head: Head | None = None
+    sites: TaughtSites | None = None
     adapter: Adapter | None = None
 
     def amend(
@@ -88,15 +90,19 @@ class Round:
     def moved(
         self, document: Document, traits: Traits, verdict: Verdict, margins: Floats
     ) -> Floats:
-        """The margins after the head."""
-        if not (self.head and (free := self.free_rows(document, traits, verdict)).any()):
+        """The margins after the head, which moves only pages, and the sites."""
+        if not (self.head or self.sites) or not (free := self.free_rows(document, traits)).any():
             return margins
-        return np.where(free, self.head.moved(document, traits, margins), margins)
+        if self.head and verdict.kind == "page":
+            margins = np.where(free, self.head.moved(document, traits, margins), margins)
+        if self.sites:
+            margins = np.where(free, self.sites.moved(document, traits.places, margins), margins)
+        return margins
 
-    def free_rows(self, document: Document, traits: Traits, verdict: Verdict) -> Flags:
-        """Those that a head may move: a page's, unless they are cued or code."""
-        is_page = verdict.kind == "page"
-        return (self.cues.of_rows(traits) == 0) & self._unguarded(document, traits) & is_page  # type: ignore[no-any-return]
+    def free_rows(self, document: Document, traits: Traits) -> Flags:
+        """Those that are neither cued nor code."""
+        free: Flags = (self.cues.of_rows(traits) == 0) & self._unguarded(document, traits)
+        return free
 
     def _unguarded(self, document: Document, traits: Traits) -> Flags:
         return ~(guarded_lines(document)[traits.places] & self.cues.guarded)

@@ -5,15 +5,12 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import Markup
-from purify.pipelines.judges.builtin.arrays import Ints
+from purify.pipelines.judges.builtin.arrays import Hashes, Ints
 from purify.pipelines.judges.builtin.pages.features.lines import Features
 from purify.pipelines.judges.builtin.pages.windows import with_features
-
-Hashes = NDArray[np.uint64]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _DIGITS = re.compile(r"\d+")

@@ -1,0 +1,37 @@
+"""A made-up manual, some of whose pages lose content if they are judged alone."""
+
+from random import Random
+
+from tests.support.corpora import page
+
+_TOPICS = ["Anchors", "Buoys", "Charts", "Currents", "Knots", "Lights", "Radio", "Sails", "Tides"]
+
+
+def content(number):
+    random, story = Random(number), page(f"manual-{number}", 4).split("\n")[7:11]
+    links = [f"{random.choice(_TOPICS)} {word}{number}" for word in ("map", "log", "key", "faq")]
+    return [f"{_TOPICS[number % 9]} part {number}", *story], links
+
+
+def manual_page(number, name="Harbour"):
+    """Every fifth page ends with a list of links, which looks like a menu."""
+    (title, *story), links = content(number)
+    listed = "".join(f"<li><a href=p{n}.html>{link}</a>" for n, link in enumerate(links))
+    menu = "".join(f"<li><a href=/{topic}>{name} {topic}</a>" for topic in _TOPICS)
+    body = f"<h1>{title}</h1><p>{'<p>'.join(story)}" + f"<ul>{listed}</ul>" * (number % 5 == 0)
+    return (
+        f"<!doctype html><title>{title}</title>"
+        f"<nav class=menu><a href=/>Home</a><ul>{menu}</ul></nav>"
+        f"<div class=bar><a href=a>Prev</a> <a href=b>Up</a> <a href=c>Next</a></div>"
+        f"<div class=sect>{body}</div><div class=sidebar><a href=/s>Search</a></div>"
+        f"<footer class=footer><p>© 2026 The {name} Trust. All rights reserved.</footer>"
+    )
+
+
+def wanted(number):
+    story, links = content(number)
+    return "".join(f"{line}\n" for line in story + links * (number % 5 == 0))
+
+
+def manual_records(count=12, host="harbour.test"):
+    return [{"url": f"https://{host}/{n}.html", "html": manual_page(n)} for n in range(count)]
