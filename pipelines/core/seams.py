@@ -106,7 +106,7 @@ class SectionJoiner:
         emptied = self._had_text and not self.has_text
         doubt = total.doubt / max(total.bytes_in, 1)
         return replace(
-            total, emptied=emptied, doubt=doubt, reasons=self._reasons or (), cuts=self._cuts
+            total, emptied=emptied, doubt=doubt, reasons=self._reasons or (), cuts=self._cuts or ()
         )
 
 

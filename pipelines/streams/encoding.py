@@ -59,6 +59,8 @@ class _Sample:
     def add(self, chunk: bytes) -> bool:
         """Returns whether there is enough."""
         self._seen += len(chunk)
+        if not self.data[-1:].isascii() and chunk[:1].isascii():
+            self.data += chunk[:1]  # It may be the second byte of a character.
         lines = [] if chunk.isascii() else chunk.splitlines(keepends=True)
         for line in lines:
             if len(self.data) < _SAMPLE_BYTES and (found := _NOT_ASCII.search(line)):

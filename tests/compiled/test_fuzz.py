@@ -102,6 +102,7 @@ def test_any_text_only_loses_lines(kind):
             documents.append(read_page(inputs.html(random)))
     judge = make_judge(JudgeSettings(judge="local", kind=kind))
     for result in purify(documents, judge):
-        kept = (line for n, line in enumerate(result.document.lines, 1) if n not in result.deleted)
+        lines = enumerate(result.document.lines, 1)
+        kept = ("\f" * line.count("\f") if n in result.deleted else line for n, line in lines)
         assert "".join(result.document.lines) == result.document.text
         assert result.text == "".join(kept)

@@ -40,7 +40,7 @@ def test_bad_members_fail_alone_and_none_leads_out(kind):
         "../up.txt": b"a\n",
         "/root.txt": b"a\n",
         "a/..\\..\\windows.txt": b"a\n",
-        "photo.png": b"\x89PNG",
+        "photo.txt": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
         "cut.jsonl.gz": gzip.compress(b'{"text": "a"}\n')[:-4],
         "inner.zip": archive("zip", {"a.txt": b"a\n"}),
     }
@@ -69,7 +69,7 @@ def test_two_members_never_share_a_name(kind):
 @pytest.mark.parametrize("to", ["jsonl", "json", "csv", "parquet"])
 def test_an_archive_can_become_one_file(to):
     members = {
-        "x.png": b"\x89PNG",
+        "x.txt": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
         "a.txt": "é\nJUNK".encode("utf-16"),
         "b.csv": write("csv", ["b"]),
     }

@@ -31,18 +31,18 @@ def lines(stream: BinaryIO, deadline: float, *, last_bytes: int | None = None) -
     packed = compression_of(raw.peek(16))
     text = Encoded(timely(decompress(raw, packed)) if packed else raw, None)
     end = text.feed.line_end()
-    # The encoding is learnt from the start, as the tail may open with half a character.
-    if last_bytes and not packed and not text.describe(text.feed.peek(_CHUNK))["wide"]:
-        read, size = stream.tell(), stream.seek(0, 2)
-        stream.seek(max(read, size - last_bytes))
-        if size - last_bytes > read:
-            text.feed = timely(iter(lambda: stream.read(_CHUNK), b""))
+    tail = None if packed else last_bytes
     while chunk := text.feed.read(_CHUNK):
         if not chunk.endswith(end):
             chunk += text.feed.read_through(end, _LONGEST_LINE)
         if len(chunk) > _CHUNK + _LONGEST_LINE:
             raise Unreadable(f"it has a line of over {_LONGEST_LINE >> 20} MiB")
-        text.settle(chunk)
+        # The encoding is learnt from the start, as the tail may open with half a character.
+        if not text.describe(chunk)["wide"] and tail:
+            read, start, tail = stream.tell(), stream.seek(0, 2) - tail, None
+            if stream.seek(max(read, start)) > read:
+                text.feed = timely(iter(lambda: stream.read(_CHUNK), b""))
+                continue
         decoded = codecs.decode(chunk, text.encoding or "utf-8", "replace")
         for line in decoded.removesuffix(end.decode()).split(end.decode()):
             yield line.removesuffix("\r")
