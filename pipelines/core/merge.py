@@ -152,7 +152,7 @@ class Purified:
 def merge(document: Document, verdict: Verdict) -> Purified:
     """Apply the verdict, then shrink each run of blank lines to one, except in code.
 
-    Blank lines are a rule, so a judge that names one is not heard. A user's correction is.
+    Judges do not decide on blank lines, so one in a verdict is ignored unless a user corrected it.
     """
     named, cuts = _with_cuts(document, verdict) if verdict.cuts else (verdict.deleted, ())
     deleted, blanks = loops.apply_verdict(document.lines, named, verdict.pinned, BLANK)
@@ -168,7 +168,7 @@ def merge(document: Document, verdict: Verdict) -> Purified:
 
 
 def _opening_lines(document: Document, deleted: Mapping[int, str], blanks: list[int]) -> list[int]:
-    """The `blanks` that follow no kept line of their own part."""
+    """The `blanks` that come before the first kept line of their own text field."""
     found, above, repeated = [], 0, set(blanks)
     for part in document.parts:
         own = range(above + 1, above + part.line_count + 1)

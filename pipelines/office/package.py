@@ -62,7 +62,8 @@ class Package:
             raise Unreadable(f"unpacked, it is {self._limits.record_refusal()}")
         try:
             with self._zip.open(info) as member:
-                return member.read(info.file_size)  # With no size, a false one would not hold it.
+                # The limit holds even if the stated size is false.
+                return member.read(info.file_size)
         except (*ZIP_ERRORS, NotImplementedError) as error:
             raise Unreadable(f"damaged: {path} cannot be unpacked: {error}") from None
 

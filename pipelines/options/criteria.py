@@ -105,11 +105,11 @@ def read_criteria(criteria: str, *, alone: bool = False) -> PlainCriteria | None
         else:
             keep.append(pattern)
             meanings.append(f"always keep the {lines}")
-    # A list of some kinds of junk adds nothing to the general rule, but is less than it.
+    # Naming some kinds of junk is covered by the general rule, but with `alone` it means less.
     if parts and not restated and (alone or parts == 1):
         return None
     restated |= parts > 0
-    # Two things that are each the only one to keep could mean either "and" or "or".
+    # Two "keep only" sentences could mean either "and" or "or", so leave them to a model.
     if selections + restated > 1:
         return None
     general_rule = restated or not (alone or selections)

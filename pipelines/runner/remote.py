@@ -98,7 +98,7 @@ def upload(local_path: str, url: str) -> None:
     with _explained(url, SettingsError):
         filesystem, path = filesystem_of(url)
         if "s3" in filesystem.protocol:
-            # It would hold 500 MB at once. And here `makedirs` would create a mistyped bucket.
+            # s3fs's defaults would buffer 500 MB. On S3, `makedirs` would create a mistyped bucket.
             filesystem.put_file(local_path, path, chunksize=_BLOCK_BYTES, max_concurrency=4)
         else:
             filesystem.makedirs(posixpath.dirname(path), exist_ok=True)

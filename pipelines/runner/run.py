@@ -218,7 +218,8 @@ class Run:
                 if step.source == len(target.sources) - 1:
                     delivery.finish()
                     if self._outputs and delivery.written:
-                        # Without the documents that failed by chance, it is not yet that recipe's.
+                        # If some failures may not recur, record no recipe, so that the next run
+                        # tries again.
                         recipe = "" if delivery.worth_retrying else self._recipes[step.target]
                         self._outputs.note(target, recipe, delivery.stamp)
                     self.stats.merge(delivery.stats)

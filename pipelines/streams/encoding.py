@@ -23,7 +23,10 @@ _LEGACY = (
     *(f"iso8859-{part}" for part in (2, 5, 6, 7, 15)),
     *(f"mac-{script}" for script in ("roman", "latin2", "cyrillic", "greek")),
 )
-"""Those that can be cut as bytes. A subset of another is left out, as a sample may not show all."""
+"""The encodings that are detected.
+
+Subsets of others are left out, as a sample may not tell them apart.
+"""
 _WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 _SYNTAX = '\r\n\t ",;[]{}:aZ09+'
@@ -113,7 +116,7 @@ class Encoded:
             return
         sample = _Sample(data)
         if not is_utf8(sample.data):
-            self.feed.look_ahead(sample.add)  # Or one stray byte would speak for the whole file.
+            self.feed.look_ahead(sample.add)  # Sample more, or one stray byte would decide.
         self.encoding = sample.encoding()
         self.is_weak_guess = self.encoding != "utf-8" and sample.is_small
 

@@ -89,7 +89,7 @@ def unused_name(name: str, taken: Container[str]) -> str:
     def numbered(number: int) -> str:
         return f"{stem}-{number}{name[len(stem) :]}"
 
-    # By doubling and halving, as an archive may hold one name a million times.
+    # Find a free number by binary search, as an archive may hold one name a million times.
     free = 2
     while numbered(free) in taken:
         free *= 2

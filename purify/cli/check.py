@@ -126,7 +126,7 @@ def _check_files(
         from purify.pipelines.judges.builtin.student.file import load_student
 
         criteria = load_student(options.student).criteria
-    # An abridged text holds some of the opinion of the built-in judge, which is on trial.
+    # Abridging uses the built-in judge, which is what we are checking, so send the whole text.
     whole, alone = replace(llm, abridge=False), options.only_criteria
     with ExitStack() as stack:
         referee = LlmJudge(whole, criteria=criteria, only_criteria=alone, kind=options.kind)

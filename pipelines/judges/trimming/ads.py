@@ -27,7 +27,7 @@ from purify.pipelines.judges.trimming.story import is_story
 from purify.pipelines.judges.trimming.words import HAN, TELLING, Kind, sign, simplify
 
 TRIM = "trim"
-"""Who decided."""
+"""The name under which these cuts are reported."""
 _IS_HAN = re.compile(f"[{HAN}]")
 _ENOUGH = 4
 _RECURRING = 3
@@ -101,7 +101,7 @@ def _points(line: Line, span: Span, in_story: bool, recurs: bool) -> float:
     is_introduced = _INTRODUCED.search(simple, max(start - 12, 0), start)
     is_apart = not is_introduced and _stands_apart(simple, wide_start, wide_end)
     if not in_story:
-        # Other texts name sites and ask for readers in their own right.
+        # Outside a story, addresses and appeals are often the text's own, so ask for more.
         return address + wording / 2 + is_apart - 2 if found else wording + is_apart - 3
     if not found and GAME.search(simple, wide_start, wide_end):
         return 0
@@ -133,6 +133,6 @@ def _stands_apart(simple: str, start: int, end: int) -> bool:
     opens = not simple[:start].strip() and not simple.isascii()
     if not (opens or follows_sentence(simple, start)):
         return False
-    # Or the story resumes in Chinese after other letters, and is not about those.
+    # It also stands apart if Chinese resumes after Latin letters, without referring to them.
     resumes = _IS_HAN.search(simple, end, end + 3) and not _IS_HAN.match(simple, end - 1)
     return is_closed or bool(resumes and simple[end] not in "是的上这里")

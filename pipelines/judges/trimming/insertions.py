@@ -121,7 +121,7 @@ def _copies(lines: Lines, phrase: str) -> list[Place]:
 
 
 def _parts_words(lines: Lines, copies: Sequence[Place], text: str) -> bool:
-    """Put in at random, a phrase parts characters that belong together."""
+    """Whether the phrase splits words in two, as one inserted at random does."""
     some = copies[:: 1 + len(copies) // 40]
     pairs = {lines[n][start - 1 : start] + lines[n][end : end + 1] for n, start, end in some}
     parted = [pair for pair in pairs if len(_IS_HAN.findall(pair)) == 2 and _belong(pair, text)]
@@ -134,9 +134,9 @@ def _belong(pair: str, text: str) -> bool:
 
 
 def _precedes_stops(lines: Lines, copies: Sequence[Place], phrase: str, text: str) -> bool:
-    """Sites put a book's title before a full stop, whatever the sentence says.
+    """Whether the phrase ends all kinds of sentences, as a title that a site inserts does.
 
-    A name also stands elsewhere, an idiom follows few words, and a tic belongs to speech.
+    A name also appears elsewhere, an idiom follows only a few words, and a verbal tic is in speech.
     """
     before = Counter(lines[number][start - 1 : start] for number, start, _ in copies)
     pairs = (phrase[at : at + 2] for at in range(len(phrase) - 1))

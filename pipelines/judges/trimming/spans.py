@@ -67,7 +67,7 @@ class Line:
         return self._with_name(best, limit) if step < 0 else best
 
     def _as_edge(self, index: int, step: int, unbroken: bool) -> float | None:
-        """What it is worth that the ad ends at this word. None if it cannot."""
+        """The score for ending the ad at this word, or None if it cannot end there."""
         word = self.words[index]
         if word.kind in TELLING:
             return 0
@@ -100,7 +100,8 @@ class Line:
     def _with_name(self, first: int, limit: int) -> int:
         """A site's name is any few characters before its ending, if they open the clause."""
         word = self.words[first]
-        if word.kind is Kind.SLOGAN and self._gap(first, -1) == "》":  # Or it is the book's title.
+        # The name may also be the book's title.
+        if word.kind is Kind.SLOGAN and self._gap(first, -1) == "》":
             earlier = range(first - 1, max(first - _BRACKETED_WORDS, limit) - 1, -1)
             return next((index for index in earlier if "《" in self._gap(index, -1)), first)
         if word.kind is Kind.SITE or self.simple[word.start : word.end] in ("小说", "看书", "中文"):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from purify.pipelines.core.file_layout import Box
 
 _MARGIN, _NARROW_MARGIN = 0.2, 0.085
-"""How far from the edge a line may reach, and how far if it is turned or has little against it."""
+"""How far in from the edge a header may lie; the second is for turned text or weak evidence."""
 _SAME_HEIGHT = 0.012
 _SET_OFF, _WELL_SET_OFF = 0.45, 0.9
 _LARGE = 1.2
@@ -92,7 +92,7 @@ def _is_stamp(line: _Line) -> bool:
 
 
 def _is_plainly_marginal(line: _Line) -> bool:
-    """What needs neither a second page nor a gap."""
+    """Whether the line is junk on its own evidence, even with no gap between it and the body."""
     text, box = line.text, line.box
     if _is_stamp(line) or (box.is_artifact and line.reach < _NARROW_MARGIN and box.size < _LARGE):
         return True
@@ -108,7 +108,7 @@ def _is_plainly_marginal(line: _Line) -> bool:
 
 
 def _speaks_for_itself(line: _Line, pages: int) -> bool:
-    """What needs no second page."""
+    """Whether a line that is set off from the body is junk without recurring on another page."""
     text, box = line.text, line.box
     if box.is_artifact and line.reach < 0.12 and not box.angle:
         return box.size < _LARGE or bool(_PAGE_NUMBER.fullmatch(text))
@@ -128,7 +128,10 @@ def _speaks_for_itself(line: _Line, pages: int) -> bool:
 class _Likeness(NamedTuple):
     is_top: bool
     words: str | None
-    """Without the page's number. None if they may differ, as the number stands by itself."""
+    """The line less its page number.
+
+    None if the number stands alone, so that the words may differ.
+    """
     offset: int | None = None
     """From the page's place in the file to its printed number, if the line holds that."""
 
@@ -192,7 +195,7 @@ def _is_running(group: list[_Line], likeness: _Likeness, pages: int) -> bool:
 
 
 def _in_proven_places(outer: list[_Line], found: set[int], pages: int) -> Iterator[int]:
-    """Where most pages have a header, so have the others, though its words change by chapter."""
+    """Lines that stand where most pages have a proven header. A header may change by chapter."""
     for is_top in (True, False):
         own = [line for line in outer if line.is_top == is_top and not line.box.angle]
         rows = {(e.box.page, e.box.depth): e.box for e in own if e.number in found}
@@ -248,7 +251,7 @@ def _from_the_edge(outer: list[_Line], proven: set[int]) -> Iterator[int]:
 
 
 def _at_one_height(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
-    """And of about one size."""
+    """Groups of lines of about the same size and at about the same height."""
     for sized in _clusters(lines, lambda line: line.box.size, 0.12):
         yield from _clusters(sized, lambda line: line.reach, _SAME_HEIGHT)
 
