@@ -56,3 +56,13 @@ def test_a_model_that_always_thinks_long_is_soon_given_room_at_once(ask, model_s
 
     assert_right(ask(*pages(40, 3), concurrency=1), pages(40, 3))
     assert len(model_server.requests) <= 50
+
+
+def test_a_prompt_that_is_too_long_for_sglang_is_halved(ask, model_server):
+    def rule(request):
+        if len(request.lines) > 30:
+            return Refusal(400, "Input length (900 tokens) exceeds the maximum allowed length")
+        return junk_lines(request)
+
+    model_server.limit, model_server.rule = 10**6, rule
+    assert_right(ask(*pages(2, 100)), pages(2, 100))

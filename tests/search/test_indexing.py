@@ -97,6 +97,18 @@ def test_an_endpoint_that_takes_few_texts_gets_few(endpoint):
     assert model.batch_size == 8
 
 
+def test_a_long_passage_is_halved_and_the_batches_stay_large(endpoint):
+    def refusal():
+        message = "input (900 tokens) is too large to process"
+        return web.json_response({"error": {"message": message}}, status=500)
+
+    model = EndpointEmbedder(SearchSettings.read())
+    endpoint.answers = [refusal(), refusal()]
+    assert len(model.embed(["cat " * 20 + "dog " * 20, "fox"])) == 2
+    assert endpoint.texts == [("cat " * 20).strip(), ("dog " * 20).strip(), "fox"]
+    assert model.batch_size > 2
+
+
 def test_an_endpoint_that_fails_costs_only_vectors_and_is_caught_up(bench, endpoint, monkeypatch):
     monkeypatch.setenv("PURIFY_EMBEDDING_API_KEY", "own")
     endpoint.answers += [web.Response(status=503), web.Response(status=401)]

@@ -44,14 +44,15 @@ class EndpointEmbedder:
         try:
             return self._request(texts, urgent)
         except _Refused as refusal:
+            is_too_long = isinstance(refusal, _TooLong)
             if len(texts) == 1:
-                if isinstance(refusal, _TooLong) and len(texts[0]) > _SHORTEST_CHARACTERS:
+                if is_too_long and len(texts[0]) > _SHORTEST_CHARACTERS:
                     return self._by_halves(texts[0], urgent)
                 raise
-        # A server takes only so many at once, and each says so in words of its own.
         half = (len(texts) + 1) // 2
         made = self._in_parts(texts, half, urgent)
-        self.batch_size = min(self.batch_size, half)
+        if not is_too_long:  # A server takes only so many at once, and says so in words of its own.
+            self.batch_size = min(self.batch_size, half)
         return made
 
     def _by_halves(self, text: str, urgent: bool) -> Vectors:
