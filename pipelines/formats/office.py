@@ -1,10 +1,14 @@
 """A PDF, Word, slide, e-book, saved-page or mail file: one document, written as UTF-8."""
 
+from dataclasses import replace
+
 from purify.pipelines.core.document import Document
 from purify.pipelines.formats.base import Format
 from purify.pipelines.formats.html import HtmlRows, cut
-from purify.pipelines.formats.rows import Record, Rows
-from purify.pipelines.office.files import read_file
+from purify.pipelines.formats.rows import Record, Rows, as_document
+from purify.pipelines.office.files import read_draft
+from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.streams.feed import Unreadable
 
 
 class OfficeRows(HtmlRows):
@@ -24,6 +28,25 @@ def read_document(rows: Rows, index: int, data: bytes) -> Document:
     if layout := document.layout:
         rows.counts["unread_pages"] += len(layout.unread_pages)
         rows.counts["unread_attachments"] += layout.unread_attachments
+    return document
+
+
+def read_file(
+    data: bytes, format: str, options: CorpusOptions, name: str, row: int | None = None
+) -> Document:
+    """Raises `Unreadable`."""
+    try:
+        if format == "mhtml":
+            from purify.pipelines.office.mail import saved_page
+
+            html, url = saved_page(data, options.encoding)
+            return as_document(html, options, name=name, html=True, url=url)
+        draft = read_draft(data, format, options)
+    except RecursionError:
+        raise Unreadable("its parts are nested too deeply to be read") from None
+    document = draft.document(name, row, markdown=options.markdown, metadata=options.metadata)
+    if options.no_links and document.structure:
+        return replace(document, structure=document.structure.without_links())
     return document
 
 

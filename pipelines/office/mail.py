@@ -133,12 +133,12 @@ class _Reader:
     def _add_attachment(self, part: EmailMessage) -> None:
         draft, name = self._draft, part.get_filename() or part.get_content_type()
         self._part_off()
-        if part.get_content_maintype() == "text":
-            draft.add_heading(f"Attachment: {name}", 1)
-            self._add_content(part)
-            return
         try:
-            attached = self._read_attachment(cast(bytes, part.get_payload(decode=True)), name)
+            if part.get_content_maintype() == "text":
+                attached = Draft()
+                _Reader(attached, self._encoding, self._read_attachment)._add_content(part)
+            else:
+                attached = self._read_attachment(cast(bytes, part.get_payload(decode=True)), name)
         except Unreadable as error:
             draft.add(f"Attachment: {name} (not read: {error})")
             draft.unread_attachments += 1

@@ -4,6 +4,7 @@ import math
 from dataclasses import astuple, dataclass
 
 from purify.pipelines.core.money import in_dollars
+from purify.pipelines.core.times import span
 from purify.pipelines.options.llm import DEFAULT_BUDGET, USED_SHARE, LlmSettings
 
 # Guesses, since only a run can measure these.
@@ -48,7 +49,7 @@ class Estimate:
             budget = DEFAULT_BUDGET if settings.budget is None else settings.budget
             if self.dollars > budget:
                 cost += f", which is over the budget of {in_dollars(budget)}"
-        time = "up to 24 hours" if settings.batch else f"about {_span(self.seconds(settings))}"
+        time = "up to 24 hours" if settings.batch else f"about {span(self.seconds(settings))}"
         rows = {
             "documents": f"{self.documents:,}",
             "windows": f"{self.windows:,} ({self.stored:,} stored or repeated)",
@@ -59,9 +60,3 @@ class Estimate:
             "time": time,
         }
         return "\n".join(f"{name + ':':15}{value}" for name, value in rows.items())
-
-
-def _span(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

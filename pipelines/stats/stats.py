@@ -42,12 +42,6 @@ class Stats:
     failures: list[str] = field(default_factory=list)
     """The messages of the first few."""
 
-    @classmethod
-    def of(cls, results: Iterable[Outcome | Failure]) -> "Stats":
-        stats = cls()
-        stats.add(results)
-        return stats
-
     def add(self, results: Iterable[Outcome | Failure]) -> None:
         """Add finished documents."""
         totals, finished = self.totals, list(results)
@@ -114,7 +108,7 @@ class Stats:
 
     def see_lines(self, deleted: Iterable[str]) -> None:
         """Add the lines that one document lost."""
-        gone = (_shortened(line.strip()) for line in deleted)
+        gone = (shortened(line.strip()) for line in deleted)
         self.lines.update(dict.fromkeys(filter(None, gone), 1))
         self._forget_rare_lines()
 
@@ -193,13 +187,13 @@ def _sample_line(line: Line) -> dict[str, Any]:
     if line.cuts:
         # The end of a paragraph is where most ads are.
         return line._replace(text=line.text[:_CUT_LINE_CHARACTERS])._asdict()
-    fields = line._replace(text=_shortened(line.text))._asdict()
+    fields = line._replace(text=shortened(line.text))._asdict()
     del fields["cuts"]
     return fields
 
 
-def _shortened(line: str) -> str:
-    return line if len(line) <= _LINE_CHARACTERS else line[: _LINE_CHARACTERS - 1] + "…"
+def shortened(line: str, most: int = _LINE_CHARACTERS) -> str:
+    return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def _harm(bytes_in: int, bytes_out: int, emptied: bool) -> list[float]:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from purify.cli.options.flags import judge_options
+from purify.cli.terminal.progress import printable
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.teaching.evaluation.gold import read_gold
@@ -47,7 +48,7 @@ def command(
             click.echo(f"LLM: {spent.requests:,} requests, {tokens:,} tokens", err=True)
     click.echo(json.dumps(summary, indent=2) if as_json else _table(summary))
     for failure in summary["failed"]:
-        click.echo(_plain(f"purify: {gold}, {failure['id']}: {failure['reason']}"), err=True)
+        click.echo(printable(f"purify: {gold}, {failure['id']}: {failure['reason']}"), err=True)
     sys.exit(1 if summary["failed"] else 0)
 
 
@@ -64,9 +65,4 @@ def _table(summary: dict[str, Any]) -> str:
     for page in summary["worst"]:
         about = "  ".join(page[key] for key in ("id", "group", "url") if page[key])
         rows.append(f"{page['f1']:.3f} {page['precision']:10.3f} {page['recall']:7.3f}  {about}")
-    return "\n".join(map(_plain, rows))
-
-
-def _plain(text: str) -> str:
-    """Ids and addresses come from the file, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+    return "\n".join(map(printable, rows))

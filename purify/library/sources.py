@@ -72,7 +72,7 @@ def read(source: Text, options: CorpusOptions, name: str) -> Document:
             return _read_record(source, options, name, html)
         if not isinstance(source, str):
             if format := _file_format(bytes(source), options):
-                from purify.pipelines.office.files import read_file
+                from purify.pipelines.formats.office import read_file
 
                 return replace(read_file(bytes(source), format, options, ""), name=name)
             source = (decode_page if html else _decode)(bytes(source), options.encoding)

@@ -117,7 +117,8 @@ def test_the_bar_shows_rate_time_left_and_cost_and_leaves_out_resumed_work(monke
 def test_a_line_that_the_report_cuts_ends_in_an_ellipsis():
     lines = ["a" * 300, "JUNK" + "b" * 297]
     [purified] = purify([Document("\n".join(lines))], MarkerJudge())
-    stats = Stats.of([outcome_of(purified)])
+    stats = Stats()
+    stats.add([outcome_of(purified)])
     stats.see(purified)
     report, cut = stats.report(), "JUNK" + "b" * 295 + "…"
     assert [line["text"] for line in report["worst_documents"][0]["sample"]] == [lines[0], cut]

@@ -116,3 +116,9 @@ def test_a_mail_that_is_cut_off_is_counted_as_unread():
     result = purify.clean(data[:-300])
     assert result.unread
     assert result.text.startswith(HEAD + BODY)
+
+
+def test_a_binary_attachment_that_is_called_text_does_not_cost_the_mail():
+    data = mail(BODY, attachments={"log.txt": bytes(range(32)) * 9})
+    text = purify.clean(data.replace(b"application/octet-stream", b"text/plain")).text
+    assert text.startswith(f"{HEAD}{BODY}\nAttachment: log.txt (not read: not text")

@@ -15,7 +15,7 @@ from purify.pipelines.office.pdf.letters import UNSPACED, is_broken, wrapped
 from purify.pipelines.office.pdf.order import Row
 from purify.pipelines.office.pdf.runs import ARTIFACT, BOLD, MONO, PALE, SCANNED, Run
 
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤❖✓\ue000-\uf8ff] ?|[–*-] ")
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸▶▷➢➤➣❖◆◇⋄♦★☆✦✓✔\ue000-\uf8ff] ?|[–*-] ")
 _NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\[\d{1,3}\]"
 _LABEL = re.compile(rf"{BULLET.pattern}|[–*o-]|{_NUMBER}")
 _ITEM = re.compile(

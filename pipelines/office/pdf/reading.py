@@ -64,7 +64,6 @@ class _Writer:
         self._body = max(sizes, key=sizes.__getitem__, default=0) or 10
         large = {round(block.size) for block in blocks if self._is_heading(block)}
         self._levels = {size: min(n, 6) for n, size in enumerate(sorted(large, reverse=True), 1)}
-        self._block = 0
 
     def add(self, blocks: list[Placed]) -> None:
         draft = self._draft

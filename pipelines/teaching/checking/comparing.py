@@ -13,8 +13,9 @@ from purify.pipelines.judges.llm.judge import LlmJudge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.sampling.documents import Excerpt, draw_by_length
 from purify.pipelines.sampling.files import Sample
+from purify.pipelines.stats.stats import shortened
 from purify.pipelines.teaching.checking.intervals import Draw, Interval, share_of
-from purify.pipelines.teaching.checking.report import Alternative, Disagreement, Report, shortened
+from purify.pipelines.teaching.checking.report import Alternative, Disagreement, Report
 from purify.pipelines.teaching.evaluation.scoring import words
 
 Deleted = Collection[int] | NoVerdict
@@ -157,7 +158,10 @@ def _disagreement(judged: _Judged, deleted: Collection[int], tally: _Tally) -> D
     def longest(is_junk: bool) -> list[str]:
         own = (n for n in judged.words if (n in judged.junk) == is_junk != (n in deleted))
         numbers = sorted(filter(judged.words.get, own), key=lambda n: -judged.words[n])
-        return [shortened(document.lines[n - 1], _LINE_CHARACTERS) for n in numbers[:_LINES_SHOWN]]
+        return [
+            shortened(document.lines[n - 1].strip(), _LINE_CHARACTERS)
+            for n in numbers[:_LINES_SHOWN]
+        ]
 
     in_all = tally.content + tally.junk
     return Disagreement(

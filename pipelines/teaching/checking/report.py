@@ -55,8 +55,3 @@ class Report:
     """The first few documents that could not be read or judged, and are not in the figures."""
     failed: int
     notes: list[str]
-
-
-def shortened(line: str, most: int) -> str:
-    line = line.strip()
-    return line if len(line) <= most else line[: most - 1] + "…"

@@ -6,7 +6,8 @@ from purify.cli.terminal.progress import printable
 from purify.cli.terminal.summary import counted, describe_usage
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Usage
-from purify.pipelines.teaching.checking.report import MEANINGS, shortened
+from purify.pipelines.stats.stats import shortened
+from purify.pipelines.teaching.checking.report import MEANINGS
 
 _WORST, _LINE_CHARACTERS = 5, 88
 

@@ -50,7 +50,7 @@ def lines(stream: BinaryIO, deadline: float, *, last_bytes: int | None = None) -
 
 def _office_lines(feed: Feed, format: str) -> list[str]:
     """All of them, numbered as in search results."""
-    from purify.pipelines.office.files import read_file
+    from purify.pipelines.formats.office import read_file
 
     if len(data := feed.read(_LARGEST_OFFICE_FILE + 1)) > _LARGEST_OFFICE_FILE:
         raise Unreadable(f"it is over {_LARGEST_OFFICE_FILE >> 20} MiB: purify it, and read that")
