@@ -1,5 +1,6 @@
 """Lists a submitted prefix or glob as `purify clean` would, and finds what is still to be done."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,7 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.runner import remote
 from purify.pipelines.runner.changes import is_gone
 from purify.pipelines.runner.checkpoint import key_of
-from purify.pipelines.runner.plan import Target, make_plan
+from purify.pipelines.runner.plan import Plan, Target, make_plan, with_names_kept
 from purify.workers.destinations import allowed, written
 from purify.workers.errors.refusals import Conflict, Forbidden, NotFound, Refusal
 from purify.workers.files.uploads import check_size
@@ -49,15 +50,17 @@ def list_source(
             raise kind(f"{each.name}: {each.error}")
         if allowed.is_within(each.path, service.settings.storage_url):
             raise Forbidden(f"{source} overlaps the service's own store")
-        check_size(service, each.size or 0)
+        check_size(service, each.size or 0, each.name)
     corpus = key_of([(each.path, each.stamp) for each in plan.sources])
     listing = Listing(plan.targets, {"source": source, "sync": sync, "corpus": corpus})
     if destination:
-        _compare(service, owner, request, listing)
+        _compare(service, owner, request, plan, listing)
     return listing
 
 
-def _compare(service: Service, owner: str, request: JobRequest, listing: Listing) -> None:
+def _compare(
+    service: Service, owner: str, request: JobRequest, plan: Plan, listing: Listing
+) -> None:
     """By the two listings alone: no shard is read."""
     assert request.destination
     try:
@@ -74,11 +77,14 @@ def _compare(service: Service, owner: str, request: JobRequest, listing: Listing
         )
         input_of = dict(session.execute(going).all())
     input_of |= {url: row.input for url, row in rows.items() if row.source and url in there}
-    _refuse_replacing(listing.targets, input_of)
+    names = defaultdict(list)
+    for url, name in input_of.items():
+        names[name].append(str(url).removeprefix(request.destination))
+    targets = with_names_kept(plan, lambda source: names[source.path]).targets
+    _refuse_replacing(targets, input_of)
     model = service.settings.llm.model if request.calls_model else None
     recipe = written.recipe_of(service, request, model, listing.submission)
-    inputs = {target.sources[0].path for target in listing.targets}
-    targets, listing.targets = listing.targets, []
+    inputs, listing.targets = {source.path for source in plan.sources}, []
     for target in targets:
         (source,), row = target.sources, rows.pop(target.path or "", None)
         wanted = (source.path, source.stamp, recipe, there.get(target.path or ""))

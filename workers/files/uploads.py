@@ -35,9 +35,9 @@ def admit(service: Service, caller: Caller, size: int | None = None) -> None:
         lifecycle.check_backlog(service, session, caller.owner)
 
 
-def check_size(service: Service, size: int) -> None:
+def check_size(service: Service, size: int, name: str = "an upload") -> None:
     if size > (limit := service.settings.max_upload_size):
-        raise TooLarge(f"an upload may hold at most {limit:,} bytes (PURIFY_MAX_UPLOAD_SIZE)")
+        raise TooLarge(f"{name} may hold at most {limit:,} bytes (PURIFY_MAX_UPLOAD_SIZE)")
 
 
 class Incoming:
