@@ -1,5 +1,6 @@
 """What is done to a batch of pieces, in a worker process or in this one."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.pieces import CleanedPiece, CorpusOptions, Piece, clean_pieces
-from purify.pipelines.pieces.cleaning import OpenPiece
+from purify.pipelines.pieces.cleaning import OpenPiece, read_documents
 from purify.pipelines.pieces.isolation import isolate
 
 
@@ -52,3 +53,16 @@ class Counting(Work):
 
     def give_up(self, failed: CleanedPiece) -> bytes:
         return b""  # What cannot be counted is reported when it is cleaned.
+
+
+class Parsing(Work):
+    """A piece's documents and failures, pickled one after another."""
+
+    def __call__(self, pieces: Sequence[Piece], judge: Judge) -> list[bytes]:
+        def parse(some: list[Piece]) -> list[bytes]:
+            return [pickle.dumps(read_documents(piece, self.options)) for piece in some]
+
+        return list(map(b"".join, isolate(pieces, parse, self.give_up, self.options)))
+
+    def give_up(self, failed: CleanedPiece) -> bytes:
+        return pickle.dumps(failed.failures)

@@ -19,6 +19,8 @@ READ_BYTES = 1 << 30
 """Shared by those files. What lies further into a larger one is taken to be like its start."""
 _PARSED_BYTES = 8 << 20
 
+Parse = Callable[[Piece, CorpusOptions], list[Document | Failure]]
+
 
 class Quota(NamedTuple):
     """What is wanted of one file."""
@@ -102,10 +104,11 @@ def sample_files(
     *,
     seed: int = 0,
     read_bytes: int = READ_BYTES,
+    parse: Parse = read_documents,
 ) -> Sample:
     usual = fmean([file.size for file in files if file.size is not None] or [1])
     return sample_with(
-        lambda index, quota: read_file(files[index], options, quota),
+        lambda index, quota: read_file(files[index], options, quota, parse),
         [usual if file.size is None else file.size for file in files],
         size,
         seed=seed,
@@ -148,7 +151,9 @@ def quota_of(share: float, size: int, read_bytes: float, random: Random) -> Quot
     return Quota(math.ceil(share * size), share * read_bytes, share * _PARSED_BYTES, random)
 
 
-def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
+def read_file(
+    file: File, options: CorpusOptions, quota: Quota, parse: Parse = read_documents
+) -> Reading:
     """Pieces are drawn before they are parsed, so that little of a large file is."""
     reservoir = Reservoir[Piece](quota.pieces, quota.random, quota.parsed_bytes)
     reading, position, count = Reading(), 0, 0
@@ -168,7 +173,7 @@ def read_file(file: File, options: CorpusOptions, quota: Quota) -> Reading:
         reason = str(error).removeprefix(f"{file.name}: ")
         return Reading(failures=[Failure(name=file.name, reason=reason)])
     for piece, chance in reservoir.drawn():
-        found = read_documents(piece, options)
+        found = parse(piece, options)
         reading.pieces.append(([each for each in found if isinstance(each, Document)], chance))
         reading.failures += (each for each in found if isinstance(each, Failure))
     return reading

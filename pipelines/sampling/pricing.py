@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from purify.pipelines.judges.base import Judge
-from purify.pipelines.pieces import CorpusOptions
+from purify.pipelines.pieces import CorpusOptions, read_documents
 from purify.pipelines.pieces.estimate import RunEstimate
-from purify.pipelines.sampling.files import File, Sample, sample_files
+from purify.pipelines.sampling.files import File, Parse, Sample, sample_files
 
 PRICED_FILES = 20
 _READ_BYTES = 256 << 20
 
 
-def sample_to_price(files: Sequence[File], options: CorpusOptions) -> Sample:
-    return sample_files(files, options, PRICED_FILES, read_bytes=_READ_BYTES)
+def sample_to_price(
+    files: Sequence[File], options: CorpusOptions, parse: Parse = read_documents
+) -> Sample:
+    return sample_files(files, options, PRICED_FILES, read_bytes=_READ_BYTES, parse=parse)
 
 
 def price(sample: Sample, judge: Judge) -> RunEstimate:

@@ -9,8 +9,8 @@ from random import Random
 from typing import BinaryIO, NamedTuple, cast
 
 from purify.pipelines.core.errors import InputError
-from purify.pipelines.pieces import CorpusOptions, Piece, split
-from purify.pipelines.sampling.files import Reading, Sample, quota_of, read_file, shares
+from purify.pipelines.pieces import CorpusOptions, Piece, read_documents, split
+from purify.pipelines.sampling.files import Parse, Reading, Sample, quota_of, read_file, shares
 from purify.pipelines.sampling.pricing import PRICED_FILES
 from purify.pipelines.sampling.reservoir import by_size
 from purify.pipelines.streams.compression import Expansion, compression_of, decompress
@@ -66,11 +66,13 @@ class FileStart:
         self.share *= cut.packed / self.whole_size
 
 
-def sample_starts(starts: Sequence[FileStart], options: CorpusOptions) -> Sample:
+def sample_starts(
+    starts: Sequence[FileStart], options: CorpusOptions, parse: Parse = read_documents
+) -> Sample:
     sample = Sample({}, {index: start.chance for index, start in enumerate(starts)})
     for index, share in shares([each.whole_size for each in starts], sample.chances).items():
         start, quota = starts[index], quota_of(share, PRICED_FILES, math.inf, Random(index))
-        reading = read_file(start, options, quota)
+        reading = read_file(start, options, quota, parse)
         if start.size < start.whole_size:
             reading = _without_the_cut(reading)
         sample.readings[index] = replace(reading, share=start.share)

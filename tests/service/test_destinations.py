@@ -250,3 +250,34 @@ def test_the_assistant_asks_before_it_replaces_an_output(buckets):
     buckets.bench.drain()
     assert "deleted 1 of 3 lines" in call(arguments=asked["arguments"], job_id=job_id)["remark"]
     assert call("file_manager", arguments={"action": "info", "file_path": "a.jsonl"})["success"]
+
+
+def test_an_input_keeps_its_output_name_as_a_namesake_comes_and_goes(buckets):
+    buckets.put({"in/a.html": b"<p>page"})
+    buckets.run(source="in")
+    buckets.put({"in/a.txt": b"text\n"})
+    assert buckets.run(source="in")["changes"] == {"unchanged": 1, "added": 1}
+    buckets.files.rm_file(f"{buckets.url}/in/a.html")
+    buckets.run(source="in", sync=True)
+    assert buckets.outputs() == {"a-2.txt": b"text\n"}
+
+
+CRASHING = """
+import os
+from purify.pipelines.core.document import Document
+
+def init(self, text, *more, real=Document.__init__, **named):
+    if text == "CRASH":
+        os._exit(1)
+    real(self, text, *more, **named)
+
+Document.__init__ = init
+"""
+
+
+def test_a_file_that_crashes_its_reader_is_priced_without_the_api(buckets, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(CRASHING)
+    monkeypatch.syspath_prepend(tmp_path)
+    buckets.put({"in/a.txt": b"CRASH", "in/b.html": b"<p>A page"})
+    priced = buckets.api.post("/api/estimates", json={"source": f"{buckets.url}/in"}).json()
+    assert (priced["documents"], "its worker died" in priced["problems"][0]) == (1, True)

@@ -1,5 +1,7 @@
 """Tries a job's settings on a sample of its files, and works out what the whole would cost."""
 
+import io
+import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,15 +18,20 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import Paused
 from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.outcome import Failure
 from purify.pipelines.core.verdict import NoVerdict, Usage
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.judges.llm.provider.prices import dollars
 from purify.pipelines.judges.registry import make_judge
+from purify.pipelines.judges.rules import NoJudge
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.options.llm import LlmSettings
+from purify.pipelines.pieces import Piece
 from purify.pipelines.pieces.estimate import RunEstimate
-from purify.pipelines.sampling.files import Sample
+from purify.pipelines.runner.pool import Pool
+from purify.pipelines.runner.work import Parsing
+from purify.pipelines.sampling.files import Parse, Sample
 from purify.pipelines.sampling.first_pass import with_first_pass
 from purify.pipelines.sampling.pricing import price
 from purify.pipelines.stats.cost import Estimate
@@ -55,19 +62,35 @@ class Trial:
     budget: float | None = None
 
 
+Read = Callable[[CorpusOptions, Parse], Sample]
+
+
+def sampled(service: Service, read: Read, request: JobRequest) -> Sample:
+    """Parsed in a child process, so that a file that crashes its reader cannot stop the API."""
+
+    def parse(piece: Piece, options: CorpusOptions) -> list[Document | Failure]:
+        work = Parsing(settings=JudgeSettings(judge="rules"), options=options)
+        (data,) = pool.submit(work, [piece]).result()
+        stream, found = io.BytesIO(data), []
+        while stream.tell() < len(data):
+            found += pickle.load(stream)
+        return found
+
+    with closing(Pool(NoJudge(), 1, None)) as pool:
+        return read(request.corpus_options(service.settings.limits), parse)
+
+
 def priced(service: Service, caller: Caller, sample: Sample, request: JobRequest) -> RunEstimate:
     """No model is asked."""
     with _settings(service, caller, request) as settings:
         return _price(service, caller, sample, settings)
 
 
-def from_sample(
-    service: Service, caller: Caller, read: Callable[[CorpusOptions], Sample], request: JobRequest
-) -> Trial:
+def from_sample(service: Service, caller: Caller, read: Read, request: JobRequest) -> Trial:
     """Blocks. Nothing is stored, but what the model is paid counts in the service's totals."""
     require(caller, "write")
     request, llm = request.resolved(service.settings), service.settings.llm
-    sample = read(request.corpus_options(service.settings.limits))
+    sample = sampled(service, read, request)
     trial = Trial(budget=service.settings.cap(request.budget), share_read=sample.share)
     trial.problems = [failure.message for failure in sample.failures]
     by_file: dict[int, list[Document]] = {}

@@ -1,6 +1,7 @@
 """The route that prices an upload."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Self
 
 from fastapi import APIRouter, Request
@@ -92,7 +93,7 @@ def _estimate(service: Service, caller: Caller, body: Priced) -> EstimateView:
         listing = list_source(service, caller.owner, body.source, request)
         files, unchanged, stale = len(listing.targets), len(listing.unchanged), len(listing.stale)
         sources = [target.sources[0] for target in listing.targets]
-        sample = sample_to_price(sources, request.corpus_options(service.settings.limits))
+        sample = estimates.sampled(service, partial(sample_to_price, sources), request)
     else:
         given = [(list(map(Document, each.texts)), 1 / each.scale) for each in body.sample or ()]
         sample = Sample({0: Reading(given)}, {0: 1})

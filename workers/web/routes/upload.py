@@ -1,6 +1,6 @@
 """The upload page, and what its settings do to a sample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 from uuid import UUID
@@ -15,8 +15,6 @@ from purify.db.batches import latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch, File
 from purify.db.models.jobs import Job
-from purify.pipelines.options.corpus import CorpusOptions
-from purify.pipelines.sampling.files import Sample
 from purify.pipelines.sampling.pricing import sample_to_price
 from purify.pipelines.sampling.starts import FileStart, Wanted, sample_starts, wanted_of
 from purify.pipelines.streams.filters import FileFilter
@@ -160,9 +158,7 @@ def _try_stored(
     return _tried(service, caller, read, request)
 
 
-def _tried(
-    service: Service, caller: Caller, read: Callable[[CorpusOptions], Sample], request: JobRequest
-) -> Response:
+def _tried(service: Service, caller: Caller, read: estimates.Read, request: JobRequest) -> Response:
     sample = estimates.from_sample(service, caller, read, request)
     tried = [
         (each, list(folding.fold(folding.lines_tried(each, request.student))))
