@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import json
 import os
@@ -26,6 +27,21 @@ def corpus(tmp_path):
 def assert_cleaned(path):
     texts = [json.loads(row)["text"] for row in path.read_text().splitlines()]
     assert texts == ["".join(x for x in t.splitlines(True) if "JUNK" not in x) for t in pages(100)]
+
+
+@pytest.mark.slow
+def test_more_requests_are_in_flight_than_the_shell_allows_open_files(corpus, model_server):
+    async def when_all_have_come(request):
+        while 1 < len(model_server.requests) < 100:
+            await asyncio.sleep(0.05)
+        return junk_lines(request)
+
+    model_server.rule, output = when_all_have_come, corpus.with_name("out.jsonl")
+    limited = ["sh", "-c", 'ulimit -Sn 64; exec "$@"', "sh", *PURIFY]
+    command = [*limited, "clean", corpus, "-o", output, "--concurrency", "100"]
+    subprocess.run(command, env=os.environ | model_server.env, check=True, timeout=120)
+    assert model_server.most_in_flight >= 99
+    assert_cleaned(output)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from purify.pipelines.core.document import Document
+from purify.pipelines.core.lines.loops import utf8_size
 from purify.pipelines.judges.builtin.layout import layout_evidence
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.llm.prompting.windows import GAP
@@ -27,7 +28,9 @@ class Abridged(NamedTuple):
 def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridged:
     """With `scorer`, runs of lines that are surely junk become one row. The model still decides."""
     lines = [line.strip() for line in document.lines]
-    shown = [_ends(line, *_SHOWN_BYTES[kind]) for line in lines]
+    head, tail = _SHOWN_BYTES[kind]
+    longest = head + tail + _LEAST_SAVED_BYTES
+    shown = [line if utf8_size(line) <= longest else _ends(line, head, tail) for line in lines]
     if document.markup:
         for index, linked in enumerate(document.markup.linked):
             if linked >= _LINKED_SHARE * len(lines[index]) > 0:
@@ -42,7 +45,7 @@ def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridge
             shown[number - 1] = ""
         *first, last = (_head(lines[n - 1], _SAMPLE_BYTES) for n in [*run[:_SAMPLE_LINES], run[-1]])
         shown[run[0] - 1] = f"{' | '.join(first)}{GAP}{last} ({len(run)} lines)"
-    text = "".join([line + document.line_end for line in shown])
+    text = document.line_end.join([*shown, ""])
     return Abridged(Document(text, section=document.section), runs)
 
 
@@ -58,9 +61,6 @@ def _junk_runs(document: Document, lines: list[str], scorer: PageScorer) -> Iter
 
 
 def _ends(line: str, head: int, tail: int) -> str:
-    longest = head + tail + _LEAST_SAVED_BYTES
-    if len(line[: longest + 1].encode(errors="replace")) <= longest:
-        return line
     end = line[-tail:].encode(errors="replace")[-tail:].decode(errors="ignore")
     return _head(line, head) + GAP + end.lstrip()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import resource
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     import openai
 
 _LISTING_SECONDS = 10
+_OTHER_FILES = 256
 
 
 class Server:
@@ -35,6 +37,7 @@ class Server:
     @cached_property
     def client(self) -> "openai.AsyncOpenAI":
         """Made on first use: a run that finds all its verdicts stored never imports it."""
+        _allow_open_files(self._settings.concurrency + _OTHER_FILES)
         return async_client(self._settings.base_url, timeout=self._settings.timeout, retries=0)
 
     @cached_property
@@ -142,6 +145,15 @@ class Server:
                 if len(key := os.environ.get(name, "").strip()) >= 8:
                     fault.reason = fault.reason.replace(key, "***")
             raise fault from None
+
+
+def _allow_open_files(count: int) -> None:
+    """Each request in flight has a socket, and a process may open only 256 or 1,024 by default."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    count = count if most == resource.RLIM_INFINITY else min(count, most)
+    if 0 <= allowed < count:
+        with suppress(ValueError, OSError):  # macOS has a further limit, which it does not report.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count, most))
 
 
 def _connection_fault(error: BaseException) -> Fault:
