@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from purify.pipelines.core.errors import InputError
+from purify.pipelines.core.errors import InputError, StoreAway
 from purify.pipelines.core.site import STRETCH_BYTES, STRETCH_PAGES, Site
 from purify.pipelines.formats.piece import Piece
 from purify.pipelines.formats.registry import rows_of
@@ -136,8 +136,12 @@ class Folders:
     def _learn(self, number: int, observer: Observer) -> Site | None:
         group, pieces = self._groups[number], list[Piece]()
         for file in group.sample:
-            with suppress(InputError):
+            try:
                 pieces += filter(_is_one_page, islice(self._read(file), 1))
+            except StoreAway:
+                raise  # Or the outputs would depend on when the store answered.
+            except InputError:
+                pass  # It is reported when it is cleaned.
         answers = observer([_sampled(piece, [0]) for piece in pieces])
         return learn_site(group.name, [x for data in answers for _, x in _observations(data)])
 

@@ -97,6 +97,25 @@ class File(Protocol):
     def pieces(self, options: CorpusOptions) -> Iterator[Piece]: ...
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """A file whose pieces get what a run adds to them before they are judged."""
+
+    file: File
+    prepare: Callable[[Iterator[Piece]], Iterator[Piece]]
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def size(self) -> int | None:
+        return self.file.size
+
+    def pieces(self, options: CorpusOptions) -> Iterator[Piece]:
+        return self.prepare(self.file.pieces(options))
+
+
 def sample_files(
     files: Sequence[File],
     options: CorpusOptions,

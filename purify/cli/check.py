@@ -4,8 +4,10 @@ import json
 import os
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import click
@@ -105,9 +107,13 @@ def _check_files(
     from purify.pipelines.judges.base import Judge
     from purify.pipelines.judges.llm.judge import LlmJudge
     from purify.pipelines.judges.registry import make_judge
+    from purify.pipelines.judges.rules import NoJudge
     from purify.pipelines.options.judge import JudgeSettings
+    from purify.pipelines.runner.engines import Engine
     from purify.pipelines.runner.plan import readable_sources
-    from purify.pipelines.sampling.files import sample_files
+    from purify.pipelines.runner.sites import RunSites
+    from purify.pipelines.runner.work import Work
+    from purify.pipelines.sampling.files import File, Prepared, sample_files
     from purify.pipelines.sampling.first_pass import with_first_pass
     from purify.pipelines.teaching.checking import comparing
     from purify.pipelines.teaching.checking.report import CAVEAT, SAME_MODEL
@@ -132,7 +138,13 @@ def _check_files(
         referee = LlmJudge(whole, criteria=criteria, only_criteria=alone, kind=options.kind)
         stack.enter_context(closing(referee))
         reading = corpus_options(options, limits)
-        sample = sample_files(readable_sources(inputs, reading), reading, size, seed=seed)
+        sources = readable_sources(inputs, reading)
+        files: Sequence[File] = sources
+        if settings.learns_sites(settings.chosen_judge()):
+            work = Work(settings=settings, options=reading)
+            sites = RunSites(sources, Engine(NoJudge()), work, lambda: None)
+            files = [Prepared(source, partial(sites.pieces, source)) for source in sources]
+        sample = sample_files(files, reading, size, seed=seed)
         judges: list[Judge] = [referee]
 
         def run(settings: JudgeSettings) -> comparing.Deleting:

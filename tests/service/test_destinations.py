@@ -11,6 +11,8 @@ from purify.pipelines.core.errors import StoreAway
 from purify.pipelines.runner import remote
 from purify.workers.scheduler.attempts import attempt
 from tests.clean.corpus import files_in, jsonl
+from tests.support.command import run_purify
+from tests.support.sites import manual_page
 
 RULES = {"judge": "rules", "drop": ["JUNK"]}
 
@@ -281,3 +283,21 @@ def test_a_file_that_crashes_its_reader_is_priced_without_the_api(buckets, tmp_p
     buckets.put({"in/a.txt": b"CRASH", "in/b.html": b"<p>A page"})
     priced = buckets.api.post("/api/estimates", json={"source": f"{buckets.url}/in"}).json()
     assert (priced["documents"], "its worker died" in priced["problems"][0]) == (1, True)
+
+
+def test_a_check_judges_pages_with_their_site_as_the_run_did(
+    make_bench, s3_server, s3_bucket, model_server
+):
+    buckets = Buckets(make_bench, s3_server, s3_bucket, model_server.env)
+    buckets.put({f"in/manual/{n}.html": manual_page(n).encode() for n in range(6)})
+
+    def lost(**settings):
+        batch = buckets.run(source="in", judge="local", drop=[], index=False, **settings)
+        check = buckets.api.post("/api/checks", json={"batch_id": batch["batch_id"]}).json()
+        buckets.bench.drain()
+        return buckets.api.get(f"/api/checks/{check['check_id']}").json()["report"]["content_lost"]
+
+    here = run_purify("check", f"{buckets.url}/in", "--json", env=model_server.env, check=True)
+    assert (
+        json.loads(here.stdout)["content_lost"] == lost(store=True) == lost() != lost(no_sites=True)
+    )

@@ -89,7 +89,8 @@ def _folders(
     # What a submission skipped as unchanged is still part of the site.
     skipped = select(WrittenOutput.input, WrittenOutput.input_size, null(), null()).where(
         WrittenOutput.batch_id == batch_id,
-        WrittenOutput.change == "unchanged",
+        WrittenOutput.change != "stale",
+        WrittenOutput.recipe.is_not(None),
         WrittenOutput.source.is_not(None),
     )
     with service.transaction() as session:

@@ -24,6 +24,7 @@ from purify.pipelines.teaching.checking.report import SAME_MODEL
 from purify.workers.jobs import lifecycle
 from purify.workers.judging.judges import judges
 from purify.workers.judging.ledger import job_ledger
+from purify.workers.judging.sites import in_sites
 from purify.workers.results.sampling import JobSample
 from purify.workers.scheduler.leases import Lease
 from purify.workers.teaching import teachings
@@ -44,7 +45,13 @@ def run(lease: Lease) -> str:
         if not (done := [job for job in jobs if job.status == "done"]):
             raise JudgeError("no file is done any more: check again once the new run has ended")
         judged_by = done[0].request.get("criteria") or teachings.criteria_of(session, done[0])
-    drawn = JobSample(service, done, request.sample, request.seed)
+    drawn = JobSample(
+        service,
+        done,
+        request.sample,
+        request.seed,
+        lambda job, pieces: in_sites(Lease(service, lease.step, job), pieces),
+    )
     sampled = [Lease(service, lease.step, done[index]) for index in drawn.sample.readings]
     others = {}
     if all(each.request.judge == "local" for each in sampled):
