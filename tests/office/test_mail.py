@@ -54,6 +54,13 @@ def test_of_two_forms_the_fuller_is_read_once():
             None,
         ),
         (f"\n{DISCLAIMER}\n\n{prose(1)}", None),
+        (f"\nPlease use this wording from Monday:\n\n{DISCLAIMER}", None),
+        ("\nThis email is confidential. Copies are prohibited, so delete it on Friday.", None),
+        ("\nTo unsubscribe a customer, open the admin page.", None),
+        ("\nFor more options, see the price list.", None),
+        ("\nYou received this message because your invoice is overdue.", None),
+        ("\n请大家周五前退订酒店房间。", None),
+        ("\n如不想再收到此类邮件，请点击这里退订。", "list footer"),
         ("\n-- \nAnn Lee, harbour master\n+44 131 496 0000", None),
     ],
 )

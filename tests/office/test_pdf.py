@@ -219,3 +219,11 @@ def test_a_header_with_many_numbers_goes():
     header = "Integrator information v2.9.0-1+git20230208.f1270d6ed7, 28 Jun 2026, leaf {}"
     pages = [[put(header.format(n), 72, 40), *wrapped(prose(n))] for n in range(1, 5)]
     assert list(purify.clean(pdf(*pages)).reasons.values()) == ["running header"] * 4
+
+
+@pytest.mark.parametrize("numbers", [(7, 8), (1, 1)])
+def test_the_same_footnote_on_two_pages_in_a_row_stays(numbers):
+    pages = [wrapped(prose(n)) for n in range(8)]
+    for page, number in zip(pages[3:], numbers, strict=False):
+        page.append(put(f"{number} Ibid., note by the translator.", 72, 745, 8))
+    assert purify.clean(pdf(*pages)).deleted == []

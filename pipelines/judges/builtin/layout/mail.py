@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 _ITSELF = re.compile(
     r"th(?:is|e) (?:electronic )?(?:e-?mail|message|communication|transmission|transmittal)"
@@ -12,28 +13,33 @@ _ITSELF = re.compile(
 _LEGAL = [
     re.compile(each)
     for each in (
-        r"confidential|privileged|proprietary|[保机機]密|vertraulich|confiden[tc]i",
         r"intended (?:solely |only |exclusively )?(?:recipient|for the|addressee)|addressee"
         r"|sole use|[仅僅][限供]|指定的?收件人|adressat|destinat",
         r"in error|by mistake|[误誤错錯]收|irrtümlich|par erreur|por (?:error|engano)",
         r"(?:notify|contact|inform|advise) (?:the sender|us\b|the system)|通知[发發寄]件人|absender"
         r"|expéditeur|remitente",
-        r"prohibited|unauthori[sz]ed|unlawful|禁止|不得|[严嚴]禁|nicht gestattet|interdit|prohibid",
-        r"(?:delete|destroy) (?:it|this|the|all)|[删刪]除|vernichten|détruire",
         r"(?:accepts?|assumes?) no (?:liab|respons)|not (?:accept|be) (?:any )?liab|viruses",
         r"views (?:or opinions|expressed)|not necessarily (?:represent|reflect)",
+        r"(?:any|its) attachments|及其附件",
+        r"confidential|privileged|proprietary|[保机機]密|vertraulich|confiden[tc]i",
+        r"prohibited|unauthori[sz]ed|unlawful|禁止|不得|[严嚴]禁|nicht gestattet|interdit|prohibid",
+        r"(?:delete|destroy) (?:it|this|the|all)|[删刪]除|vernichten|détruire",
     )
 ]
-_LEAST_LEGAL = 3
+_LEAST_LEGAL, _EVERYDAY = 3, 3
+"""How many signs it takes, and how many at the end of the list a sender may also use."""
 _PERSONAL = re.compile(r"\b(?:i|i'm|i've|my)\b|我(?![们們司])|[?？]\s*$")
 _TITLE = re.compile(
     r"\W*(?:confidentiality|legal|important|免责|保密)? ?(?:notice|disclaimer|声明)\W*"
 )
 _LIST = re.compile(
-    r"\W*(?:you (?:have |are )?receiv\w+ this (?:\w+ ){1,2}because|to unsubscribe\b"
+    r"\W*(?:you(?: have| are|'re|'ve)? receiv\w+ this (?:\w+ ){0,2}because you\b"
+    r".{0,60}(?:subscri|sign|regist|join|opt|member|mention|watch|follow)"
+    r"|to unsubscribe(?:$|[,:]| (?:from|send|click|please|e-?mail|visit|go|or|reply|follow)\b)"
     r"|unsubscribe(?:$| from| here| at|:| ?[|<])|(?:click here|if you .{0,60}) to unsubscribe"
-    r"|for (?:more options|additional commands)\b|to (?:view this discussion|post to this group)"
-    r"|to stop receiving|this (?:e-?mail|message) was sent to \S+@|.{0,30}[请請点].{0,12}退[订訂]"
+    r"|for (?:more options, visit .*group|additional commands)|to stop receiving"
+    r"|to (?:view this discussion|post to this group)|this (?:e-?mail|message) was sent to \S+@"
+    r"|(?=.*(?:[邮郵]件|[订訂][阅閱]|[点點][击擊此]|回[复覆])).{0,30}[请請点].{0,12}退[订訂]"
     r"|[\w.-]+ mailing list(?: -- \S+@\S+)?$|https?://\S+/listinfo/\S+$)"
 )
 _ADDRESS = re.compile(r"<?(?:https?://\S+|\S+@\S+?)>?\.?")
@@ -49,9 +55,12 @@ def find_mail_footers(lines: Sequence[str], first: int, last: int) -> dict[int, 
     paragraphs = list(_paragraphs(texts))
     found: dict[int, str] = {}
     is_end, below = True, None
-    for numbers in reversed(paragraphs[1:]):
+    for above, numbers in reversed(list(pairwise(paragraphs))):
         own = [texts[number] for number in numbers]
         text = " ".join(own)
+        # What the sender introduces with a colon is quoted, and so is content.
+        lead = texts[above[-1]]
+        is_end &= not lead.endswith((":", "：")) or bool(_TITLE.fullmatch(lead))
         if below and (_RULE.fullmatch(text) or _TITLE.fullmatch(text)):
             reason = below
         elif is_end and _is_disclaimer(text):
@@ -93,8 +102,9 @@ def _starts(text: str, above: str) -> bool:
 
 
 def _is_disclaimer(text: str) -> bool:
-    signs = sum(bool(pattern.search(text)) for pattern in _LEGAL)
-    return signs >= _LEAST_LEGAL and bool(_ITSELF.search(text[:300])) and not _PERSONAL.search(text)
+    signs = [bool(pattern.search(text)) for pattern in _LEGAL]
+    is_legal = sum(signs) >= _LEAST_LEGAL and any(signs[:-_EVERYDAY])
+    return is_legal and bool(_ITSELF.search(text[:300])) and not _PERSONAL.search(text)
 
 
 def _is_list_footer(lines: list[str]) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from statistics import median_low
 from typing import NamedTuple
 
 from purify.pipelines.core.file_layout import Box
@@ -32,6 +33,7 @@ _STAMP = re.compile(
     r"|.{0,8}扫描全能王"
 )
 _NOTE_OR_CAPTION = re.compile(r"[*†‡]|(?:fig(?:ure|\.)|table|source|notes?|图|表)[ :：]?[\d:： ]")
+_FOOTNOTE = re.compile(r"[\d①-⑳]{1,3} ?[^\W\d][^\t]*")
 _VALUES = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
 
 
@@ -177,8 +179,11 @@ def _is_running(group: list[_Line], likeness: _Likeness, pages: int) -> bool:
     if likeness.words is None:
         return near > 1 and share > 0.4 and box.size < _LARGE and not is_heading
     gap = min(each.box.gap for each in group)
-    if not counts and "\t" in text and (text.count("\t") > 2 or gap < 1.3):
+    tabs = median_low(each.text.count("\t") for each in group)
+    if not counts and tabs and (tabs > 2 or median_low(each.box.gap for each in group) < 1.3):
         return False  # The head of a table that goes on for pages.
+    if not line.is_top and _FOOTNOTE.fullmatch(text):
+        return share >= 0.4 and len(on) > 2  # "7 Ibid." may be followed by "8 Ibid."
     if box.is_landscape:  # Slides repeat their titles and sources.
         if line.is_top and box.size > 0.9:
             return is_everywhere and len(on) > 3 and box.size < _LARGE
