@@ -17,6 +17,7 @@ _FORMATS = {
 PAGE_FORMATS, _LARGEST_PAGE_BYTES = ("html", "text"), 4 << 20
 HIDDEN_NAME = re.compile(
     r"\.(?!\.?$).*|__MACOSX|Thumbs\.db|desktop\.ini"
+    r"|~\$.*\.(doc|ppt|xls)\w?"  # Office's, while a file is open
     r"|_SUCCESS|_temporary|_metadata|_common_metadata|_(started|committed)_\d+",  # Spark's
     re.DOTALL,
 )

@@ -14,6 +14,7 @@ def test_a_folder_of_everything(tmp_path):
     files = {
         "report.pdf": report(),
         "memo.DOCX": docx(paragraph("Tides")),
+        "~$memo.docx": b"\x07Ann Lee\0\0\0\0",
         "scan.pdf": pdf(PICTURE),
         "mail/1.eml": mail("Six."),
         "old/report.pdf": report(),
@@ -41,7 +42,7 @@ def test_a_folder_of_everything(tmp_path):
             f'source: "in/report.pdf"\n---\n\n<!-- page 1 -->\n\n{prose(1)}\n\n<!-- page 2 -->'
         )
     )
-    assert json.loads((tmp_path / "report.json").read_text())["summary"]["skipped"] == 5
+    assert json.loads((tmp_path / "report.json").read_text())["summary"]["skipped"] == 6
 
 
 def test_annotations_give_pages():
