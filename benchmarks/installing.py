@@ -3,8 +3,9 @@
 python -m benchmarks.installing [wheel] [git]
 
 `wheel` installs a wheel that was built here from the source distribution, and `git` installs from
-this repository's URL. Each must clean a page to the same bytes as the checkout does, with
-`purify clean` and through `purify up`. It takes some minutes.
+this repository's URL. Each must hold all of the package's files and nothing else, and must clean a
+page and a PDF to the same bytes as the checkout does, with `purify clean` and through `purify up`.
+It takes some minutes.
 """
 
 import json
@@ -12,6 +13,7 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -20,7 +22,9 @@ import purify
 from tests.support.servers import share_programs
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "tests/release/students/page.html"
+FILES = [ROOT / "tests/release/students/page.html", ROOT / "examples/company/report.pdf"]
+_ONLY_COMPILED = (".pxd", ".c", ".h")
+_LIST_INSTALLED = "from importlib.metadata import files; print(*files('purify'), sep='\\n')"
 _COMPILER = re.compile(r"(?:.*-)?(?:cc|c\+\+|c[89]9|gcc|g\+\+|clang|cpp|ccache|ld|as)(?:[-.+].*)?")
 
 
@@ -28,9 +32,35 @@ def output_of(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
 
 
+def package_files():
+    """The committed files of the package, by their paths through the links in purify/."""
+    patterns = "purify/*.*", "pipelines", "workers", "db", "docs/*.md"
+    paths = output_of("git", "ls-files", *patterns, cwd=ROOT, text=True).splitlines()
+    return {path if path.startswith("purify/") else f"purify/{path}" for path in paths}
+
+
+def check_sdist(path):
+    with tarfile.open(path) as archive:
+        held = {name.partition("/")[2] for name in archive.getnames()}
+    missing = package_files() - held
+    assert not missing, f"not in the source distribution: {sorted(missing)}"
+
+
+def check_installed(python, folder):
+    listed = output_of(python, "-c", _LIST_INSTALLED, cwd=folder, text=True).splitlines()
+    others = re.compile(r"__pycache__|\.dist-info/|/bin/purify$")
+    held = {re.sub(r"\.[\w-]+\.so$", ".pyx", path) for path in listed if not others.search(path)}
+    wanted = {path for path in package_files() if not path.endswith(_ONLY_COMPILED)}
+    assert not wanted - held, f"not installed: {sorted(wanted - held)}"
+    extra = held - package_files()
+    assert not extra, f"installed, but no part of the package: {sorted(extra)}"
+    print(f"  it holds the package's {len(wanted)} files, and no others")
+
+
 def wheel(folder):
     output_of("git", "clone", "--quiet", ROOT, folder / "clone")
     output_of(sys.executable, "-m", "build", "--outdir", folder / "dist", folder / "clone")
+    check_sdist(next(folder.glob("dist/*.tar.gz")))
     return next(folder.glob("dist/*.whl"))
 
 
@@ -58,12 +88,14 @@ def through_service(command, folder, env):
     ) as service:
         try:
             assert any("another terminal" in line for line in service.stdout), "it did not start"
-            output_of(command, "upload", PAGE, "--wait", cwd=folder, env=env)
-            kept = json.loads((home / "service.json").read_text())
-            with purify.Client(kept["url"], kept["api_key"]) as client:
-                (job,) = client.jobs()
-            output_of(command, "download", job.job_id, "-o", "served.txt", cwd=folder, env=env)
-            return (folder / "served.txt").read_bytes()
+            kept, outputs = json.loads((home / "service.json").read_text()), {}
+            for path in FILES:
+                output_of(command, "upload", path, "--wait", cwd=folder, env=env)
+                with purify.Client(kept["url"], kept["api_key"]) as client:
+                    (job,) = {job.job_id for job in client.jobs()} - set(outputs)
+                output_of(command, "download", job, "-o", f"{job}.txt", cwd=folder, env=env)
+                outputs[job] = (folder / f"{job}.txt").read_bytes()
+            return list(outputs.values())
         finally:
             service.terminate()
             service.communicate()
@@ -78,11 +110,19 @@ def try_install(source, folder):
     pip = [folder / "venv/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt"]
     output_of(*pip, source, cwd=folder, env=env)
     print(f"  installed in {time.perf_counter() - started:.0f} s")
-    expected = output_of(sys.executable, "-m", "purify", "clean", PAGE, env=env)
-    assert expected
-    assert output_of(command, "clean", PAGE, cwd=folder, env=env) == expected
+    check_installed(folder / "venv/bin/python", folder)
+
+    def cleaned(*program, options=()):
+        runs = ([*program, "clean", "--quiet", path, *options] for path in FILES)
+        return [output_of(*run, cwd=folder, env=env) for run in runs]
+
+    checkout, markdown = (sys.executable, "-m", "purify"), ("--markdown", "--metadata")
+    expected = cleaned(*checkout)
+    assert all(expected)
+    assert cleaned(command) == expected
+    assert cleaned(command, options=markdown) == cleaned(*checkout, options=markdown)
     assert through_service(command, folder, env) == expected
-    print(f"  `purify clean` and `purify up` gave the checkout's {len(expected)} bytes")
+    print("  `purify clean` and `purify up` gave the checkout's bytes for a page and a PDF")
 
 
 def main():

@@ -3,7 +3,7 @@
     python -m benchmarks.pages.manual FOLDER... [--megabytes 50]
 
 The page is made of the bodies of the HTML files in the folders, over and over. Debian's manuals of
-Node.js, Git and Valgrind serve: /usr/share/doc/{nodejs,git,valgrind}.
+Node.js and Valgrind serve: /usr/share/doc/{nodejs,valgrind}.
 """
 
 import argparse
