@@ -31,6 +31,8 @@ def markdown_of(html, *, without="\0", url=URL):
         ),
         ("<p>见<b>http://a.example/_b</b>处", "见<http://a.example/_b>处"),
         ("<h1>Tides<a href=#t>¶</a></h1>", "# Tides"),
+        ("<h2><a href=#t>Low <code>tide</code></a></h2>", "## Low `tide`"),
+        ("<h2><a href=#t>Low</a> tide</h2>", f"## [Low]({URL}#t) tide"),
         ("<p>a <img src=//b/c>, d", "a ![](https://b/c) , d"),
         ("<table><td><td>a<td>b<tr><td>c<td>d", "|  | a | b |\n| --- | --- | --- |\n| c | d |  |"),
         ("<p><b>注意：</b>涨潮", "**注意**：涨潮"),

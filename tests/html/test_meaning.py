@@ -155,6 +155,7 @@ def test_ordered_lists_keep_their_numbers(html, text):
         "<table><tr><td class=gutter><div>7</div><td class=code><pre>x = 1\ny = 2</pre></table>",
         "<pre><i aria-hidden=true>1</i>x = 1\n<i aria-hidden=true>2</i>y = 2</pre>",
         "<pre><button>⧉</button>x = 1\ny = 2<span class=copy-btn>复制代码</span></pre>",
+        "<button>Copy item path</button><pre>x = 1\ny = 2</pre>",
         "<div><button><span>Copy code</span></button><pre>x = 1\ny = 2</pre></div>",
     ],
 )
@@ -275,6 +276,7 @@ def test_styles_and_numbers_are_read(html, text):
         "<div class=line><span class=lineno>2</span>  b</div></div>",
         "<div class=CodeMirror-code><div><pre>if a:</pre></div><div><pre>  b</pre></div></div>",
         "<div class=ql-code-block-container><div>if a:</div><div>  b</div></div>",
+        "<pre><code class=language-text>if a:</code><code class=language-none>  b</code></pre>",
         "<pre class=code-snippet__js><code>if a:</code><code>  b</code></pre>",
         "<pre><code>if</code> <code>a</code><code>:</code>\n  <code>b</code></pre>",
     ],

@@ -94,9 +94,10 @@ cdef class Blocks:
         return [fence + language, *code.split("\n"), fence] if code.strip() else []
 
     cdef list _heading(self, int level):
-        cdef str words = " ".join(
-            [self.inline.cells(index, line.spans, False, ITALIC)[0] for index, line in self.block]
-        )
+        cdef str words = " ".join([
+            self.inline.cells(index, _without_own_link(line.spans), False, ITALIC)[0]
+            for index, line in self.block
+        ])
         if "#" in words:
             words = _CLOSING_HASH.sub(r"\\#", _PERMALINK.sub("", words) or words)
         return [f"{'#' * level} {words}"]
@@ -128,6 +129,15 @@ cdef class Blocks:
 cdef str _row(list cells, Py_ssize_t width):
     cells = [(<str> cell).replace("|", "\\|") for cell in cells] + [""] * (width - len(cells))
     return f"| {' | '.join(cells)} |"
+
+
+cdef _without_own_link(spans):
+    """Many manuals make the whole of a heading a link to itself."""
+    if not spans or not spans[0].link.startswith("#"):
+        return spans
+    if any([span.link != spans[0].link for span in spans]):
+        return spans
+    return [span._replace(link="") for span in spans]
 
 
 cdef bint _starts_with_box(spans) except -1:
@@ -182,12 +192,12 @@ cdef class Nesting:
         if not (new and new.list_id):
             return ("",)
         if old and old.list_id:
-            if old.number is not None and new.number not in (None, old.number + 1):
+            if old.number is not None and new.number is not None and new.number != old.number + 1:
                 # A renderer counts on from a list's first number, so another list must start.
                 return "", "<!-- -->", ""
             return () if old.list_id == new.list_id else ("",)
         in_item = not old and self.open and self.open[-1].list_id
-        return () if in_item and new.number in (None, 1) else ("",)
+        return () if in_item and (new.number is None or new.number == 1) else ("",)
 
 
 cdef str _indented(str indent, str line):

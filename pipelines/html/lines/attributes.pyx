@@ -245,10 +245,21 @@ cdef bint is_listing(Node element, Kind kind, Attributes* attributes) except -1:
 
 
 cdef bint is_line_of_code(Node element) noexcept:
-    """WeChat gives each line a `code` of its own, with no line break after it."""
-    return equals(lexbor.name_of(element), "code") and contains(
-        lexbor.attribute_of(lexbor.parent_of(element), "class"), "code-snippet__"
-    )
+    """Whether it is a `code` that ends a line, though no line break follows it.
+
+    WeChat has one for each line, and Node.js's manual one for each version of an example.
+    """
+    if not equals(lexbor.name_of(element), "code"):
+        return False
+    if contains(lexbor.attribute_of(lexbor.parent_of(element), "class"), "code-snippet__"):
+        return True
+    return _names_language(element) and _names_language(lexbor.next_sibling(element))
+
+
+cdef bint _names_language(Node node) noexcept:
+    if node == NULL or lexbor.type_of(node) != lexbor.ELEMENT_NODE:
+        return False
+    return contains(lexbor.attribute_of(node, "class"), "language-")
 
 
 cdef bint is_struck_by_class(Attributes* attributes) except -1:

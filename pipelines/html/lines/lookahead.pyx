@@ -23,8 +23,8 @@ _GUTTER = re.compile(
 _ANCHOR_MARK = re.compile("[\\s\u200b\ufe0e\ufe0f]*[¶§#🔗⚓↩\u200b\ue000-\uf8ff][\\s\ufe0e\ufe0f]*")
 _NUMERAL = re.compile(rb"\d{1,9}")
 _COPY_TEXT = re.compile(
-    r"\W*(?:copy(?: code| to clipboard| snippet)?|copied|(?:一键)?(?:复制|複製)(?:代码|代碼)?|コピー"
-    r"|복사|copier|copiar|копировать)\W*",
+    r"\W*(?:copy(?: code| to clipboard| snippet| item path)?|copied"
+    r"|(?:一键)?(?:复制|複製)(?:代码|代碼)?|コピー|복사|copier|copiar|копировать)\W*",
     re.I,
 )
 
