@@ -49,9 +49,10 @@ def write_corpus(folder, jobs, pick):
     for number in range(jobs):
         judge = pick.choice(["local", "llm"])
         size = pick.choice([1, 1, 10, 150, 700 if judge == "local" else 300])
+        in_a_site = jsonl(size, number).replace(b'{"id"', b'{"url": "https://a.example", "id"')
         name, content = pick.choice(
             [
-                ("jsonl", jsonl(size, number)),
+                ("jsonl", in_a_site),
                 ("jsonl.gz", gzip.compress(jsonl(size, number))),
                 ("txt", "".join(page(f"{number}-{n}") for n in range(size)).encode()),
             ]
@@ -226,7 +227,9 @@ def run_under_faults(folder, *, jobs, faults, seed, lease_seconds, pause):
         model = stack.enter_context(ModelServer())
         for judge in JUDGES:
             arguments = (folder / "in", "-o", folder / judge, "--judge", judge)
-            assert run_purify("clean", *arguments, env=model.env).returncode == 0
+            # Each text is uploaded alone, and so is in no folder that could be its site.
+            for part in (("--exclude", "*.txt"), ("--include", "*.txt", "--no-sites")):
+                run_purify("clean", *arguments, *part, env=model.env, check=True)
         model.latency = 0.5
         postgres = stack.enter_context(running_postgres())
         redis = stack.enter_context(running_redis())
