@@ -1,14 +1,39 @@
-"""Jobs that write to a destination, and jobs that check a run."""
+"""Destinations and checks; links that follow corrections; and more about documents and jobs."""
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects.postgresql import JSONB
 
-revision = "0016"
-down_revision = "0015"
+revision = "0010"
+down_revision = "0009"
 
 
 def upgrade() -> None:
+    op.add_column("results", sa.Column("title", sa.Text()))
+    op.add_column("results", sa.Column("site", sa.Text()))
+    op.add_column("results", sa.Column("cuts", JSONB()))
+    op.add_column("passages", sa.Column("page", sa.Integer()))
+    op.add_column("jobs", sa.Column("error_kind", sa.Text()))
+    op.add_column(
+        "jobs", sa.Column("sites", sa.ARRAY(sa.Text()), nullable=False, server_default="{}")
+    )
+    op.add_column("conversations", sa.Column("key_id", sa.Uuid()))
+    op.add_column("embedding_model", sa.Column("revision", sa.Text()))
+    _links()
+    _destinations()
+
+
+def _links() -> None:
+    op.add_column("tokens", sa.Column("sha256", sa.Text()))
+    op.execute("""
+        UPDATE tokens SET variant = split_part(variant, '.', 1), sha256 = coalesce(
+            (SELECT outputs -> variant ->> 'sha256' FROM jobs WHERE id = job_id),
+            (SELECT sha256 FROM files WHERE id = file_id AND job_id IS NULL)
+        )
+    """)
+
+
+def _destinations() -> None:
     op.add_column("jobs", sa.Column("output_url", sa.Text()))
     has_url = sa.text("output_url IS NOT NULL")
     op.create_index("jobs_output_url_idx", "jobs", ["output_url"], postgresql_where=has_url)
