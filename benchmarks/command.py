@@ -1,9 +1,10 @@
-"""The whole `purify clean`, beside an earlier release and trafilatura.
+"""The whole `purify clean`, beside an earlier release and other tools.
 
 python -m benchmarks.command DATA RELEASED [PART...] [--size SHARE] [--peers PYTHON]
 
 RELEASED is the `purify` command of the release to compare with. --size 0.1 makes each input a tenth
-as large. PYTHON has trafilatura. The parts `processes` and `startup` need a quiet machine.
+as large. PYTHON has trafilatura, resiliparse and fastwarc.
+The parts `processes` and `startup` need a quiet machine.
 """
 
 import argparse
@@ -19,7 +20,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.corpora import Cost, pages, write_corpus
+from benchmarks.corpora import Cost, pages, write_corpus, write_crawl
 from purify.pipelines.streams.compression import compress, decompress
 from purify.pipelines.streams.feed import Feed
 
@@ -33,6 +34,19 @@ for page in pages:
     trafilatura.extract(page)
 print(time.process_time() - start)
 """
+_RESILIPARSE = """
+import json, sys
+from fastwarc.warc import ArchiveIterator, WarcRecordType
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+with open(sys.argv[1], "rb") as crawl, open(sys.argv[2], "w", encoding="utf-8") as output:
+    for record in ArchiveIterator(crawl, record_types=WarcRecordType.response):
+        body = record.reader.read()
+        html = bytes_to_str(body, record.http_charset or detect_encoding(body))
+        row = {"id": record.record_id, "url": record.headers["WARC-Target-URI"]}
+        row["text"] = extract_plain_text(html, main_content=True)
+        print(json.dumps(row, ensure_ascii=False), file=output)
+"""
 # A child's peak memory starts at its parent's, so a small process starts the command.
 _MEASURE = """
 import resource, subprocess, sys
@@ -42,17 +56,21 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "dar
 """
 
 
-def clean(command, corpus, jobs=1):
+def measure(*command):
     with tempfile.TemporaryDirectory() as home:
-        output = corpus.with_name(f"{jobs}-{corpus.name}".replace(".html", ".txt"))
-        arguments = ["clean", corpus, "-o", output, "--jobs", str(jobs), "--quiet"]
         started = time.perf_counter()
         used = subprocess.check_output(
-            [sys.executable, "-S", "-c", _MEASURE, *command, *arguments],
+            [sys.executable, "-S", "-c", _MEASURE, *command],
             env=os.environ | {"PURIFY_HOME": home, "PURIFY_MODEL": ""},
         )
         cpu, peak = map(float, used.split())
         return Cost(time.perf_counter() - started, cpu, peak / 1e6)
+
+
+def clean(command, corpus, jobs=1, *flags):
+    name = corpus.name.replace(".html", ".txt").replace(".warc.gz", ".jsonl")
+    output = corpus.with_name(f"{jobs}-{name}")
+    return measure(*command, "clean", corpus, "-o", output, "--jobs", str(jobs), "--quiet", *flags)
 
 
 def compared(given, corpus):
@@ -110,6 +128,19 @@ def html(given, folder):
     print(f"  {peer / ours:.1f}x trafilatura, which does {1 / peer:.0f} with no file to read")
 
 
+def warc(given, folder):
+    """Both write JSON Lines, and start-up counts. They take turns, three times."""
+    crawl = write_crawl(folder / "crawl.warc.gz", given.data, count := int(5000 * given.size))
+    ours = unaided = peer = 0.0
+    for _ in range(3):
+        ours += clean(OURS, crawl).cpu_seconds
+        peer += measure(given.peers, "-c", _RESILIPARSE, crawl, folder / "peer.jsonl").cpu_seconds
+        unaided += clean(OURS, crawl, 1, "--no-sites").cpu_seconds
+    print(f"a WARC of {count:,} pages, each of another site: {3 * count / ours:.0f} a CPU second")
+    print(f"  {peer / ours:.2f}x resiliparse with fastwarc, which does {3 * count / peer:.0f}")
+    print(f"  {ours / unaided - 1:.0%} longer than with --no-sites")
+
+
 def processes(given, folder):
     corpus = write_corpus(folder / "pages.jsonl", given.data, 500 * given.size)
     one, two = clean(OURS, corpus, 1), clean(OURS, corpus, 2)
@@ -127,7 +158,7 @@ def startup(given, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (records, record, html, processes, startup)}
+    parts = {part.__name__: part for part in (records, record, html, warc, processes, startup)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data")
     parser.add_argument("released")

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import psutil
 
+from purify.pipelines.teaching.evaluation.gold import read_records
+
 CLEAN = [sys.executable, "-m", "purify", "clean", "--judge", "local"]
 
 
@@ -31,7 +33,7 @@ def pages(data):
     for name in ("web-dev", "news-dev"):
         with gzip.open(Path(data, f"{name}.jsonl.gz")) as file:
             rows += [{"url": row["url"], "text": row["text"]} for row in map(json.loads, file)]
-    rows.sort(key=lambda row: row["url"][::-1])
+    rows.sort(key=_url_backwards)
     return ({"id": str(number), **row} for number, row in enumerate(itertools.cycle(rows)))
 
 
@@ -44,6 +46,33 @@ def write_corpus(path, data, megabytes):
             size += file.write(line.encode() + b"\n")
             if size >= megabytes * 1e6:
                 return path
+
+
+def write_crawl(path, data, count):
+    """A WARC laid out as Common Crawl's are: three records a page, each packed by itself."""
+
+    def packed(page, kind, block):
+        head = (
+            f"WARC/1.0\r\nWARC-Type: {kind}\r\nWARC-Date: 2024-01-01T00:00:00Z\r\n"
+            f"WARC-Record-ID: <urn:{kind}:{page}>\r\nWARC-Target-URI: https://site{page}.example/\r\n"
+            f"Content-Type: application/http; msgtype={kind}\r\nContent-Length: {len(block)}\r\n\r\n"
+        )
+        return gzip.compress(head.encode() + block + b"\r\n\r\n", 6)
+
+    files = (str(Path(data, f"{name}.html.jsonl.zst")) for name in ("web-dev", "news-dev"))
+    rows = sorted((row for file in files for _, row in read_records(file)), key=_url_backwards)
+    with open(path, "wb") as file:
+        for number, row in enumerate(itertools.islice(itertools.cycle(rows), count)):
+            response = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=UTF-8\r\n\r\n"
+            file.write(packed(number, "request", b"GET / HTTP/1.1\r\n\r\n"))
+            file.write(packed(number, "response", response + row["html"].encode(errors="replace")))
+            file.write(packed(number, "metadata", b"fetchTimeMs: 100\r\n"))
+    return path
+
+
+def _url_backwards(row):
+    """An order that mixes the sites."""
+    return (row["url"] or "")[::-1]
 
 
 def start(folder, *arguments, **options):
