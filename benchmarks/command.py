@@ -61,7 +61,9 @@ def measure(*command):
         started = time.perf_counter()
         used = subprocess.check_output(
             [sys.executable, "-S", "-c", _MEASURE, *command],
-            env=os.environ | {"PURIFY_HOME": home, "PURIFY_MODEL": ""},
+            # An installed package has its bytecode, so a checkout may write its own.
+            env=os.environ
+            | {"PURIFY_HOME": home, "PURIFY_MODEL": "", "PYTHONDONTWRITEBYTECODE": ""},
         )
         cpu, peak = map(float, used.split())
         return Cost(time.perf_counter() - started, cpu, peak / 1e6)
@@ -152,9 +154,13 @@ def processes(given, folder):
 def startup(given, folder):
     for name, row in (("page.txt", next(pages(given.data))["text"]), ("page.html", "<p>A page.")):
         (corpus := folder / name).write_text(row, "utf-8")
-        costs = [clean(OURS, corpus, os.cpu_count()) for _ in range(5)]
-        wall, cpu, _ = map(statistics.median, zip(*costs, strict=True))
-        print(f"{name}, start-up included: {wall:.2f} s, {cpu:.2f} CPU s")
+        commands = OURS, [given.released]
+        turns = [[clean(each, corpus, os.cpu_count()) for each in commands] for _ in range(7)]
+        ours, released = (
+            statistics.median(cost.cpu_seconds for cost in costs)
+            for costs in zip(*turns, strict=True)
+        )
+        print(f"{name}, start-up included: {ours:.2f} CPU s, and {released:.2f} as released")
 
 
 def main():

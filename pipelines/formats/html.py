@@ -25,7 +25,7 @@ class HtmlRows(Rows):
         return 1
 
     def read(self, index: int) -> Record:
-        return Record(self.document(index, self.decode_page(self._data), html=True))
+        return Record(self.document(index, self.page_source(self._data), html=True))
 
     def quote(self, index: int) -> str | None:
         return self._data.decode("utf-8", "backslashreplace")

@@ -16,7 +16,7 @@ from purify.pipelines.formats.piece import Piece
 from purify.pipelines.options.corpus import CorpusOptions
 from purify.pipelines.streams.encoding import Codec, EncodingHeader
 from purify.pipelines.streams.feed import Unreadable
-from purify.pipelines.streams.page_encoding import decode_page
+from purify.pipelines.streams.page_encoding import page_source
 
 NOTE_FIELD, PAGE_FIELD = "purify", "page"
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -144,8 +144,8 @@ class Rows(ABC):
             self.counts["guessed_encodings"] = 1
         return Codec(header)
 
-    def decode_page(self, data: bytes, served_as: str | None = None) -> str:
-        return decode_page(data, self.options.encoding, served_as)
+    def page_source(self, data: bytes, served_as: str | None = None) -> str | bytes:
+        return page_source(data, self.options.encoding, served_as)
 
     def dump(self, fields: dict[str, Any], purified: Purified) -> bytes:
         return to_json(fields | self.added(purified))

@@ -5,12 +5,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
 from purify.pipelines.formats.base import Format
 from purify.pipelines.formats.rows import Cut, Kept, Record, with_ends
 from purify.pipelines.formats.warc_records import (
     BLANK_LINE,
-    HEAD_BYTES,
     LENGTH,
     ArchiveRows,
     cut,
@@ -23,13 +24,25 @@ from purify.pipelines.streams.feed import Feed, Unreadable
 _CRAWLERS_OWN = re.compile(r"(?:metadata|urn|dns):|\w+://[^/]*/robots\.txt$", re.IGNORECASE)
 """The addresses of a crawl's logs and lookups, which are no pages."""
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_TEXT_TYPES = (*_PAGE_TYPES, "text/plain")
+_SUCCESS = re.compile(rb"\S+ +2")
+_CHARSET = re.compile(r"charset=[\"']?([\w:-]+)", re.IGNORECASE)
+_HTML_START = re.compile(rb"<(!doctype html|html)", re.IGNORECASE)
+
+
+class _Response(NamedTuple):
+    media_type: str | None
+    """None for a fetch that failed, and for a record that is no response."""
+    headers: dict[str, str]
+    body_start: int
+    """Within the record's block."""
 
 
 class WarcRows(ArchiveRows):
     converts_all = True
 
     def is_document(self, index: int) -> bool:
-        return index in self.stored or self._media_type(index) in (*_PAGE_TYPES, "text/plain")
+        return index in self.stored or self._responses[index].media_type in _TEXT_TYPES
 
     def is_skipped(self, index: int) -> bool:
         return self.fields[index].get("warc-type", "").lower() in ("response", "resource")
@@ -37,11 +50,12 @@ class WarcRows(ArchiveRows):
     def read(self, index: int) -> Record | None:
         if not self.is_document(index):
             return None
-        _, headers, start = self._http(index)
-        body = self._unpacked(self.block(index)[start:], headers, bool(self.truncation(index)))
-        charset = re.search(r"charset=[\"']?([\w:-]+)", headers.get("content-type", ""), re.I)
-        text = self.decode_page(body, charset[1] if charset else None)
-        is_page = self._media_type(index) in _PAGE_TYPES
+        media_type, headers, start = self._responses[index]
+        body = self._unpacked(self.block(index, start), headers, bool(self.truncation(index)))
+        charset = _CHARSET.search(headers.get("content-type", ""))
+        text = self.page_source(body, charset[1] if charset else None)
+        if not (is_page := media_type in _PAGE_TYPES) and isinstance(text, bytes):
+            text = text.decode()
         url = self.url(index)
         return Record(self.document(index, text, html=is_page, fields={"url": url}), url)
 
@@ -49,33 +63,31 @@ class WarcRows(ArchiveRows):
         return b"".join(self.as_json(i, purified) + b"\n" for i, purified in kept if purified)
 
     def hollowed(self) -> Cut:
-        items = self.items.copy()
+        items = list(map(self.item, range(len(self))))
         for index in self.stored:
             items[index] = LENGTH.sub(rb"\g<1>0", items[index][: self.frames[index][0]])
         return with_ends(items)
 
-    def _http(self, index: int) -> tuple[bool, dict[str, str], int]:
-        """Whether the fetch succeeded, its headers, and where in the block its body starts."""
-        start, end = self.frames[index]
-        head = self.items[index][start : min(end, start + HEAD_BYTES)]
-        if not head.startswith(b"HTTP/") or not (blank := BLANK_LINE.search(head)):
-            return True, self.fields[index], 0
-        return bool(re.match(rb"\S+ +2", head)), parse_fields(head[: blank.start()]), blank.end()
+    @cached_property
+    def _responses(self) -> list[_Response]:
+        return list(map(self._response, range(len(self))))
 
-    def _media_type(self, index: int) -> str | None:
+    def _response(self, index: int) -> _Response:
         fields = self.fields[index]
         if fields.get("warc-type", "").lower() not in ("response", "resource", "conversion"):
-            return None
-        succeeded, headers, start = self._http(index)
+            return _Response(None, fields, 0)
+        head, succeeded, headers, start = self.head_of_block(index), True, fields, 0
+        if bytes(head[:5]) == b"HTTP/" and (blank := BLANK_LINE.search(head)):
+            succeeded, start = bool(_SUCCESS.match(head)), blank.end()
+            headers = parse_fields(bytes(head[: blank.start()]))
+        if not succeeded or _CRAWLERS_OWN.match(self.url(index) or ""):
+            return _Response(None, headers, start)
         served, identified = headers.get("content-type"), fields.get("warc-identified-payload-type")
-        if _CRAWLERS_OWN.match(self.url(index) or ""):
-            return None
         is_known = identified and identified != "application/octet-stream"
         stated = identified if is_known else served or identified
         if not stated:
-            body = self.items[index][self.frames[index][0] + start :][:1024]
-            stated = "text/html" if re.search(rb"<(!doctype html|html)", body, re.I) else ""
-        return stated.partition(";")[0].strip().lower() if succeeded else None
+            stated = "text/html" if _HTML_START.search(head, start, start + 1024) else ""
+        return _Response(stated.partition(";")[0].strip().lower(), headers, start)
 
     def _unpacked(self, body: bytes, headers: dict[str, str], is_truncated: bool) -> bytes:
         """Undo the HTTP encodings.

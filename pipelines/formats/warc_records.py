@@ -23,7 +23,7 @@ class ArchiveHeader(TypedDict):
 
 def cut(file: InputFile, options: CorpusOptions) -> Cuts:
     feed, limit = file.feed, options.limits.record_mb * MB
-    row, data = 1, b""
+    row, data = 1, bytearray()
     while True:
         data += feed.read(PIECE_BYTES)
         ends: list[int] = []
@@ -36,8 +36,9 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
                 # Crawls hold videos too. What is kept of one is enough to tell if it was a page.
                 data += feed.read(max(0, body + HEAD_BYTES - len(data)))
                 kept = min(end, body + HEAD_BYTES)
-                feed.unread(data[kept:])
-                data, left, end = data[:kept], end - kept, kept
+                feed.unread(bytes(data[kept:]))
+                del data[kept:]
+                left, end = end - kept, kept
                 while left and (passed := len(feed.read(min(left, MB)))):
                     left -= passed
                 if left:
@@ -48,13 +49,14 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             after = data[end : end + 64]
             at = end + len(after) - len(after.lstrip(b"\r\n"))
             ends.append(at)
-        yield {"row": row, "ends": ends}, data[:at]
-        row, data = row + len(ends), data[at:]
+        yield {"row": row, "ends": ends}, bytes(memoryview(data)[:at])
+        row += len(ends)
+        del data[:at]
         if not data and not feed.peek(1):
             return
 
 
-def _frame(data: bytes, at: int, row: int) -> tuple[int, int]:
+def _frame(data: bytes | bytearray | memoryview, at: int, row: int) -> tuple[int, int]:
     """Where the block of the record at `at` starts and ends."""
     if not b"WARC/".startswith(data[at : at + 5]):
         cause = ": the length of the one before is wrong" if row > 1 else ""
@@ -68,29 +70,41 @@ def _frame(data: bytes, at: int, row: int) -> tuple[int, int]:
 
 
 def parse_fields(head: bytes) -> dict[str, str]:
-    pairs = (line.partition(":") for line in head.decode("utf-8", "replace").split("\n")[1:])
-    return {name.strip().lower(): value.strip() for name, _, value in pairs}
+    fields = {}
+    for line in head.decode("utf-8", "replace").split("\n")[1:]:
+        name, _, value = line.partition(":")
+        fields[name.strip().lower()] = value.strip()
+    return fields
 
 
 class ArchiveRows(Rows):
     def __init__(self, piece: Piece, options: CorpusOptions) -> None:
         super().__init__(piece, options)
-        ends = cast(ArchiveHeader, piece.header)["ends"]
-        self.items = [piece.payload[start:end] for start, end in pairwise([0, *ends])]
-        self.frames = [_frame(item, 0, 1) for item in self.items]
+        payload, ends = memoryview(piece.payload), cast(ArchiveHeader, piece.header)["ends"]
+        self._items = [payload[start:end] for start, end in pairwise([0, *ends])]
+        self.frames = [_frame(item, 0, 1) for item in self._items]
         self.fields = [
-            parse_fields(item[:start])
-            for item, (start, _) in zip(self.items, self.frames, strict=True)
+            parse_fields(bytes(item[:start]))
+            for item, (start, _) in zip(self._items, self.frames, strict=True)
         ]
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self._items)
 
-    def block(self, index: int) -> bytes:
-        start, end = self.frames[index]
-        if end > len(self.items[index]):
+    def item(self, index: int) -> bytes:
+        return bytes(self._items[index])
+
+    def is_too_large(self, index: int) -> bool:
+        """Of such a record, only the start was kept."""
+        return self.frames[index][1] > len(self._items[index])
+
+    def head_of_block(self, index: int) -> memoryview:
+        return self._items[index][slice(*self.frames[index])][:HEAD_BYTES]
+
+    def block(self, index: int, offset: int = 0) -> bytes:
+        if self.is_too_large(index):
             raise Unreadable(self.options.limits.record_refusal())
-        return self.items[index][start:end]
+        return bytes(self._items[index][slice(*self.frames[index])][offset:])
 
     def url(self, index: int) -> str | None:
         return self.fields[index].get("warc-target-uri", "").strip("<>") or None
@@ -99,7 +113,7 @@ class ArchiveRows(Rows):
         return {n: url for n in range(len(self)) if self.is_document(n) and (url := self.url(n))}
 
     def quote(self, index: int) -> str:
-        return self.items[index].decode("utf-8", "backslashreplace")
+        return self.item(index).decode("utf-8", "backslashreplace")
 
     def truncation(self, index: int) -> str | None:
         """Why the crawler stored only the start of this page, if it did."""

@@ -27,7 +27,7 @@ class WetRows(ArchiveRows):
     def is_document(self, index: int) -> bool:
         # A record of another type is copied, unless it was too large to be held.
         is_text = self.fields[index].get("warc-type", "").lower() == "conversion"
-        return is_text or self.frames[index][1] > len(self.items[index])
+        return is_text or self.is_too_large(index)
 
     def read(self, index: int) -> Record | None:
         if not self.is_document(index):
@@ -37,11 +37,11 @@ class WetRows(ArchiveRows):
 
     def rewrite(self, kept: Kept) -> bytes:
         """A stream a record, as the WARC standard advises, so that an index can point into it."""
-        records = (self._less(i, purified) if purified else self.items[i] for i, purified in kept)
+        records = (self._less(i, purified) if purified else self.item(i) for i, purified in kept)
         return b"".join(compress(record, self.header["compression"]) for record in records)
 
     def _less(self, index: int, purified: Purified) -> bytes:
-        item, (start, end) = self.items[index], self.frames[index]
+        item, (start, end) = self.item(index), self.frames[index]
         head, block = item[:start], item[start:end]
         if self.truncation(index):
             self.counts["truncated_pages"] += 1

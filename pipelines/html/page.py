@@ -41,21 +41,23 @@ def read_page(
     """
     if isinstance(html, str):
         html = loops.to_utf8(html)
-    parse = partial(_parse, lean=not (markdown or metadata or select or remove))
-    try:
-        tree, sheets, linked_data = parse(html)
-        if has_frames := tree.body is None:
-            # A page of frames has no text but that for browsers without them.
-            tree, sheets, linked_data = parse(_FRAME_TAG.sub(b"", html))
-    except (SelectolaxError, ValueError) as error:
-        place = Document("", name, row).place
-        raise InputError(f"{place}: cannot read the HTML: {error}") from None
-    walk = partial(walk_page, tree, html, sheets, layout=markdown, select=select, remove=remove)
-    found = walk()
+    for lean in (False,) if markdown or metadata or select or remove else (True, False):
+        try:
+            tree, sheets, linked_data = _parse(html, lean)
+            if has_frames := tree.body is None:
+                # A page of frames has no text but that for browsers without them.
+                tree, sheets, linked_data = _parse(_FRAME_TAG.sub(b"", html), lean)
+        except (SelectolaxError, ValueError) as error:
+            place = Document("", name, row).place
+            raise InputError(f"{place}: cannot read the HTML: {error}") from None
+        walk = partial(walk_page, tree, html, sheets, layout=markdown, select=select, remove=remove)
+        found = walk()
+        if not (found and found.listings):  # Their indents are lost from a lean source.
+            break
     prose = found.prose_bytes() if found else 0
     if found and (article := unwritten_article(tree, html, linked_data, found.text, prose)):
         with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
-            write_in(tree, parse(loops.to_utf8(article))[0])
+            write_in(tree, _parse(loops.to_utf8(article), lean=False)[0])
             found = walk()
     given, url = url, on_the_web(url) if markdown or metadata else None
     head = lexbor.read_head(tree.head) if tree.head else []
@@ -82,7 +84,7 @@ def read_page(
     return Document(text, name, row, markup, structure=structure, url=given, title=title)
 
 
-def _parse(html: bytes, *, lean: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
+def _parse(html: bytes, lean: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
     data, sheets, linked_data = source.prepare(html.removeprefix(codecs.BOM_UTF8), lean)
     tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
     return tree, Sheets(sheets, html), linked_data

@@ -7,7 +7,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from purify.pipelines.core.errors import Paused
-from purify.pipelines.core.event_loop import while_waiting
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.judges.base import Judge
 from purify.pipelines.options.corpus import MB
@@ -54,6 +53,8 @@ class AsyncEngine(Engine):
         self, work: Callable[[list[T], Judge], list[Result]], batch: list[T]
     ) -> Future[list[Result]]:
         """Returns once the batch is with the model, so that batches reach it in order."""
+        from purify.pipelines.core.event_loop import while_waiting  # asyncio is slow to import.
+
         sent = threading.Event()
 
         def run() -> list[Result]:

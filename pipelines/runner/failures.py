@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
-
 from purify.pipelines.core.outcome import Failure
 from purify.pipelines.runner.output import Output, Taken, output_stamp, remove
 from purify.pipelines.runner.plan import Plan, is_device
@@ -35,14 +33,12 @@ def list_failures(plan: Plan, ended: int, lines: Iterable[bytes] | None) -> None
         output.commit()
 
 
-@retry(
-    retry=retry_if_exception_type(Taken),
-    stop=stop_after_delay(60),
-    wait=wait_fixed(0.1),
-    reraise=True,
-)
 def _locked(path: str) -> Output:
-    return Output(path)
+    """Waits for another run that is writing the list."""
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+    is_taken, stop = retry_if_exception_type(Taken), stop_after_delay(60)
+    return Retrying(retry=is_taken, stop=stop, wait=wait_fixed(0.1), reraise=True)(Output, path)
 
 
 def _of_other_inputs(path: str, done: Sequence[Source]) -> Iterator[bytes]:

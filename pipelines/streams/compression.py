@@ -81,7 +81,7 @@ def compression_of(head: bytes) -> str | None:
 def decompress(feed: Feed, compression: str) -> Iterator[bytes]:
     """Every stream of the file. The standard file classes pass over a damaged later one."""
     dictionary = _zstd_dictionary(feed) if compression == "zst" else None
-    while data := feed.read(1 << 16):
+    while data := feed.read(1 << 12):  # Little, as what follows a short stream is copied.
         if not (data := data.lstrip(b"\0\r\n")):
             continue
         unpacker, errors = _unpacker(compression, dictionary)

@@ -83,6 +83,12 @@ def test_any_text_is_encoded_as_python_does_it():
             assert loops.to_utf8(each) == each.encode(errors="replace")
 
 
+def test_utf8_is_told_as_python_tells_it():
+    for random in inputs.cases(400):
+        data = inputs.damaged(random, inputs.text(random).encode(errors="surrogatepass"))
+        assert loops.is_utf8(data) == (data.decode(errors="replace").encode() == data)
+
+
 def test_any_text_is_surveyed_line_for_line():
     for random in inputs.cases(400):
         text, end = inputs.text(random, 600), random.choice("\n\n\r")

@@ -20,3 +20,6 @@ def utf8_size(text: str) -> int:
 
 def to_utf8(text: str) -> bytes:
     """The same as `text.encode(errors="replace")`."""
+
+def is_utf8(data: bytes) -> bool:
+    """Whether `data.decode()` would succeed."""

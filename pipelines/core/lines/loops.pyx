@@ -11,6 +11,8 @@ from cpython.unicode cimport (
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
+from purify.pipelines.core.lines cimport utf8
+
 cdef enum:
     BLOCK = 32  # Characters that the compiler can treat as a few vectors.
 
@@ -146,24 +148,30 @@ cdef Py_ssize_t _encode(character *text, Py_ssize_t length, uint8_t *out) noexce
                 at, size = at + BLOCK, size + BLOCK
                 continue
         for n in range(at, min(at + BLOCK, length)):
-            size += _encode_one(text[n], out + size)
+            size += utf8.encode(c"?" if 0xD800 <= <int>text[n] <= 0xDFFF else text[n], out + size)
         at += BLOCK
     return size
 
 
-cdef inline int _encode_one(uint32_t code, uint8_t *out) noexcept:
-    if code < 0x80 or 0xD800 <= code <= 0xDFFF:
-        out[0] = code if code < 0x80 else c"?"
-        return 1
-    if code < 0x800:
-        out[0], out[1] = 0xC0 | code >> 6, 0x80 | code & 63
-        return 2
-    if code < 0x10000:
-        out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 63, 0x80 | code & 63
-        return 3
-    out[0], out[1] = 0xF0 | code >> 18, 0x80 | code >> 12 & 63
-    out[2], out[3] = 0x80 | code >> 6 & 63, 0x80 | code & 63
-    return 4
+def is_utf8(bytes data not None):
+    cdef const uint8_t *at = data
+    cdef const uint8_t *end = at + len(data)
+    cdef const uint8_t *stop
+    cdef uint8_t bits
+    cdef int n, size
+    while at < end:
+        stop, bits = at + min(<Py_ssize_t>BLOCK, end - at), 0x80
+        if stop - at == BLOCK:
+            bits = 0
+            for n in range(BLOCK):
+                bits |= at[n]
+        if bits < 0x80:
+            at = stop
+        while at < stop:
+            if not (size := utf8.character_size(at, end)):
+                return False
+            at += size
+    return True
 
 
 cdef inline Py_ssize_t _end_of_line(

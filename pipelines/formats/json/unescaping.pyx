@@ -6,6 +6,8 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from purify.pipelines.core.lines cimport utf8
+
 
 cdef extern from *:
     """
@@ -51,7 +53,7 @@ cdef Py_ssize_t _unescape(const uint8_t *at, const uint8_t *end, uint8_t *buffer
             if not stops:
                 continue
         if at[0] != c"\\":
-            if not (size := _character_size(at, end)):
+            if not (size := utf8.character_size(at, end)):
                 return -1
             memcpy(out, at, size)
             at, out = at + size, out + size
@@ -66,24 +68,8 @@ cdef Py_ssize_t _unescape(const uint8_t *at, const uint8_t *end, uint8_t *buffer
                 if not 0xDC00 <= (low := _code_unit(at, end)) <= 0xDFFF:
                     return -1
                 code, at = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), at + 6
-            out += _encode(code, out)
+            out += utf8.encode(code, out)
     return out - buffer
-
-
-cdef inline int _character_size(const uint8_t *at, const uint8_t *end) noexcept:
-    """0 if this is not UTF-8: cut short, too long a form, a surrogate, or beyond U+10FFFF."""
-    cdef uint8_t first = at[0]
-    if first < 0x80:
-        return 1
-    cdef int index, size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
-    if not 0xC2 <= first <= 0xF4 or end - at < size:
-        return 0
-    cdef uint8_t least = 0xA0 if first == 0xE0 else 0x90 if first == 0xF0 else 0x80
-    cdef uint8_t most = 0x9F if first == 0xED else 0x8F if first == 0xF4 else 0xBF
-    for index in range(2, size):
-        if at[index] & 0xC0 != 0x80:
-            return 0
-    return size if least <= at[1] <= most else 0
 
 
 cdef int _code_unit(const uint8_t *at, const uint8_t *end) noexcept:
@@ -99,12 +85,3 @@ cdef int _code_unit(const uint8_t *at, const uint8_t *end) noexcept:
         else:
             return -1
     return code
-
-
-cdef int _encode(int code, uint8_t *out) noexcept:
-    cdef int index, size = 1 + (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF)
-    for index in range(size - 1, 0, -1):
-        out[index] = 0x80 | (code & 0x3F)
-        code >>= 6
-    out[0] = code if size == 1 else (0xF00 >> size) & 0xFF | code
-    return size

@@ -83,11 +83,11 @@ class ParquetRows(Rows):
         document = self.of_texts(index, texts, self._fields(index))
         return Record(document, str(id) if has_id else None)
 
-    def _text(self, cell: Any, html: bool) -> str:
+    def _text(self, cell: Any, html: bool) -> str | bytes:
         try:
             text: str | bytes = cell.as_py() or ""
             if isinstance(text, bytes):
-                return self.decode_page(text) if html else text.decode()
+                return self.page_source(text) if html else text.decode()
         except UnicodeDecodeError as error:
             raise Unreadable(f"byte {error.start + 1} of its text is not utf-8") from None
         return text

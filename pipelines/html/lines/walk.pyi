@@ -13,6 +13,8 @@ class Walk:
     """Each hidden element's bytes of prose, its `mem_id`, whether it keeps its room, its label."""
     copies: list[int]
     """The `mem_id` of each element that repeats the one before it for other screens."""
+    listings: set[int]
+    """The `mem_id` of each element that is no `pre`, and was read as one."""
     met_shadow: bool
 
     def __init__(

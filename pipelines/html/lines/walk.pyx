@@ -92,7 +92,7 @@ cdef class Walk:
     cdef list readings, images
     cdef dict numbers, chosen
     cdef int wanted  # The bits of an element whose images are kept.
-    cdef set listings
+    cdef readonly set listings
     cdef readonly str text
     cdef readonly list hidden, copies
     cdef readonly bint met_shadow
@@ -569,6 +569,7 @@ cdef class Walk:
         if frame.is_bracketed:
             writer.space_due = False
             writer.write(span_of(b")"), frame.element, roles.TEXT)
+            self.last_with_text = max(self.last_with_text, frame.element)
         elif frame.is_set_apart:
             writer.part_words()
         if frame.kind == tags.PRE and writer.preformatted == 1:

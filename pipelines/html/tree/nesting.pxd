@@ -7,8 +7,8 @@ from purify.pipelines.html.tree.tags cimport Tag
 cdef struct Open:
     Tag tag
     bint foreign  # Whether its content is SVG or MathML.
-    bint in_pre
-    bint only_blocks  # Whether it is a block, outside `pre`, that has held nothing else so far.
+    bint keeps_spaces
+    bint outer_spaced  # What `is_spaced` is again once it has closed.
     Py_ssize_t outer_marker  # Where the formatting of the scope around it starts.
 
 cdef struct Formatting:
@@ -20,20 +20,19 @@ cdef class Nesting:
     cdef Open* stack
     cdef Formatting* formatting
     cdef Py_ssize_t depth, room, active, active_room, marker, reopened, steps_left
+    cdef bint is_spaced  # Whether a line has just started, or its text ends in white space.
 
     cdef inline bint in_foreign(self) noexcept:
         return self.depth > 0 and self.stack[self.depth - 1].foreign
 
-    cdef inline bint holds_only_blocks(self) noexcept:
-        return self.depth > 0 and self.stack[self.depth - 1].only_blocks
+    cdef inline bint ignores_spaces(self, bint ends_line) noexcept:
+        """Whether white space here would change nothing. It would reopen an unclosed `b`."""
+        if self.active > self.marker or (self.depth and self.stack[self.depth - 1].keeps_spaces):
+            return False
+        return self.is_spaced or ends_line
 
-    cdef inline bint is_formatted(self) noexcept:
-        return self.active > self.marker
-
-    cdef inline void add_inline(self) noexcept:
-        """The innermost element has got text, or an element that may have some in its line."""
-        if self.depth:
-            self.stack[self.depth - 1].only_blocks = False
+    cdef inline bint is_innermost(self, Tag tag) noexcept:
+        return self.depth > 0 and self.stack[self.depth - 1].tag.key == tag.key
 
     cdef int open(self, Tag tag, Span attributes, bint self_closed) except -1
     cdef int close(self, Tag tag) except -1

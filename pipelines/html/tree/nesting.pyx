@@ -30,6 +30,7 @@ _A, _ADDRESS, _DD, _DIV, _DT, _FORM, _P, _TEMPLATE = [
 cdef class Nesting:
     def __cinit__(self, Py_ssize_t page_bytes):
         self.steps_left = FREE_STEPS + STEPS_PER_BYTE * page_bytes
+        self.is_spaced = True
 
     def __dealloc__(self):
         PyMem_Free(self.stack)
@@ -40,13 +41,13 @@ cdef class Nesting:
             while self.in_foreign():
                 self._pop_to(self.depth - 1)
         if self.in_foreign() or tag.traits & tags.FOREIGN:
-            self.add_inline()
+            self.is_spaced = False
             return 0 if self_closed else self._push(tag, not tag.traits & tags.INTEGRATION)
         if tag.kind in (tags.ROW, tags.CELL) and self._find_table() < 0:
             return 0
         self._close_implied(tag)
-        if not tag.traits & tags.SURE_BLOCK and tag.kind != tags.ROW_GROUP:
-            self.add_inline()
+        if not tag.traits & (tags.SURE_BLOCK | tags.SILENT):  # A block may be hidden.
+            self.is_spaced = tag.kind == tags.BREAK
         if tag.traits & tags.FORMATTING:  # Links close each other, so theirs need no comparing.
             self._activate(tag.key, 0 if tag.key == _A else tags.key_of(attributes))
         elif self.active - self.marker > 8:
@@ -120,10 +121,10 @@ cdef class Nesting:
         self.stack = <Open*> grown(self.stack, &self.room, self.depth, sizeof(Open))
         cdef Open* top = &self.stack[self.depth]
         top.tag, top.foreign, top.outer_marker = tag, foreign, self.marker
-        top.in_pre = self.depth > 0 and top[-1].in_pre
         # Ruby text is read with its white space too, and a template may be parsed in many ways.
-        top.in_pre |= tag.kind in (tags.PRE, tags.READING) or tag.key == _TEMPLATE
-        top.only_blocks = tag.traits & tags.SURE_BLOCK and not (top.in_pre or foreign)
+        top.keeps_spaces = foreign or tag.kind in (tags.PRE, tags.READING) or tag.key == _TEMPLATE
+        top.keeps_spaces |= self.depth > 0 and top[-1].keeps_spaces
+        top.outer_spaced, self.is_spaced = self.is_spaced, tag.traits & tags.SURE_BLOCK
         self.depth += 1
         if tag.kind == tags.CELL:
             self.marker = self.active
@@ -132,6 +133,7 @@ cdef class Nesting:
     cdef void _pop_to(self, Py_ssize_t depth) noexcept:
         while self.depth > depth:
             self.depth -= 1
+            self.is_spaced = self.stack[self.depth].outer_spaced
             if self.stack[self.depth].tag.kind == tags.CELL:
                 self.active, self.marker = self.marker, self.stack[self.depth].outer_marker
 

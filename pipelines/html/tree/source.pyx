@@ -5,7 +5,7 @@ It holds the page to the limits on nesting, closes what XHTML closes with `/>`, 
 scripts and style sheets, which are half of a modern page and which the parser need not see.
 
 Where only the text is wanted, the source is made lean, which halves the parser's work again. It
-loses the attributes that nothing reads, the inside of comments, and white space between blocks.
+loses the attributes that nothing reads, comments, and white space that no line would show.
 """
 
 cimport cython
@@ -26,7 +26,6 @@ cdef enum:
 _XML = re.compile(rb"\s*<\?xml")
 cdef uint64_t _HREF = tags.key_of(span_of(b"href"))
 cdef Span _NOTHING = span_of(b"")
-cdef Span _FILLER = span_of(b";")  # In place of a script or a comment, so the page still holds text.
 
 cdef enum:
     SPACE = 1
@@ -71,7 +70,7 @@ cdef class _Scan:
     cdef object view
     cdef Span page
     cdef Nesting nesting
-    cdef bint is_xml, lean
+    cdef bint is_xml, lean, has_comment
     cdef list sheets, linked_data
     cdef int inert  # How many `noscript` and `template` are open, whose sheets are not the page's.
     cdef Py_ssize_t root_attributes
@@ -97,67 +96,64 @@ cdef class _Scan:
     cdef bytes run(self):
         cdef const unsigned char* data = self.page.data
         cdef Py_ssize_t at = 0, gap, start
-        cdef bint after_block = False
         while True:
             gap, start = at, self._skip_spaces(at)
             if start < self.page.size and data[start] != c"<":
-                self.nesting.add_inline()
-                start = self._find(c"<", start)
+                self.nesting.is_spaced = False
+                gap = start = self._find(c"<", start)
             if start >= self.page.size - 2:
                 break
-            if c"a" <= data[start + 1] | 32 <= c"z":
-                at = self._read_name(start + 1)
-                if after_block or self.tag.traits & tags.SURE_BLOCK:
-                    self._drop_gap(gap, start)
-                at, after_block = self._start_tag(at), False
-                continue
-            if after_block:
-                self._drop_gap(gap, start)
-            after_block = False
             if data[start + 1] == c"/" and c"a" <= data[start + 2] | 32 <= c"z":
                 at = self._read_attributes(self._read_name(start + 2), False)
-                after_block = self._end_tag()
+                ends_line = self.tag.traits & tags.SURE_BLOCK and self.nesting.is_innermost(self.tag)
+                self._read_gap(gap, start, ends_line)
+                self.nesting.close(self.tag)
+                self.inert -= self.inert and self._is_inert()
             else:
-                at = self._other_markup(start)
+                self._read_gap(gap, start, False)
+                if c"a" <= data[start + 1] | 32 <= c"z":
+                    at = self._start_tag(self._read_name(start + 1))
+                else:
+                    at = self._other_markup(start)
         if not self.copied:
             return self.source
         self._replace(self.page.size, self.page.size, _NOTHING)
         return self.out[:self.size]
 
-    cdef inline int _drop_gap(self, Py_ssize_t start, Py_ssize_t end) except -1:
-        """White space beside a block matters only after text, or if it reopens an unclosed `b`."""
-        cdef Nesting nesting = self.nesting
-        if self.lean and start < end and nesting.holds_only_blocks() and not nesting.is_formatted():
-            self._replace(start, end, _NOTHING)
+    cdef inline int _read_gap(self, Py_ssize_t start, Py_ssize_t end, bint ends_line) except -1:
+        """The white space between two tags."""
+        if self.lean and start < end:
+            if self.nesting.ignores_spaces(ends_line):
+                return self._replace(start, end, _NOTHING)
+            # After a mere space, a line feed may still matter to `white-space: pre`.
+            self.nesting.is_spaced |= self.page.data[start] in b"\r\n"
         return 0
-
-    cdef bint _end_tag(self) except -1:
-        """Returns whether it closed a block."""
-        cdef Py_ssize_t depth = self.nesting.depth
-        self.nesting.close(self.tag)
-        self.inert -= self.inert and self._is_inert()
-        return self.tag.traits & tags.SURE_BLOCK and self.nesting.depth < depth
 
     cdef Py_ssize_t _other_markup(self, Py_ssize_t at) except -1:
         cdef Py_ssize_t end
         if has_at(self.page, at, "<!--"):
             end = self._skip_comment(at + 4)
-            if self.lean and self._skip_spaces(at + 4) < end - 3 and end < self.page.size:
-                self._replace(at + 4, end, span_of(b";--"))
+            if self.lean and end < self.page.size:
+                if self.has_comment and self.nesting.ignores_spaces(False):
+                    self._replace(at, end + 1, _NOTHING)
+                elif self._skip_spaces(at + 4) < end - 3:
+                    self._replace(at + 4, end, span_of(b";--"))
+                    self.has_comment = True
             return end + 1
         if has_at(self.page, at, "<![cdata[") and (self.is_xml or self.nesting.in_foreign()):
-            self.nesting.add_inline()
+            self.nesting.is_spaced = False
             return self._character_data(at) + 1
         if self.page.data[at + 1] in b"!?/":
             return self._find(c">", at) + 1
-        self.nesting.add_inline()
+        self.nesting.is_spaced = False
         return at + 1
 
     cdef Py_ssize_t _start_tag(self, Py_ssize_t at) except -1:
         cdef tags.Tag tag = self.tag
         # The parser compares those of unclosed formatting tags, to tell which it must reopen.
         is_compared = tag.traits & tags.FORMATTING and tag.kind != tags.LINK
-        at = self._read_attributes(at, self.lean and not is_compared)
+        is_raw = tag.traits & tags.RAW
+        at = self._read_attributes(at, self.lean and not (is_compared or is_raw))
         if tag.traits & tags.VOID and (equals(self.name, "body") or equals(self.name, "html")):
             # The parser adds those of each further such tag to the first.
             self.root_attributes += self.attribute_count
@@ -166,32 +162,35 @@ cdef class _Scan:
         self.nesting.open(tag, self.attributes, self.self_closed)
         if is_foreign or tag.traits & (tags.VOID | tags.FOREIGN):
             return at
+        if is_raw and equals(self.name, "plaintext"):
+            return self.page.size
         if self.self_closed and self._is_meant_closed(tag, at):
             end_tag = b"</" + self.name.data[:self.name.size] + b">"
             self._replace(at, at, span_of(end_tag))
             self.nesting.close(tag)
             return at
-        if tag.traits & tags.RAW:
+        if is_raw:
             return self._raw_text(at)
         self.inert += self._is_inert()
         return at
 
     cdef Py_ssize_t _raw_text(self, Py_ssize_t at) except -1:
         """From the end of the start tag of an element that holds no others, past its end tag."""
-        if equals(self.name, "plaintext"):
-            return self.page.size
         is_script, is_style = equals(self.name, "script"), equals(self.name, "style")
         cdef Py_ssize_t end = self._end_of_script(at) if is_script else self._next_tag(at, False)
         cdef bint is_parsed = not (is_script or is_style)
         if is_script and contains(self.attributes, "ld+json"):
             self.linked_data.append(self.source[at:end])
-            is_parsed = not self.lean
+            is_parsed = self.inert or not self.lean
         elif is_script:
             is_parsed = contains(self.attributes, "math/")
+            self.nesting.is_spaced &= not is_parsed
         elif is_style and not self.inert and _is_for_any_screen(self.attributes):
             self.sheets.append(self.view[at:end])
+        if not is_parsed and self.lean and at < self.page.size:
+            self._replace(self.attributes.data - self.page.data, at - 1, _NOTHING)
         if not is_parsed and end > at:
-            self._replace(at, end, _FILLER)
+            self._replace(at, end, span_of(b";"))  # So the page still holds text.
         if end == self.page.size:
             return end
         return self._read_attributes(self._read_name(end + 2), False)

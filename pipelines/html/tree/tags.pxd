@@ -18,13 +18,14 @@ cdef enum Trait:
     FOREIGN = 1 << 6
     INTEGRATION = 1 << 7
     BREAKOUT = 1 << 8
-    SURE_BLOCK = 1 << 14  # A block wherever it stands, unlike a `form` inside another.
     # What it means to a reader.
     SWALLOWS = 1 << 9
     STRUCK = 1 << 10
     LITERAL = 1 << 11
     NAVIGATION = 1 << 12
     FORMULA = 1 << 13
+    SURE_BLOCK = 1 << 14  # A block wherever it stands, unlike a `form` inside another.
+    SILENT = 1 << 15  # Its tags put nothing into a line.
 
 cdef struct Tag:
     uint64_t key

@@ -47,6 +47,7 @@ _TRAITS = {
     " ul var",
     SURE_BLOCK: "article aside blockquote dd div dl dt figure footer h1 h2 h3 h4 h5 h6 header li main"
     " nav ol p section table td th tr ul",
+    SILENT: "body head html link meta script style tbody tfoot thead title",
     SWALLOWS: "audio button canvas datalist del iframe noembed noframes noscript object picture pre s"
     " script select strike style sub sup template textarea title video xmp",
     STRUCK: "del s strike",
