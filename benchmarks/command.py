@@ -59,11 +59,10 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "dar
 def measure(*command):
     with tempfile.TemporaryDirectory() as home:
         started = time.perf_counter()
+        # An installed package has its bytecode, so a checkout may write its own.
+        own = {"PURIFY_HOME": home, "PURIFY_MODEL": "", "PYTHONDONTWRITEBYTECODE": ""}
         used = subprocess.check_output(
-            [sys.executable, "-S", "-c", _MEASURE, *command],
-            # An installed package has its bytecode, so a checkout may write its own.
-            env=os.environ
-            | {"PURIFY_HOME": home, "PURIFY_MODEL": "", "PYTHONDONTWRITEBYTECODE": ""},
+            [sys.executable, "-S", "-c", _MEASURE, *command], env=os.environ | own
         )
         cpu, peak = map(float, used.split())
         return Cost(time.perf_counter() - started, cpu, peak / 1e6)
@@ -155,11 +154,8 @@ def startup(given, folder):
     for name, row in (("page.txt", next(pages(given.data))["text"]), ("page.html", "<p>A page.")):
         (corpus := folder / name).write_text(row, "utf-8")
         commands = OURS, [given.released]
-        turns = [[clean(each, corpus, os.cpu_count()) for each in commands] for _ in range(7)]
-        ours, released = (
-            statistics.median(cost.cpu_seconds for cost in costs)
-            for costs in zip(*turns, strict=True)
-        )
+        turns = [[clean(x, corpus, os.cpu_count()).cpu_seconds for x in commands] for _ in range(9)]
+        ours, released = map(statistics.median, zip(*turns, strict=True))
         print(f"{name}, start-up included: {ours:.2f} CPU s, and {released:.2f} as released")
 
 

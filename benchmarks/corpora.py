@@ -53,11 +53,13 @@ def write_crawl(path, data, count):
 
     def packed(page, kind, block):
         head = (
-            f"WARC/1.0\r\nWARC-Type: {kind}\r\nWARC-Date: 2024-01-01T00:00:00Z\r\n"
-            f"WARC-Record-ID: <urn:{kind}:{page}>\r\nWARC-Target-URI: https://site{page}.example/\r\n"
-            f"Content-Type: application/http; msgtype={kind}\r\nContent-Length: {len(block)}\r\n\r\n"
+            *("WARC/1.0", f"WARC-Type: {kind}", "WARC-Date: 2024-01-01T00:00:00Z"),
+            f"WARC-Record-ID: <urn:{kind}:{page}>",
+            f"WARC-Target-URI: https://site{page}.example/",
+            f"Content-Type: application/http; msgtype={kind}",
+            f"Content-Length: {len(block)}\r\n\r\n",
         )
-        return gzip.compress(head.encode() + block + b"\r\n\r\n", 6)
+        return gzip.compress("\r\n".join(head).encode() + block + b"\r\n\r\n", 6)
 
     files = (str(Path(data, f"{name}.html.jsonl.zst")) for name in ("web-dev", "news-dev"))
     rows = sorted((row for file in files for _, row in read_records(file)), key=_url_backwards)
