@@ -174,7 +174,7 @@ class Stats:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Stats":
         names = ("totals", "deleted_by", "lines", "sites")  # A part of an old job has no sites.
-        counters = {name: Counter(fields.get(name)) for name in names}
+        counters = {name: Counter[str](fields.get(name)) for name in names}
         fields = fields | counters | {"usage": Usage(**fields["usage"])}
         return cls(**fields)
 
