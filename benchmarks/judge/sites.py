@@ -1,6 +1,8 @@
 """What site evidence gains and costs, and what three corrected pages teach.
 
-python -m benchmarks.judge.sites DATA
+python -m benchmarks.judge.sites DATA [PYTHON]
+
+PYTHON has the peers that peers.py names.
 """
 
 import json
@@ -15,6 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from benchmarks.judge.data import load_pages
+from benchmarks.judge.peers import by_peers
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.sites.learning import Sites, in_sites
@@ -22,7 +25,7 @@ from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.teaching.students.lessons import Lesson, agreement, verdicts_of
 from purify.pipelines.teaching.students.student import train_student
 from tests.support.command import run_purify
-from tests.support.dev_sets import measure
+from tests.support.dev_sets import by_words, measure
 from training.sources.alignment import junk_shares
 
 LEAST_PAGES = 6
@@ -33,6 +36,13 @@ def accuracy(data):
     for name in ("sites.html", "sites", "news.html", "news", "web.html", "web"):
         both = [measure(data, name, no_sites=alone) for alone in (True, False)]
         print(f"| {name} |", *(f"{x['f1']:.4f} | {1 - x['unharmed']:.1%} |" for x in both))
+
+
+def peers(data, python):
+    pages = load_pages(data, "sites-dev")
+    for tool, texts in by_peers({"sites": pages}, python)["sites"].items():
+        found = by_words(pages, [text or "" for text in texts])
+        print(f"{tool} on sites: F1 {found['f1']:.4f}, {1 - found['unharmed']:.1%} harmed")
 
 
 def lesson_of(page, document):
@@ -102,10 +112,12 @@ def cost(data, folder):
         print(f"{name}, from {field}: {learnt / alone:.2f} times as long")
 
 
-def main(data):
+def main(data, python=None):
     with TemporaryDirectory() as folder:
         cost(data, Path(folder))
     accuracy(data)
+    if python:
+        peers(data, python)
     teaching(data)
 
 
