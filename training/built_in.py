@@ -1,14 +1,17 @@
 """Trains the model that ships in the package.
 
-python -m training.built_in DATA -o pipelines/judges/builtin/pages/model.npz
+python -m training.built_in DATA --networks 2 -o two.npz
+
+python -m training.built_in DATA --teacher two.npz -o pipelines/judges/builtin/pages/model.npz
 """
 
 import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -17,14 +20,15 @@ import numpy as np
 from purify.pipelines.core.errors import PurifyError
 from purify.pipelines.judges.builtin.arrays import Ints
 from purify.pipelines.judges.builtin.pages.features.lines import Features
-from purify.pipelines.judges.builtin.pages.model import Model, rows_of
+from purify.pipelines.judges.builtin.pages.model import Model, load_model, rows_of
 from purify.pipelines.judges.builtin.pages.network import Weights
 from training.curriculum.library import Library
 from training.curriculum.stream import Curriculum
+from training.curriculum.taught import Taught
 from training.labelled import to_examples
-from training.network.fitting import Schedule, fit
+from training.network.fitting import Example, Schedule, fit
 from training.network.vocabulary import common_buckets
-from training.network.weights import save_model, untrained
+from training.network.weights import for_judging, resumed, save_model, untrained
 from training.sources.reading import FOLDS, Page, read_pages, read_stories
 from training.validation import report
 
@@ -32,8 +36,7 @@ from training.validation import report
 SCHEDULE = Schedule(
     200_000, batch=24, muon=2, decay=0.2, word_dropout=0.35, unit_dropout=0.05, word_decay=1
 )
-TEMPERATURE = 1.5
-"""Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
+_RESUMED = replace(SCHEDULE, rate=SCHEDULE.rate / 3, word_rate=SCHEDULE.word_rate / 3)
 NETWORKS = 1
 _LEAST_SITES, _MOST_WORDS = 24, 50_000
 
@@ -41,11 +44,16 @@ Stories = Mapping[str, Sequence[str]]
 
 
 def train(
-    pages: Sequence[Page], stories: Stories, schedule: Schedule, networks: int, processes: int
+    pages: Sequence[Page],
+    stories: Stories,
+    windows: int,
+    teacher: Path | None,
+    networks: int,
+    processes: int,
 ) -> Model:
     vocabulary = choose_vocabulary(Library(pages, stories))
     with ProcessPoolExecutor(min(networks, processes)) as pool:
-        work = partial(_train_apart, pages, stories, vocabulary, schedule)
+        work = partial(_train_apart, pages, stories, vocabulary, windows, teacher)
         return Model(list(pool.map(work, range(networks))), vocabulary)
 
 
@@ -62,21 +70,25 @@ def choose_vocabulary(library: Library) -> Ints:
     )
 
 
-def train_network(library: Library, vocabulary: Ints, schedule: Schedule, seed: int) -> Weights:
-    random = np.random.default_rng(seed)
-    start = untrained(len(vocabulary), random)
-    weights = fit(start, rows_of(vocabulary), Curriculum(library, seed), schedule, random)
-    # Only the final layer is rescaled. The early exit keeps the scale that its cut-off had in
-    # training.
-    return {**weights, "verdict": weights["verdict"] / TEMPERATURE}
-
-
 def _train_apart(
-    pages: Sequence[Page], stories: Stories, vocabulary: Ints, schedule: Schedule, seed: int
+    pages: Sequence[Page],
+    stories: Stories,
+    vocabulary: Ints,
+    windows: int,
+    teacher: Path | None,
+    seed: int,
 ) -> Weights:
-    library = Library(pages, stories)
+    library, random = Library(pages, stories), np.random.default_rng(seed)
     gc.freeze()  # Or the collector would walk its millions of lines again and again.
-    return train_network(library, vocabulary, schedule, seed)
+    examples: Iterable[Example] = Curriculum(library, seed)
+    if teacher:
+        start, schedule = resumed(load_model(teacher), vocabulary), _RESUMED
+        taught = Taught(library, seed + 1000, load_model(teacher))
+        examples = chain.from_iterable(zip(examples, taught, strict=True))
+    else:
+        start, schedule = untrained(len(vocabulary), random), SCHEDULE
+    schedule = replace(schedule, windows=windows)
+    return for_judging(fit(start, rows_of(vocabulary), examples, schedule, random))
 
 
 @click.command(help=__doc__)
@@ -89,6 +101,11 @@ def _train_apart(
 @click.option(
     "--windows", type=click.IntRange(1), default=SCHEDULE.windows, help="Examples for each network."
 )
+@click.option(
+    "--teacher",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Go on from this model's first network, and let the model label half of the examples.",
+)
 @click.option("--networks", type=click.IntRange(1), default=NETWORKS)
 @click.option("--processes", type=click.IntRange(1), default=NETWORKS)
 def main(
@@ -97,6 +114,7 @@ def main(
     hold_out: int | None,
     leave_out: tuple[str, ...],
     windows: int,
+    teacher: Path | None,
     networks: int,
     processes: int,
 ) -> None:
@@ -107,8 +125,7 @@ def main(
             (held if page.fold == hold_out or page.source in leave_out else kept).append(page)
         if not kept:
             raise click.UsageError(f"{data} has no pages in files named *-train.html.jsonl.zst")
-        schedule = replace(SCHEDULE, windows=windows)
-        model = train(kept, read_stories(data), schedule, networks, processes)
+        model = train(kept, read_stories(data), windows, teacher, networks, processes)
         save_model(model, output)
     except PurifyError as error:
         raise click.ClickException(str(error)) from None

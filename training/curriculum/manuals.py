@@ -70,9 +70,10 @@ class Frames:
             foot.append(Line(said, 1, nested(self.random.choice(["footer>p", "div footer"]), None)))
         return head + content + foot
 
-    def navbox(self) -> Lines:
-        """A menu that stands inside the content, under its title."""
-        return self.links(self.random.choice(_NAVBOXES), [])
+    def navboxes(self) -> Lines:
+        """Menus that stand inside the content, under its title."""
+        label, count = self.random.choice(_NAVBOXES), self.random.choice([1, 1, 2, 4])
+        return [line for _ in range(count) for line in self.links(label, [])]
 
     def links(self, label: str, content: Lines) -> Lines:
         """To other pages, and to the headings of `content`."""

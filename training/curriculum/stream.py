@@ -47,7 +47,7 @@ class Curriculum:
         recent: list[Example] = []
         while True:
             (page,) = self.random.choices(self.library.pages, cum_weights=odds)
-            for example in to_examples([self.example(page)]):
+            for example in self._examples(page):
                 yield example
                 # Making an example costs as much as learning from it, so it comes again later.
                 recent.append(example)
@@ -55,6 +55,9 @@ class Curriculum:
                 place = self.random.randrange(len(recent))
                 recent[place], recent[-1] = recent[-1], recent[place]
                 yield recent.pop()
+
+    def _examples(self, page: Original) -> list[Example]:
+        return to_examples([self.example(page)])
 
     def example(self, page: Original) -> Labelled:
         if self._chance(0.25):
@@ -157,8 +160,8 @@ class Curriculum:
             start = self.random.randrange(len(more))
             lines = continued(lines, own[-1], rooted(more[start : start + 80]))
         lines = self._with_passages(page, lines)
-        if self._chance(0.2) and prose_in(content) > 150 and (own := content_of(lines)):
-            lines = inserted(lines, own[0] + 1, frames.navbox())
+        if self._chance(0.3) and prose_in(content) > 150 and (own := content_of(lines)):
+            lines = inserted(lines, own[0] + 1, frames.navboxes())
         if self._chance(0.2):
             lines = with_gaps(lines, self.random)
         return renamed(lines, frames.texts.words, self.random) if self._chance(0.6) else lines

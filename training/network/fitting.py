@@ -16,6 +16,7 @@ from training.network.batch import Batch, Lookup
 from training.network.forward import Pass
 from training.network.optimizer import Optimizer
 from training.network.optimizer import Schedule as Schedule
+from training.network.weights import HASTE
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def fit(
             if not (chosen := list(islice(stream, schedule.batch))):
                 break
             windows = [example.features for example in chosen]
-            run = Pass(weights, Batch(windows, dropout.words(windows)), dropout.units)
+            run = Pass(weights, Batch(windows, dropout.words(windows)), dropout.units, HASTE)
             chances = np.split(to_chances(run.odds), run.batch.edges[1:-1])
             at_odds = np.concatenate(list(map(loss_gradients, chosen, chances)))
             at_early = to_chances(run.early) - np.concatenate([one.junk for one in chosen])

@@ -31,6 +31,7 @@ class Pass:
         weights: Weights,
         batch: Batch,
         dropout: Callable[[Floats], None] = lambda units: None,
+        haste: float = 1,
     ) -> None:
         self.weights, self.batch = weights, batch
         self._dropout = dropout
@@ -39,7 +40,7 @@ class Pass:
         self.values["exit"] = state
         self.early: Floats = state @ weights[EXIT]
         # A line of one word exits early at a junk chance of 0.88, of ten at 0.96, of fifty at 0.99.
-        self.passed: Ints = np.flatnonzero(self.early < 1.5 + 0.7 * np.log1p(batch.words))
+        self.passed: Ints = np.flatnonzero(self.early * haste < 1.5 + 0.7 * np.log1p(batch.words))
         """The rows that went on past the early exit."""
         self.odds = self.early.copy()
         if len(self.passed):

@@ -5,17 +5,22 @@ from pathlib import Path
 import numpy as np
 
 from purify.pipelines.core.atomic import atomic_write
+from purify.pipelines.judges.builtin.arrays import Ints
 from purify.pipelines.judges.builtin.pages.features.binding import (
     ELEMENT_NAMES,
     MARKUP_NAMES,
     NAMES,
 )
 from purify.pipelines.judges.builtin.pages.features.lines import SPANS
-from purify.pipelines.judges.builtin.pages.model import Model
+from purify.pipelines.judges.builtin.pages.model import Model, rows_of
 from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES, Weights
 
 # As in pages/forward/c/forward.h.
 WORD, ELEMENT, LINE, STATE, POOL, UNITS, MEMORY = 16, 24, 64, 48, 10, 48, 32
+TEMPERATURE = 1.5
+"""Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
+HASTE = 1.6
+"""Multiplies the log odds at the early exit, so that more lines take it."""
 
 
 def shapes(words: int) -> dict[str, tuple[int, ...]]:
@@ -54,6 +59,17 @@ def untrained(words: int, random: np.random.Generator) -> Weights:
             weights[name] = np.tile(np.linspace(0, 5, shape[0] // 2), 2)
     weights["embeddings"][0] = 0
     return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def for_judging(weights: Weights) -> Weights:
+    return {**weights, "verdict": weights["verdict"] / TEMPERATURE, EXIT: weights[EXIT] * HASTE}
+
+
+def resumed(model: Model, vocabulary: Ints) -> Weights:
+    """The model's first network as training left it, with the embeddings of these buckets."""
+    weights, rows = model.networks[0], np.append(0, rows_of(model.vocabulary)[vocabulary])
+    scaled = {"verdict": weights["verdict"] * TEMPERATURE, EXIT: weights[EXIT] / HASTE}
+    return {**weights, **scaled, "embeddings": weights["embeddings"][rows]}
 
 
 def save_model(model: Model, path: Path) -> None:
