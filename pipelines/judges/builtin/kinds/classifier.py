@@ -18,8 +18,9 @@ from purify.pipelines.judges.builtin.forest import load_forest
 from purify.pipelines.judges.builtin.kinds.shape import describe
 
 CLASSIFIER = Path(__file__).with_name("kinds.npz")
-SOME, PLAIN = -1.0, 1.0
-"""The log odds of a frame above which its edges are trimmed, and above which only content stays."""
+SOME, PLAIN, BEYOND_DOUBT = -1.0, 1.0, 3.0
+"""The log odds of a frame above which a text is a page, above which only its content stays, and
+above which the network's verdict is not checked for signs of a document."""
 _SURE = 8.0
 _WINDOW_ROWS = 2000
 LANDMARK = re.compile(r"nav|menu|sidebar|breadcrumb|footer")
@@ -34,8 +35,8 @@ class Kind(NamedTuple):
     """`page` or `document`."""
     scan: Scan | None = None
     """The text's, if that was needed."""
-    is_plain: bool = True
-    """False for a page whose frame is so slight that it may as well be a document."""
+    odds: float = _SURE
+    """The log odds of a frame, by the text alone. With low ones, a page may be a document."""
 
 
 _PAGE = Kind("page")
@@ -49,12 +50,12 @@ def kind_of(document: Document, kind: str | None = None) -> Kind:
         return Kind("document")
     if document.section and document.section.survey:
         return Kind(document.section.survey.kind)
-    odds = _frame_in(document.markup) if document.markup else -_SURE
-    if odds > PLAIN:
+    by_markup = _frame_in(document.markup) if document.markup else -_SURE
+    if by_markup > PLAIN:
         return _PAGE
     scan = topics.scan(document.text, document.line_end)
-    odds = max(odds, page_odds(scan))
-    return Kind("page" if odds > SOME else "document", scan, odds > PLAIN)
+    odds = page_odds(scan)
+    return Kind("page" if max(odds, by_markup) > SOME else "document", scan, odds)
 
 
 def page_odds(scan: Scan) -> float:

@@ -6,22 +6,75 @@ from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import Markup
 from purify.pipelines.judges.builtin.arrays import Flags, Floats
 from purify.pipelines.judges.builtin.documents import topics
-from purify.pipelines.judges.builtin.documents.scan import STOP, SYLLABLE, WEB, Scan
+from purify.pipelines.judges.builtin.documents.measured import Signs
+from purify.pipelines.judges.builtin.documents.scan import QUOTE, STOP, WEB, Scan
 from purify.pipelines.judges.builtin.documents.survey import survey_of
-from purify.pipelines.judges.builtin.kinds.classifier import LANDMARK
+from purify.pipelines.judges.builtin.forest import load_forest
+from purify.pipelines.judges.builtin.kinds.classifier import (
+    BEYOND_DOUBT,
+    CLASSIFIER,
+    LANDMARK,
+    SOME,
+    Kind,
+)
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
 
 _SPARED = 0.3
 """Under any usual threshold, and doubtful enough for the cascade to ask."""
 _PROVEN = 0.95
-_PARAGRAPH, _REACH, _GAP = 100, 5, 30
-"""A frame extends _REACH lines past its last menu word, and has such a word every _GAP lines."""
+_PARAGRAPH, _SENTENCE = 100, 33
 _SIDEBAR = 8
+"""So many lines at an edge are a frame, even with no known menu word among them."""
+_PAGE_CHANCE, _LINE_CHANCE, _TEASER_CHANCE = 0.6, 0.8, 0.97
 _FOOTING = topics.bits("rights", "cookies")
 
 
+def has_slight_frame(kind: Kind, chances: Floats) -> bool:
+    """Where the text leaves its frame in doubt, the network's `chances` help to decide."""
+    if kind.scan is None or not SOME < kind.odds <= BEYOND_DOUBT:
+        return kind.odds <= SOME
+    signs = verdict_signs(kind.scan, kind.odds, chances)
+    return bool(load_forest(CLASSIFIER, "verdict").chances(signs, 1)[0] <= _PAGE_CHANCE)
+
+
+def verdict_signs(scan: Scan, odds: float, chances: Floats) -> Signs:
+    """On a page the network is sure, and cuts at the edges. In a document it wavers throughout."""
+    lines = scan.lines()
+    chances, width = chances[lines["index"]], lines["width"]
+    is_junk, doubt = chances > 0.5, np.minimum(chances, 1 - chances)
+    kept = np.flatnonzero(~is_junk & (width > _SENTENCE))
+    start, end = (kept[0], kept[-1] + 1) if len(kept) else (0, 0)
+
+    def mean(values: Floats) -> float:
+        return float(values.mean()) if len(values) else -1
+
+    return {
+        "odds": odds,
+        "rows": len(lines),
+        "junk": chances.mean(),
+        "junk_by_width": chances @ width / width.sum(),
+        "kept_width": (1 - chances) @ width,
+        "doubt": doubt.mean(),
+        "doubt_by_width": doubt @ width / width.sum(),
+        "doubt_of_junk": mean(doubt[is_junk]),
+        "doubt_of_content": mean(doubt[~is_junk]),
+        "sure_rows": np.sum(chances > _TEASER_CHANCE),
+        "turns": np.sum(is_junk[1:] != is_junk[:-1]),
+        "junk_above": is_junk[:start].sum(),
+        "junk_below": is_junk[end:].sum(),
+        "middle": mean(chances[start:end]),
+        "head": mean(chances[:3]),
+        "foot": mean(chances[-3:]),
+        "paragraphs": mean(chances[lines["prose"] & (width > _PARAGRAPH)]),
+        "sentences": mean(chances[lines["last"] == STOP]),
+        "labels": mean(chances[width < _SENTENCE]),
+        "headings": mean(chances[lines["opener"] == ord("#")]),
+        "items": mean(chances[lines["first"] > QUOTE]),
+    }
+
+
 def keep_middle(page: Document, scan: Scan, chances: Floats) -> None:
-    """Only the runs at either end may go, as far as the frame shows, and menus between them."""
+    """Only the runs at either end may go, and the menus between them."""
     if not len(lines := scan.lines()):
         return
     index, is_heading = lines["index"], lines["opener"] == ord("#")
@@ -37,19 +90,16 @@ def keep_middle(page: Document, scan: Scan, chances: Floats) -> None:
         # Where the network wavers, the markup decides.
         chances[index[framed & (chances[index] > _SPARED)]] = _PROVEN
         may_go |= framed
-    stops = is_paragraph | ((chances[index] < 0.5) & (lines["width"] > _PARAGRAPH // 3))
+    own = chances[index]
+    # A teaser is a paragraph too, so an edge reaches past one that is surely junk.
+    is_article = is_paragraph & (own < _TEASER_CHANCE)
+    stops = is_article if is_article.any() else is_paragraph
+    stops = stops | ((own < 0.5) & (lines["width"] > _SENTENCE))
+    stops |= (is_heading | (lines["opener"] == ord("|"))) & (own < _TEASER_CHANCE)
     for step in (1, -1) if is_paragraph.any() else ():
-        end = int(np.append(stops[::step], True).argmax())
-        marks = np.flatnonzero(is_frame[::step][:end])
-        marks = marks[: np.append(np.diff(marks, prepend=0) > _GAP, True).argmax()]
-        if (lines["topics"][::step][marks] & _FOOTING == 0).any():
-            may_go[::step][: min(end, marks[-1] + 1 + _REACH)] = True
-    # A sidebar has no known words. Unlike a list of contents, it has no numbers and no indents.
-    is_item = (
-        (lines["first"] <= SYLLABLE) & (lines["indent"] == 0) & (lines["width"] < _PARAGRAPH // 2)
-    )
-    if is_paragraph.any() and (end := int((stops | ~is_item).argmax())) >= _SIDEBAR:
-        may_go[:end] = True
+        end = int(stops[::step].argmax())
+        if end >= _SIDEBAR or (is_frame & ~is_footing)[::step][:end].any():
+            may_go[::step][:end] |= own[::step][:end] > _LINE_CHANCE
     spared = index[~may_go]
     chances[spared] = np.minimum(chances[spared], _SPARED)
     # It loses what it would as a document too, such as a post's foot.
