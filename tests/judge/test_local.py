@@ -115,7 +115,8 @@ def test_of_doubtful_copies_one_stays_and_of_sure_ones_all():
 
 def test_later_networks_are_asked_only_in_doubt():
     model = load_model()
-    first, second = model.networks[:2]
+    first = model.networks[0]
+    second = {**first, "verdict": -first["verdict"]}  # Old students hold several networks.
     ((_, features),) = with_features([Document(ENGLISH)])
 
     def chances(*networks):
