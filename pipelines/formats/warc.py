@@ -45,7 +45,7 @@ class WarcRows(ArchiveRows):
         return index in self.stored or self._responses[index].media_type in _TEXT_TYPES
 
     def is_skipped(self, index: int) -> bool:
-        return self.fields[index].get("warc-type", "").lower() in ("response", "resource")
+        return self.type_of(index) in ("response", "resource")
 
     def read(self, index: int) -> Record | None:
         if not self.is_document(index):
@@ -73,9 +73,9 @@ class WarcRows(ArchiveRows):
         return list(map(self._response, range(len(self))))
 
     def _response(self, index: int) -> _Response:
-        fields = self.fields[index]
-        if fields.get("warc-type", "").lower() not in ("response", "resource", "conversion"):
-            return _Response(None, fields, 0)
+        if self.type_of(index) not in ("response", "resource", "conversion"):
+            return _Response(None, {}, 0)
+        fields = self.fields(index)
         head, succeeded, headers, start = self.head_of_block(index), True, fields, 0
         if bytes(head[:5]) == b"HTTP/" and (blank := BLANK_LINE.search(head)):
             succeeded, start = bool(_SUCCESS.match(head)), blank.end()

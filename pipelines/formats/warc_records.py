@@ -12,8 +12,9 @@ from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.feed import Unreadable
 
 HEAD_BYTES = 1 << 16
-BLANK_LINE = re.compile(rb"\r?\n\r?\n")
-LENGTH = re.compile(rb"^(content-length:[ \t]*)(\d{1,18})\b", re.IGNORECASE | re.MULTILINE)
+BLANK_LINE = re.compile(rb"\n\r?\n")
+LENGTH = re.compile(rb"(\n(?i:content-length):[ \t]*)(\d{1,18})\b")
+_TYPE = re.compile(rb"\n(?i:warc-type)[ \t]*:[ \t]*(\S*)")
 
 
 class ArchiveHeader(TypedDict):
@@ -43,7 +44,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
                     left -= passed
                 if left:
                     raise Unreadable(f"truncated in record {row + len(ends)}")
-            data += feed.read(max(0, end + 64 - len(data)))
+            if len(data) < end + 64:
+                data += feed.read(end + 64 - len(data))
             if len(data) < end:
                 raise Unreadable(f"truncated in record {row + len(ends)}")
             after = data[end : end + 64]
@@ -83,13 +85,20 @@ class ArchiveRows(Rows):
         payload, ends = memoryview(piece.payload), cast(ArchiveHeader, piece.header)["ends"]
         self._items = [payload[start:end] for start, end in pairwise([0, *ends])]
         self.frames = [_frame(item, 0, 1) for item in self._items]
-        self.fields = [
-            parse_fields(bytes(item[:start]))
-            for item, (start, _) in zip(self._items, self.frames, strict=True)
-        ]
+        self._fields: dict[int, dict[str, str]] = {}
 
     def __len__(self) -> int:
         return len(self._items)
+
+    def type_of(self, index: int) -> str:
+        """Two records in three of a crawl are no pages, and no other field of theirs is needed."""
+        found = _TYPE.search(self._items[index], 0, self.frames[index][0])
+        return found[1].decode(errors="replace").lower() if found else ""
+
+    def fields(self, index: int) -> dict[str, str]:
+        if index not in self._fields:
+            self._fields[index] = parse_fields(bytes(self._items[index][: self.frames[index][0]]))
+        return self._fields[index]
 
     def item(self, index: int) -> bytes:
         return bytes(self._items[index])
@@ -107,7 +116,7 @@ class ArchiveRows(Rows):
         return bytes(self._items[index][slice(*self.frames[index])][offset:])
 
     def url(self, index: int) -> str | None:
-        return self.fields[index].get("warc-target-uri", "").strip("<>") or None
+        return self.fields(index).get("warc-target-uri", "").strip("<>") or None
 
     def addresses(self) -> dict[int, str]:
         return {n: url for n in range(len(self)) if self.is_document(n) and (url := self.url(n))}
@@ -117,13 +126,13 @@ class ArchiveRows(Rows):
 
     def truncation(self, index: int) -> str | None:
         """Why the crawler stored only the start of this page, if it did."""
-        fields = self.fields[index]
+        fields = self.fields(index)
         if "warc-truncated" in fields:
             return fields["warc-truncated"] or "unspecified"
         return "segment" if "warc-segment-number" in fields else None
 
     def as_json(self, index: int, purified: Purified) -> bytes:
-        fields = self.fields[index]
+        fields = self.fields(index)
         record = {"id": fields.get("warc-record-id"), "url": self.url(index)}
         record |= {"date": fields.get("warc-date"), "text": purified.output}
         if cause := self.truncation(index):

@@ -26,7 +26,7 @@ _NOTE = re.compile(
 class WetRows(ArchiveRows):
     def is_document(self, index: int) -> bool:
         # A record of another type is copied, unless it was too large to be held.
-        is_text = self.fields[index].get("warc-type", "").lower() == "conversion"
+        is_text = self.type_of(index) == "conversion"
         return is_text or self.is_too_large(index)
 
     def read(self, index: int) -> Record | None:

@@ -54,13 +54,14 @@ def kept_text(str text not None, Py_UCS4 line_end, deleted, Py_ssize_t number):
 def apply_verdict(list lines not None, judged, pinned, str blank):
     cdef bint after_blank = False, has_pinned = bool(pinned)
     cdef Py_ssize_t index
+    if type(judged) is dict and not has_pinned and _needs_no_change(lines, judged):
+        return judged.copy(), []
     deleted, repeated_blanks = {}, []
     for index in range(len(lines)):
         number = index + 1
-        by = (<dict>judged).get(number) if type(judged) is dict else judged.get(number)
+        by = judged.get(number)
         is_pinned = has_pinned and number in pinned
-        line = <str?>lines[index]
-        if not (len(line) and (<Py_UCS4>line[0]).isspace() and line.isspace()):
+        if not _is_blank(<str?>lines[index]):
             if by is None or is_pinned:
                 after_blank = False
             else:
@@ -75,6 +76,23 @@ def apply_verdict(list lines not None, judged, pinned, str blank):
         else:
             after_blank = True
     return deleted, repeated_blanks
+
+
+cdef inline bint _is_blank(str line) except -1:
+    return len(line) > 0 and (<Py_UCS4>line[0]).isspace() and line.isspace()
+
+
+cdef bint _needs_no_change(list lines, dict judged) except -1:
+    """As with most web pages: no line is blank, and the verdict names lines in their order."""
+    cdef Py_ssize_t number, last = 0
+    for number in judged:
+        if not last < number <= len(lines):
+            return False
+        last = number
+    for line in lines:
+        if _is_blank(<str?>line):
+            return False
+    return True
 
 
 def join_runs(deleted, numbers, Py_ssize_t offset, type run_type not None):

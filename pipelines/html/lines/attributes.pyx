@@ -1,7 +1,7 @@
 """What an element's attributes say of how it is shown."""
 
 from libc.stdint cimport uint32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove
 
 from purify.pipelines.html.tree cimport lexbor, tags
 from purify.pipelines.html.tree.memory cimport contains, decoded, equals
@@ -56,6 +56,7 @@ _HIGHLIGHTER = re.compile(
 )
 _EDITOR = re.compile(r"(?:^|\s)(?:CodeMirror-code|ql-code-block-container)(?:\s|$)")
 _STRUCK = re.compile(r"(?:^|\s)(?:(?:text-decoration-)?line-through|strike-?through)(?:\s|$)")
+cdef Attributes _none
 cdef dict _styles_met = {}, _asides_met = {}
 
 # Four letters of each word, so that one pass over a value looks for them all.
@@ -116,7 +117,7 @@ cdef int read_attributes(Node element, Attributes* found) except -1:
 
 cdef void find_attributes(Node element, Attributes* found) noexcept:
     """All but `style` and `hints`, which say what they mean."""
-    memset(found, 0, sizeof(Attributes))
+    found[0] = _none  # A memset of this size becomes one slow instruction.
     cdef lexbor.Attribute attribute = lexbor.first_attribute(element)
     cdef Span name
     cdef Span* field
@@ -297,10 +298,10 @@ cdef str label_of(Node element, Attributes* attributes):
     cdef Span name = lexbor.name_of(element), classes = attributes.classes
     cdef unsigned char[LABEL_BYTES] joined
     if classes.data and name.size < LABEL_BYTES:
-        memcpy(joined, name.data, name.size)
+        memmove(joined, name.data, name.size)
         joined[name.size] = c" "
         classes.size = min(classes.size, LABEL_BYTES - name.size - 1)
-        memcpy(joined + name.size + 1, classes.data, classes.size)
+        memmove(joined + name.size + 1, classes.data, classes.size)
         name = Span(&joined[0], name.size + 1 + classes.size)
     label = decoded(name)
     role = decoded(attributes.role if attributes.role.size else attributes.itemprop)

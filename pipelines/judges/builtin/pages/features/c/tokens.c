@@ -127,16 +127,19 @@ Window tokenise_window(Scratch *scratch, const Text *lines, int count) {
         characters += lines[place].length;
     }
     uint16_t *points = EMPTY(scratch, uint16_t, longest + PADDING);
-    Window window = {scratch, EMPTY(scratch, Row, count), EMPTY(scratch, Token, characters), 0, 0};
+    Window window = {scratch, ZEROS(scratch, Row, count), EMPTY(scratch, Token, characters), 0, 0};
     for (int place = 0; place < count; place++) {
         Row *row = &window.rows[window.row_count];
-        *row = (Row){.place = place, .start = window.token_count, .end = window.token_count};
+        row->place = place;
+        row->start = row->end = window.token_count;
         copy_points(lines[place], points);
         tokenise(points, drop_addresses(points, lines[place].length), window.tokens, row);
         if (row->end > row->start)
             sum_up(row, window.tokens);
-        if (row->end - row->start == row->tally[TAB])
-            continue; /* Tabs alone leave a line blank. */
+        if (row->end - row->start == row->tally[TAB]) {
+            row->tally[TAB] = 0; /* Tabs alone leave a line blank, and the next gets its row. */
+            continue;
+        }
         row->blanks_above = window.row_count ? place - row[-1].place - 1 : 0;
         window.token_count = row->end;
         window.row_count++;
@@ -149,7 +152,8 @@ int tokenise_text(Scratch *scratch, const char *prefix, Text text, Token **token
     uint16_t *points = EMPTY(scratch, uint16_t, length + PADDING);
     copy_points((Text){prefix, offset, 1}, points);
     copy_points(text, points + offset);
-    Row row = {0};
+    Row row;
+    row.end = 0;
     *tokens = EMPTY(scratch, Token, length);
     tokenise(points, length, *tokens, &row);
     return row.end;

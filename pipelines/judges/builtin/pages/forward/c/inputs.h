@@ -68,15 +68,12 @@ static float *inherited(Scratch *scratch, const Network *network, const Features
 /* Rows go through a layer so many at a time, so that their inputs stay in the nearest cache. */
 enum { CHUNK = 4 * TILE_ROWS };
 
+/* Compilers turn a memcpy of some hundred bytes into a slow instruction. */
 INLINE float *append(float *to, const void *from, int floats) {
-    memcpy(to, from, floats * sizeof(float));
-    return to + floats;
-}
-
-/* For a whole number of vectors. Compilers turn a short memcpy into a slow instruction. */
-INLINE float *append_vectors(float *to, const float *from, int floats) {
-    UNROLLED for (int n = 0; n < floats / LANES; n++)
+    int whole = floats / LANES * LANES;
+    _Pragma("GCC unroll 64") for (int n = 0; n < whole / LANES; n++)
         ((Vector *)to)[n] = ((const Vector *)from)[n];
+    memcpy(to + whole, (const float *)from + whole, (floats - whole) * sizeof(float));
     return to + floats;
 }
 

@@ -82,11 +82,11 @@ static float *run_round(Scratch *scratch, const Round *round, const float *state
         for (int n = first; n < first + rows; n++) {
             const float *above = n >= reach ? states + (n - reach) * STATE : BEYOND;
             const float *below = n + reach < count ? states + (n + reach) * STATE : BEYOND;
-            append_vectors(next + n * STATE, states + n * STATE, STATE);
-            in = append_vectors(in, states + n * STATE, STATE);
-            in = append_vectors(in, above, STATE);
-            in = append_vectors(in, below, STATE);
-            in = append_vectors(in, memory + n * MEMORY, MEMORY);
+            append(next + n * STATE, states + n * STATE, STATE);
+            in = append(in, states + n * STATE, STATE);
+            in = append(in, above, STATE);
+            in = append(in, below, STATE);
+            in = append(in, memory + n * MEMORY, MEMORY);
             for (int at = n * spans; at < (n + 1) * spans; at++) {
                 const float *low = sums + pools->lows[at] * PADDED(POOL);
                 const float *high = sums + pools->highs[at] * PADDED(POOL);
