@@ -1,6 +1,7 @@
 """Opens a batch: for uploads, or for an S3 prefix or glob whose bytes the workers fetch."""
 
 from collections import Counter
+from itertools import islice
 from uuid import UUID, uuid4
 
 from purify.db.engine import storable
@@ -15,6 +16,8 @@ from purify.workers.jobs import lifecycle
 from purify.workers.service import Service
 from purify.workers.storage import layout
 from purify.workers.storage.names import safe_filename, safe_path
+
+_STARTED_AT_ONCE = 1000
 
 
 def create(service: Service, caller: Caller, name: str, files: int | None = None) -> UUID:
@@ -40,9 +43,10 @@ def submit(
         batch = Batch(owner=caller.owner, name=storable(name), submission=listing.submission)
         session.add(batch)
         session.flush()
-        for path, target in zip(paths, listing.targets, strict=True):
-            file = _file(batch, path, target.sources[0])
-            lifecycle.start(service, session, file, request, batch.id, output_url=target.path)
+        named = zip(paths, listing.targets, strict=True)
+        files = ((_file(batch, path, target.sources[0]), target.path) for path, target in named)
+        while some := list(islice(files, _STARTED_AT_ONCE)):
+            lifecycle.start_each(service, session, some, request, batch.id)
         written.take_over(session, batch, listing.unchanged, "unchanged")
         written.take_over(session, batch, listing.stale, "stale")
         if request.destination and not paths:

@@ -1,6 +1,7 @@
 """A job's life: how it starts, pauses, ends and is taken up again."""
 
 from collections import Counter
+from collections.abc import Sequence
 from uuid import NAMESPACE_OID, UUID, uuid5
 
 from sqlalchemy import delete, func, select, update
@@ -55,9 +56,8 @@ def start(
     request: JobRequest,
     batch_id: UUID | None = None,
     rerun_id: UUID | None = None,
-    output_url: str | None = None,
 ) -> Job:
-    """`output_url` is for a caller that has named all the outputs of a batch."""
+    output_url = None
     if file in session and (last := latest(session, file.id)):
         if file.source_url and not file.sha256:  # The file will be read from its source again.
             allowed.check_source(service.settings, file.owner, file.source_url)
@@ -67,32 +67,48 @@ def start(
         if is_same and request.destination == last.request.get("destination"):
             output_url = last.output_url
     request = with_destination(service, file.owner, request.resolved(service.settings))
-    if request.student and not students.hold(session, file.owner, request.student):
+    if request.destination and not output_url:
+        output_url = written.free_url(session, file, request)
+    return start_each(service, session, [(file, output_url)], request, batch_id, rerun_id)[0]
+
+
+def start_each(
+    service: Service,
+    session: Session,
+    files: Sequence[tuple[File, str | None]],
+    request: JobRequest,
+    batch_id: UUID | None,
+    rerun_id: UUID | None = None,
+) -> list[Job]:
+    """Each file comes with its output's address. `request` is resolved, and its place checked."""
+    owner = files[0][0].owner
+    if request.student and not students.hold(session, owner, request.student):
         raise NotFound(f"no such student: {request.student}")
     if request.budget_group and not rerun_id:
-        rerun_id = uuid5(NAMESPACE_OID, repr((file.owner, request.budget_group)))
-    job = Job(
-        file=file,
-        batch_id=batch_id,
-        rerun_id=rerun_id,
-        owner=file.owner,
-        request=request.model_dump(exclude_defaults=True),
-        model=service.settings.llm.model if request.calls_model else None,
-        budget=service.settings.cap(request.budget),
-    )
-    if request.destination:
-        with session.no_autoflush:
-            job.output_url = output_url or written.free_url(session, file, request)
-    if not job.is_stored:
-        job.planned, job.parts_planned = True, 1
-    session.add(job)
+        rerun_id = uuid5(NAMESPACE_OID, repr((owner, request.budget_group)))
+    is_stored = request.store or not request.destination
+    shared = {
+        "batch_id": batch_id,
+        "rerun_id": rerun_id,
+        "owner": owner,
+        "request": request.model_dump(exclude_defaults=True),
+        "model": service.settings.llm.model if request.calls_model else None,
+        "budget": service.settings.cap(request.budget),
+        "planned": not is_stored,
+        "parts_planned": int(not is_stored),
+    }
+    jobs = [
+        Job(file=file, output_url=url if request.destination else None, **shared)
+        for file, url in files
+    ]
+    session.add_all(jobs)
     session.flush()
-    if request.drop_repeated and not job.is_stored:
-        steps.add_held(session, job, "part", {0: {}})
-        start_parts(service, session, job)
+    if is_stored:
+        steps.add_first(session, jobs, "plan")
     else:
-        steps.add(session, job, "plan" if job.is_stored else "part")
-    return job
+        steps.add_first(session, jobs, "part", held=bool(request.drop_repeated))
+        steps.add_first(session, jobs if request.drop_repeated else [], "count")
+    return jobs
 
 
 def with_destination(service: Service, owner: str, request: JobRequest) -> JobRequest:

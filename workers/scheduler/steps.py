@@ -3,13 +3,14 @@
 The caller holds the job's row lock. Locks are always taken job first, then steps.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import case, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from purify.db.bulk import insert_all
 from purify.db.models.jobs import Job, Step, StepKind
 from purify.workers.scheduler import dispatch
 from purify.workers.scheduler.lanes import COMPUTE, INDEX, MODEL, SHARD, TEACH, WEBHOOK, Lane
@@ -23,6 +24,12 @@ def add(session: Session, job: Job, kind: StepKind, number: int = 0) -> None:
     row = insert(Step).values(_row(job, kind, number) | {"held": False})
     session.execute(row.on_conflict_do_nothing())
     dispatch.owners(session).add(job.owner)
+
+
+def add_first(session: Session, jobs: Sequence[Job], kind: StepKind, *, held: bool = False) -> None:
+    """Add a step to each of these new jobs."""
+    insert_all(session, Step, [_row(job, kind, 0) | {"held": held} for job in jobs])
+    dispatch.owners(session).update(job.owner for job in jobs)
 
 
 def add_held(
