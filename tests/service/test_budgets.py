@@ -29,7 +29,8 @@ def test_a_job_pauses_at_ten_dollars_unless_it_is_given_no_cap(make_bench, model
     assert bench.sql("SELECT DISTINCT status FROM jobs") == [("done",)]
     session = {"Purify-Session": sessions.begin(bench.service, bench.caller())}
     page = api.get("/ui/upload", headers=session).text
-    assert f"model {bench.service.settings.llm.model}, and the run pauses at $10" in page
+    assert f"model {bench.service.settings.llm.model}, and the run pauses at" in page
+    assert ">$10.00<" in page
 
 
 def test_the_operators_own_budget_is_a_ceiling_for_none_too(make_bench, model_server):

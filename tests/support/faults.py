@@ -90,7 +90,7 @@ class Faults:
         self.own_disk, self.findings = own_disk, findings
         self.workers = [cluster.start_worker("--queue", "purify") for _ in range(2)]
         self.sweeper = cluster.start("sweeper")
-        self.watchers = []
+        self.watchers, self.answered = [], time.monotonic()
         cluster.start_api()
 
     def kill_worker(self):
@@ -142,7 +142,7 @@ class Faults:
                 time.sleep(seconds)
 
     def cut_upload(self):
-        until(lambda: self.restart_the_dead() or self.cluster.answers())
+        self.let_the_api_answer()
         head = (
             "POST /api/files/upload HTTP/1.1\r\nHost: x\r\nContent-Length: 900000\r\n"
             f"Authorization: Bearer {self.cluster.key}\r\n"
@@ -157,6 +157,13 @@ class Faults:
         for child in self.cluster.children:
             if not child.running:
                 child.start()
+
+    def let_the_api_answer(self, after_seconds=0):
+        """On a busy machine it may be killed before each start ends, until its clients give up."""
+        if time.monotonic() - self.answered >= after_seconds:
+            until(lambda: self.restart_the_dead() or self.cluster.answers())
+            time.sleep(after_seconds / 10)  # They come back at their own pace.
+            self.answered = time.monotonic()
 
     def _busy_worker(self):
         deadline = time.monotonic() + 0.5
@@ -253,6 +260,7 @@ def run_under_faults(folder, *, jobs, faults, seed, lease_seconds, pause):
                 sending[path] = senders.submit(users.upload, path, files[path])
             time.sleep(pick.uniform(0, 2 * pause))
             harm.restart_the_dead()
+            harm.let_the_api_answer(after_seconds=30)
             if kind in Users.KINDS:
                 # One of the newest, which is the likeliest to be at work.
                 path = pick.choice(list(sending)[-10:])
