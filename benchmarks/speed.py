@@ -21,6 +21,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
+from purify.pipelines.html.tree import source
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.teaching.evaluation.gold import read_records
@@ -46,15 +47,17 @@ for request in sys.stdin:
 
 def with_purify(judge, read, sources):
     start = time.process_time()
-    for result in purify([read(source) for source in sources], judge):
+    for result in purify(list(map(read, sources)), judge):
         assert isinstance(result.text, str)
     return time.process_time() - start
 
 
 def with_parser(pages):
+    """On what is left of each page once it has been made lean."""
+    sources = [source.prepare(page.encode(errors="replace"), True)[0] for page in pages]
     start = time.process_time()
-    for page in pages:
-        LexborHTMLParser(page.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
+    for each in sources:
+        LexborHTMLParser(each, options=LexborDocumentOptions.WO_EVENTS)
     return time.process_time() - start
 
 

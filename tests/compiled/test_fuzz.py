@@ -18,7 +18,7 @@ from purify.pipelines.judges.builtin.documents.survey import survey_document
 from purify.pipelines.judges.builtin.documents.topics import scan
 from purify.pipelines.judges.builtin.kinds.classifier import page_odds
 from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
-from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
+from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, CompiledNetwork
 from purify.pipelines.judges.builtin.pages.model import load_model, rows_of
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
@@ -54,7 +54,7 @@ def test_any_window_has_finite_features():
 def test_any_window_has_the_same_chances_with_any_instructions():
     model = load_model()
     best, *others = (
-        Ensemble(model.networks, rows_of(model.vocabulary), instructions)
+        CompiledNetwork(model.networks[0], rows_of(model.vocabulary), instructions)
         for instructions in INSTRUCTION_SETS
     )
     for features in filter(None, map(read_features, windows(25))):

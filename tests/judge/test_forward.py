@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 
 from purify.pipelines.html import read_page
-from purify.pipelines.judges.builtin.pages.features.binding import NAMES
-from purify.pipelines.judges.builtin.pages.features.lines import FeatureWindow, read_features
-from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, Ensemble
+from purify.pipelines.judges.builtin.pages.features.lines import (
+    FeatureWindow,
+    read_features,
+    read_window,
+)
+from purify.pipelines.judges.builtin.pages.forward.binding import INSTRUCTION_SETS, CompiledNetwork
 from purify.pipelines.judges.builtin.pages.model import load_model, rows_of
 from purify.pipelines.judges.builtin.pages.network import (
-    EXIT,
     to_chances,
 )
-from purify.pipelines.judges.builtin.student.old_formats import narrowed
 from training.network.batch import Batch
 from training.network.forward import Pass
 
@@ -30,9 +31,8 @@ WINDOWS = [
 ]
 
 
-def compiled(model, networks=None, *instructions):
-    networks = networks or model.networks
-    return Ensemble(networks, rows_of(model.vocabulary), *instructions)
+def compiled(model, weights=None, *instructions):
+    return CompiledNetwork(weights or model.networks[0], rows_of(model.vocabulary), *instructions)
 
 
 def numpy_odds(model, weights, features):
@@ -45,43 +45,29 @@ def numpy_odds(model, weights, features):
 def test_the_compiled_pass_is_that_of_numpy(instructions):
     model = load_model()
     weights = model.networks[-1]
-    ensemble = compiled(model, [weights], instructions)
+    network = compiled(model, weights, instructions)
     for features in map(read_features, WINDOWS):
         expected = to_chances(numpy_odds(model, weights, features))
-        assert np.abs(ensemble.chances(features) - expected).max() < 1e-4
+        assert np.abs(network.chances(features) - expected).max() < 1e-4
 
 
-@pytest.mark.parametrize(("menu", "rows"), [(5, range(3, 8)), (30, range(61))])
-def test_a_second_opinion_gets_a_paragraph_with_its_neighbours_or_the_whole_page(menu, rows):
-    page = read_page(f"<nav>{'<p>Home' * menu}</nav><p>{'word ' * 20}<div>{'<p>Shop' * menu}")
-    features, rows, model = (
-        read_features(FeatureWindow(page.lines, page.markup)),
-        list(rows),
-        load_model(),
-    )
-    # The first network is sure that a line of one word is junk, and undecided on the paragraph.
-    first = {name: np.zeros_like(array) for name, array in model.networks[0].items()}
-    first["line"][32 + NAMES.index("words"), 0] = -10
-    first["line.out"][0, 0] = first[EXIT][0] = 1
-    odds = numpy_odds(model, first, features)
-    assert np.flatnonzero(odds < 2).tolist() == [menu]
-
-    second = model.networks[0]
-    odds[rows] = (odds[rows] + numpy_odds(model, second, narrowed(features, rows))) / 2
-    found = compiled(model, [first, second]).chances(features)
-    assert found == pytest.approx(to_chances(odds), abs=1e-5)
+def test_a_reading_and_its_arrays_give_the_very_same_chances():
+    network = load_model().compiled
+    for window in WINDOWS:
+        direct, copied = (network.chances(read(window)) for read in (read_window, read_features))
+        assert direct.tobytes() == copied.tobytes()
 
 
 def test_threads_and_copies_give_the_very_same_chances():
-    ensemble = compiled(load_model())
+    network = compiled(load_model())
 
-    def chances(window, ensemble=ensemble):
-        return ensemble.chances(read_features(window)).tobytes()
+    def chances(window, network=network):
+        return network.chances(read_features(window)).tobytes()
 
     alone = [chances(window) for window in WINDOWS]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(chances, WINDOWS * 4)) == alone * 4
-    assert chances(WINDOWS[-2], pickle.loads(pickle.dumps(ensemble))) == alone[-2]
+    assert chances(WINDOWS[-2], pickle.loads(pickle.dumps(network))) == alone[-2]
 
 
 @pytest.mark.parametrize("name", ["grams", "ends", "starts", "spans"])
@@ -90,11 +76,11 @@ def test_an_index_out_of_range_is_refused(name, value):
     features = read_features(FeatureWindow(PAGE.lines))
     getattr(features, name).flat[-1] = value
     with pytest.raises(ValueError, match="out of range"):
-        load_model().ensemble.chances(features)
+        load_model().compiled.chances(features)
 
 
 def test_weights_of_another_shape_are_refused():
     model = load_model()
     short = {**model.networks[0], "round2": model.networks[0]["round2"][1:]}
     with pytest.raises(ValueError, match="shape"):
-        compiled(model, [short])
+        compiled(model, short)

@@ -6,7 +6,7 @@ import numpy as np
 
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.pages.features.lines import Features
-from purify.pipelines.judges.builtin.pages.forward.binding import Ensemble
+from purify.pipelines.judges.builtin.pages.forward.binding import CompiledNetwork
 from purify.pipelines.judges.builtin.pages.model import Model, rows_of
 from purify.pipelines.judges.builtin.pages.network import to_chances
 from training.curriculum.library import Library, Original
@@ -24,7 +24,7 @@ class Taught(Curriculum):
     def __init__(self, library: Library, seed: int, teacher: Model) -> None:
         super().__init__(library, seed)
         rows = rows_of(teacher.vocabulary)
-        self._networks = [Ensemble([weights], rows) for weights in teacher.networks]
+        self._networks = [CompiledNetwork(weights, rows) for weights in teacher.networks]
 
     def _examples(self, page: Original) -> list[Example]:
         text = self.example(page)

@@ -12,7 +12,7 @@ import numpy as np
 
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features.tokens import BUCKET_BITS
-from purify.pipelines.judges.builtin.pages.forward.binding import Ensemble
+from purify.pipelines.judges.builtin.pages.forward.binding import CompiledNetwork
 from purify.pipelines.judges.builtin.pages.network import Weights
 
 BUILT_IN = Path(__file__).with_name("model.npz")
@@ -21,14 +21,14 @@ BUILT_IN = Path(__file__).with_name("model.npz")
 @dataclass(frozen=True, eq=False)
 class Model:
     networks: Sequence[Weights]
-    """Trained apart, so they err on different lines. The later ones are asked only in doubt."""
+    """The first judges. Only a model that teaches another in training has more."""
     vocabulary: Ints
     """The bucket of each row of the embeddings, after the first."""
     digest: str = ""
 
     @cached_property
-    def ensemble(self) -> Ensemble:
-        return Ensemble(self.networks, rows_of(self.vocabulary))
+    def compiled(self) -> CompiledNetwork:
+        return CompiledNetwork(self.networks[0], rows_of(self.vocabulary))
 
 
 def rows_of(vocabulary: Ints) -> Ints:

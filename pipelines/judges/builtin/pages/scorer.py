@@ -66,7 +66,7 @@ class PageScorer:
         return found
 
     def of_window(self, reading: Reading) -> Floats:
-        return self.model.ensemble.chances(reading)
+        return self.model.compiled.chances(reading)
 
 
 def _wary_threshold(lines: list[str], chances: Floats) -> float:

@@ -1,5 +1,3 @@
-from collections.abc import Sequence
-
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.pages.features.binding import Reading
 from purify.pipelines.judges.builtin.pages.features.lines import Features
@@ -8,11 +6,9 @@ from purify.pipelines.judges.builtin.pages.network import Weights
 INSTRUCTION_SETS: tuple[str, ...]
 """Those that this CPU has, the fastest first."""
 
-class Ensemble:
-    """A model's networks, laid out for the compiled pass. Threads may share one."""
+class CompiledNetwork:
+    """A network, laid out for the compiled pass. Threads may share one."""
 
-    def __init__(
-        self, networks: Sequence[Weights], row_of: Ints, instructions: str = ...
-    ) -> None: ...
+    def __init__(self, weights: Weights, row_of: Ints, instructions: str = ...) -> None: ...
     def chances(self, features: Features | Reading) -> Floats:
-        """How likely each row is to be junk. The later networks are asked only in doubt."""
+        """How likely each row is to be junk."""

@@ -1,6 +1,5 @@
 """Hands a model's weights and a window's features to the C code in c/."""
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport int64_t, uint16_t, uintptr_t
 from libc.string cimport memset
 
@@ -41,7 +40,7 @@ cdef extern from "c/forward.h" nogil:
     Pass *avx2_pass()
     Pass *avx512_pass()
     bint is_consistent(const c.Features *features)
-    bint ask_networks(c.Scratch *, Pass *, const Network *, int count, const c.Features *, float *)
+    bint ask_network(c.Scratch *, Pass *, const Network *, const c.Features *, float *)
 
 
 cdef Pass *pass_of(str instructions):
@@ -56,35 +55,22 @@ cdef size_t HUGE_PAGE = 2 << 20
 cdef object empty = np.empty, FLOATS = np.dtype(np.float32)
 
 
-cdef class Ensemble:
-    cdef Network *networks
-    cdef int count
+cdef class CompiledNetwork:
+    cdef Network network
     cdef Pass *run
     cdef tuple arguments
-    cdef list held  # The arrays that `networks` point into.
+    cdef list held  # The arrays that `network` points into.
 
-    def __cinit__(self, networks, row_of, instructions=INSTRUCTION_SETS[0]):
+    def __cinit__(self, weights, row_of, instructions=INSTRUCTION_SETS[0]):
         if instructions not in INSTRUCTION_SETS:
             raise ValueError(f"this CPU runs {INSTRUCTION_SETS}, and not {instructions!r}")
-        if not len(networks):
-            raise ValueError("there is no network")
-        self.arguments, self.held = (networks, row_of, instructions), []
+        self.arguments, self.held = (weights, row_of, instructions), []
         self.run = pass_of(instructions)
-        self.count = len(networks)
-        self.networks = <Network *>PyMem_Calloc(self.count, sizeof(Network))
-        if not self.networks:
-            raise MemoryError
-        cdef const uint16_t *rows = <uint16_t *>self.hold(row_of, (1 << c.BUCKET_BITS,), np.uint16)
-        words = int(row_of.max())
-        for n in range(self.count):
-            self.networks[n].row_of = rows
-            self.set_network(&self.networks[n], networks[n], words)
-
-    def __dealloc__(self):
-        PyMem_Free(self.networks)
+        self.network.row_of = <uint16_t *>self.hold(row_of, (1 << c.BUCKET_BITS,), np.uint16)
+        self.set_network(&self.network, weights, int(row_of.max()))
 
     def __reduce__(self):
-        return Ensemble, self.arguments
+        return CompiledNetwork, self.arguments
 
     def chances(self, features):
         if isinstance(features, Reading):
@@ -105,7 +91,7 @@ cdef class Ensemble:
         chances = empty(features.rows, FLOATS)
         cdef float *out = <float *>address_of(chances, features.rows * sizeof(float))
         with nogil:
-            done = ask_networks(scratch, self.run, self.networks, self.count, features, out)
+            done = ask_network(scratch, self.run, &self.network, features, out)
         if not done:
             raise MemoryError
         return chances

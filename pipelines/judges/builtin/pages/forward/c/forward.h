@@ -1,4 +1,4 @@
-/* A model's networks, as the compiled pass reads them. network.py explains the design. */
+/* A network, as the compiled pass reads it. network.py explains the design. */
 #ifndef PURIFY_FORWARD_H
 #define PURIFY_FORWARD_H
 
@@ -37,21 +37,12 @@ Pass portable_pass;
 Pass *avx2_pass(void);
 Pass *avx512_pass(void);
 
-/* Whether a row is not plain junk. The more words it has, the plainer it must be. */
-bool in_question(float odds, int64_t words);
-
-/* The features of only `rows`, which rise, as they were in the whole window. */
-Features narrowed(Scratch *scratch, const Features *features, const int *rows, int count);
-
-/* For each of `total` rows, and for their end, how many of `rows` come before it. */
-int *renumbering(Scratch *scratch, const int *rows, int count, int total);
-
 /* Whether every index in `features` is within what it indexes. The rest of the code trusts them. */
 bool is_consistent(const Features *features);
 
 /* Writes each row's chance of being junk. False if memory ran out. */
-bool ask_networks(Scratch *scratch, Pass *pass, const Network *networks, int count,
-                  const Features *features, float *chances);
+bool ask_network(Scratch *scratch, Pass *pass, const Network *network, const Features *features,
+                 float *chances);
 
 static inline int64_t end_of_run(const int64_t *starts, int run, int runs, int total) {
     return run + 1 < runs ? starts[run + 1] : total;

@@ -9,7 +9,11 @@ typedef struct {
 } Pools;
 
 static Pools pools_of(Scratch *scratch, const Features *features, const int *rows, int count) {
-    int total = features->rows, *before = renumbering(scratch, rows, count, total);
+    int total = features->rows, *before = EMPTY(scratch, int, total + 1);
+    for (int n = 0, met = 0; n <= total; n++) {
+        before[n] = met; /* How many of `rows` come before row `n`. */
+        met += met < count && rows[met] == n;
+    }
     double *sums = EMPTY(scratch, double, total + 1);
     sums[0] = 0;
     for (int n = 0; n < total; n++)
@@ -101,6 +105,9 @@ static float *run_round(Scratch *scratch, const Round *round, const float *state
     }
     return next;
 }
+
+/* Whether a row is not plain junk. The more words it has, the plainer it must be. */
+static bool in_question(float odds, int64_t words) { return odds < 1.5f + 0.7f * logf(1.f + words); }
 
 static void run_pass(Scratch *scratch, const Network *network, const Features *features,
                      float *odds) {
