@@ -21,7 +21,8 @@ class Batch(Base):
     announced: Mapped[int | None]
     """How many files its sender meant to upload, so that a broken-off upload shows."""
     submission: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
-    """For a batch submitted by its S3 `source`: whether to `sync`, and a hash of the listing."""
+    """If it was named by its `source`: whether to `sync`, a hash of the listed `corpus`, and how
+    many files were `skipped` as unchanged."""
     created_at: Mapped[Now]
 
 

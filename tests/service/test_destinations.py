@@ -187,10 +187,16 @@ def test_a_model_is_priced_kept_to_its_budget_and_checks_a_run(
     api.delete(f"/api/batches/{batch['batch_id']}")
     assert api.get(f"/api/checks/{check['check_id']}").status_code == 404
 
+    buckets.run(drop=["LOSE"])
+    buckets.put({"in/3.jsonl": jsonl("five")})
+    check = api.post("/api/checks", json={"batch_id": buckets.run(drop=["LOSE"])["batch_id"]})
+    buckets.bench.drain()
+    assert "as unchanged (3)" in api.get(f"/api/checks/{check.json()['check_id']}").text
+
     batch = buckets.run(criteria="No ads.", budget=0, **llm)
     assert (batch["status"], batch["manifest"]) == ("paused", None)
     api.post(f"/api/batches/{batch['batch_id']}/resume", json={"budget": 1})
-    assert buckets.ended(batch)["changes"] == {"changed": 3}
+    assert buckets.ended(batch)["changes"] == {"changed": 3, "unchanged": 1}
     assert buckets.outputs()["0.jsonl"] == jsonl("one two 0\nLOSE\n", "four 0")
 
 

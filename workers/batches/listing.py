@@ -97,6 +97,7 @@ def _compare(
     if request.drop_repeated and listing.targets:
         # Lines are counted over the files of the batch, so it must have them all.
         listing.targets, listing.unchanged = targets, []
+    listing.submission["skipped"] = len(listing.unchanged)
     listing.stale = [
         url
         for url, row in rows.items()

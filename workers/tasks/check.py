@@ -21,6 +21,7 @@ from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.llm import NO_CAP
 from purify.pipelines.teaching.checking import comparing
 from purify.pipelines.teaching.checking.report import SAME_MODEL
+from purify.workers.destinations.written import submission_of
 from purify.workers.jobs import lifecycle
 from purify.workers.judging.judges import judges
 from purify.workers.judging.ledger import job_ledger
@@ -44,6 +45,7 @@ def run(lease: Lease) -> str:
         jobs = sorted(session.scalars(own), key=lambda job: job.file.path)
         if not (done := [job for job in jobs if job.status == "done"]):
             raise JudgeError("no file is done any more: check again once the new run has ended")
+        skipped = check.is_batch and submission_of(session, done[0]).get("skipped")
         judged_by = done[0].request.get("criteria") or teachings.criteria_of(session, done[0])
     drawn = JobSample(
         service,
@@ -77,6 +79,8 @@ def run(lease: Lease) -> str:
         )
     if len(done) < len(jobs):
         report.notes.append(f"Only {len(done):,} of the {len(jobs):,} files were done.")
+    if skipped:
+        report.notes.append(f"Files that were skipped as unchanged ({skipped:,}) are not sampled.")
     if any(each.job.model == lease.job.model for each in sampled):
         report.notes.append(SAME_MODEL)
     with lease.finish() as (session, job):
