@@ -21,6 +21,7 @@ from purify.pipelines.html.scripted.frames import is_only_frame
 from purify.pipelines.html.tree import lexbor, source
 
 _FRAME_TAG = re.compile(rb"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
+_LARGE_BYTES = 4 << 20
 
 
 def read_page(
@@ -41,36 +42,35 @@ def read_page(
     """
     if isinstance(html, str):
         html = loops.to_utf8(html)
-    for lean in (False,) if markdown or metadata or select or remove else (True, False):
+    parse = partial(_parse, rich=markdown or metadata)
+    walk = partial(walk_page, html=html, layout=markdown, select=select, remove=remove)
+    for lean in (False,) if select or remove else (True, False):
+        tree = found = None  # Two trees of a large page might not fit in memory.
         try:
-            tree, sheets, linked_data = _parse(html, lean)
+            tree, sheets, linked_data = parse(html, lean)
             if has_frames := tree.body is None:
                 # A page of frames has no text but that for browsers without them.
-                tree, sheets, linked_data = _parse(_FRAME_TAG.sub(b"", html), lean)
+                tree, sheets, linked_data = parse(_FRAME_TAG.sub(b"", html), lean)
         except (SelectolaxError, ValueError) as error:
             place = Document("", name, row).place
             raise InputError(f"{place}: cannot read the HTML: {error}") from None
-        walk = partial(walk_page, tree, html, sheets, layout=markdown, select=select, remove=remove)
-        found = walk()
+        found = walk(tree, sheets=sheets)
         if not (found and found.listings):  # Their indents are lost from a lean source.
             break
+    assert tree is not None
     prose = found.prose_bytes() if found else 0
     if found and (article := unwritten_article(tree, html, linked_data, found.text, prose)):
         with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
-            write_in(tree, _parse(loops.to_utf8(article), lean=False)[0])
-            found = walk()
+            write_in(tree, parse(loops.to_utf8(article), lean=False)[0])
+            found = walk(tree, sheets=sheets)
     given, url = url, on_the_web(url) if markdown or metadata else None
     head = lexbor.read_head(tree.head) if tree.head else []
-    structure = None
     if found is None or not found.text:
         text, markup = "", Markup(unread=bool(tree.root and lexbor.holds_text(tree.root)))
     else:
         text, markup = found.text, found.markup(" ".join(words for _, words in head))
         if is_only_frame(tree, text, markup, found.prose_bytes(), has_frames=has_frames):
             markup = replace(markup, unread=True)
-        if markdown:
-            structure = found.structure(markup.labels, base_address(tree, url))
-            structure = structure if links else structure.without_links()
     if select or remove:
         matched = ("select", select, markup.selected), ("remove", remove, markup.removed)
         markup = replace(
@@ -79,12 +79,21 @@ def read_page(
     if metadata:
         from purify.pipelines.html.metadata import read_metadata
 
-        markup = replace(markup, metadata=read_metadata(tree, text, markup, url, name))
+        stated = read_metadata(tree, linked_data, text, markup, url, name)
+        markup = replace(markup, metadata=stated)
+    structure = None
+    if markdown and found and text:
+        structure = found.structure(markup.labels, base_address(tree, url))
+        structure = structure if links else structure.without_links()
+    if len(html) > _LARGE_BYTES:
+        del tree, found
+        lexbor.return_freed_memory()
     title = dict(head).get("title", "")
     return Document(text, name, row, markup, structure=structure, url=given, title=title)
 
 
-def _parse(html: bytes, lean: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
-    data, sheets, linked_data = source.prepare(html.removeprefix(codecs.BOM_UTF8), lean)
+def _parse(html: bytes, lean: bool, rich: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
+    data, sheets, linked_data = source.prepare(html.removeprefix(codecs.BOM_UTF8), lean, rich)
     tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+    tree.raw_html = b""  # Nothing reads this copy, which is as large as the page.
     return tree, Sheets(sheets, html), linked_data

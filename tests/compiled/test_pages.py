@@ -3,8 +3,11 @@
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.markdown import render
 from purify.pipelines.html import read_page
+from purify.pipelines.html.tree import source
+from purify.pipelines.html.tree.source import prepare
 from tests.compiled import inputs
 
+URL = "https://a.example/"
 RARE = [
     *("<table>", "<tr>", "<td>", "<th rowspan=3>", "<td colspan=70 rowspan=0>", "</table>"),
     *("<img src=a>", "<picture><img src=b>", '<img class=tex alt="\\pi">', "<a href=#n>", "</a>"),
@@ -17,22 +20,34 @@ RARE = [
     *("<b class=sr-only>", "</b>", "<i role=tooltip>", "<svg aria-label=y></svg>", "<b class=q>"),
     *("<input type=checkbox>", "<style>.q{display:none}</style>", "<p class=hidden>", "w " * 60),
     *("<blockquote>" * 5, "<ul><li>", "<code lang=c>", "<thead>", "<noscript><img src=c>", "<em>"),
+    *("<image src=d>", "<img data-src=e width=9>", "<time datetime=2020-01-02>", "<base href=/f/>"),
     *("<div data-a=b/>", "</div>\n", "<p\n/x>", "<ul> ", "</li> ", "<!-- a b -->", "<form>", "\n "),
     *("<a href=http://a.b title='c'>", "<div class=syntaxhighlighter>", "<u x=1 class y=2 id=z>"),
 ]
 
 
-def test_any_page_has_markdown_and_metadata_for_the_same_lines():
+def said(page):
+    return page.text, page.markup.to_json()
+
+
+def shown(page):
+    return page.markup.metadata, page.structure and page.structure.to_json()
+
+
+def test_any_page_has_markdown_and_metadata_for_the_same_lines(monkeypatch):
     written = unlike = 0
     for random in inputs.cases(300):
         soup = "".join(random.choices(random.sample(RARE, 14), k=random.randint(1, 60)))
         html = random.choice(["", "<?xml?>"]) + inputs.damaged(random, soup + inputs.html(random))
         try:
-            page = read_page(html, url="https://a.example/", markdown=True, metadata=True)
+            page = read_page(html, url=URL, markdown=True, metadata=True)
         except InputError:
             continue
+        with monkeypatch.context() as patch:
+            patch.setattr(source, "prepare", lambda page, *_: prepare(page, False, True))
+            whole = read_page(html, url=URL, markdown=True, metadata=True)
         lean = read_page(html)
-        unlike += (page.text, page.markup.to_json()) != (lean.text, lean.markup.to_json())
+        unlike += not said(lean) == said(page) == said(whole) or shown(page) != shown(whole)
         if page.text:
             numbers = range(1, len(page.lines) + 1)
             assert render(page.lines, page.structure, numbers) == ""

@@ -19,9 +19,14 @@ _LANGUAGE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8}){0,3})\b", re.I)
 
 
 def read_metadata(
-    tree: LexborHTMLParser, text: str, markup: Markup, fetched_from: str | None, source: str
+    tree: LexborHTMLParser,
+    linked_data: list[bytes],
+    text: str,
+    markup: Markup,
+    fetched_from: str | None,
+    source: str,
 ) -> Metadata:
-    stated = Statements(tree)
+    stated = Statements(tree, linked_data)
     things = [*stated.articles, *stated.pages]
     url = stated_address(tree, fetched_from) or fetched_from
     hosts = _HOST.findall(url or "")[:1]

@@ -39,18 +39,16 @@ def _on_one_line(text: str) -> str:
 
 
 class Statements:
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, linked_data: list[bytes]) -> None:
         self._tags: dict[str, list[str]] = {}
-        things: list[dict[str, Any]] = []
+        things = [thing for one in linked_data for thing in _things(one.decode(errors="replace"))]
         headings: list[LexborNode] = []
         # In one search, since each goes through the whole page.
-        for node in tree.css('meta[content], script[type*="ld+json" i], h1, h2'):
-            if (tag := node.tag) == "meta":
+        for node in tree.css("meta[content], h1, h2"):
+            if node.tag == "meta":
                 get = node.attributes.get
                 for name in filter(None, set(map(get, _NAMING))):
                     self._tags.setdefault(name.strip().lower(), []).append(get("content") or "")
-            elif tag == "script":
-                things += _things(node.text())
             else:
                 headings.append(node)
         self.headings = headings[:_HEADINGS]

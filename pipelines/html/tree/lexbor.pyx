@@ -101,6 +101,14 @@ def parent_id(size_t mem_id):
     return <size_t> parent_of(<Node> mem_id)
 
 
+def return_freed_memory():
+    """glibc would keep what a freed tree took, where Python's own objects cannot use it."""
+    cdef int (*trim)(size_t) noexcept
+    trim = <int (*)(size_t) noexcept> dlsym(_library, "malloc_trim")
+    if trim:
+        trim(0)
+
+
 def is_block(node):
     cdef Node element = node_of(node)
     return type_of(element) == ELEMENT_NODE and tag_of(element).kind >= tags.BLOCK

@@ -4,8 +4,8 @@
 It holds the page to the limits on nesting, closes what XHTML closes with `/>`, and leaves out
 scripts and style sheets, which are half of a modern page and which the parser need not see.
 
-Where only the text is wanted, the source is made lean, which halves the parser's work again. It
-loses the attributes that nothing reads, comments, and white space that no line would show.
+Unless a user's selector is to search it, the source is made lean, which halves the parser's work
+again. It loses the attributes that nothing reads, comments, and white space that no line would show.
 """
 
 cimport cython
@@ -37,12 +37,13 @@ for bit, others in (SPACE, b""), (ENDS_NAME, b"/>"), (ENDS_ATTRIBUTE, b"/>="):
         _classes[member] |= bit
 
 
-def prepare(bytes page, bint lean):
+def prepare(bytes page, bint lean, bint rich):
     """The source to parse, the sheets that hold on any screen, and the scripts of JSON-LD.
 
+    With `rich`, a lean source keeps what Markdown and metadata need.
     Raises `ValueError`, with the limit, for a page that is past one.
     """
-    cdef _Scan scan = _Scan(page, lean)
+    cdef _Scan scan = _Scan(page, lean, rich)
     return scan.run(), scan.sheets, scan.linked_data
 
 
@@ -70,7 +71,7 @@ cdef class _Scan:
     cdef object view
     cdef Span page
     cdef Nesting nesting
-    cdef bint is_xml, lean, has_comment
+    cdef bint is_xml, lean, rich, has_comment
     cdef list sheets, linked_data
     cdef int inert  # How many `noscript` and `template` are open, whose sheets are not the page's.
     cdef Py_ssize_t root_attributes
@@ -84,9 +85,9 @@ cdef class _Scan:
     cdef Py_ssize_t attribute_count
     cdef bint self_closed
 
-    def __cinit__(self, bytes source, bint lean):
+    def __cinit__(self, bytes source, bint lean, bint rich):
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
-        self.nesting, self.lean = Nesting(len(source)), lean
+        self.nesting, self.lean, self.rich = Nesting(len(source)), lean, rich
         self.is_xml = _XML.match(source) is not None
         self.sheets, self.linked_data = [], []
 
@@ -239,10 +240,10 @@ cdef class _Scan:
                     end = at
             if not lean or at == size:
                 continue
-            if not tags.is_read(key, self.tag.kind):
+            if not tags.is_read(key, self.tag.kind, self.rich):
                 # A `/` before it must not come to stand before the `>`.
                 self._replace(start, at, span_of(b" ") if data[start - 1] == c"/" else _NOTHING)
-            elif key == _HREF:
+            elif key == _HREF and not self.rich:
                 self._shorten_address(value, end)
         _check_attributes(count)
         self.attributes, self.attribute_count = Span(data + first, at - first), count

@@ -36,7 +36,7 @@ cdef struct Tag:
 cdef uint64_t key_of(Span name) noexcept
 cdef Tag tag_of(Span name) noexcept
 cdef Tag tag_by(uint64_t key) noexcept
-cdef bint is_read(uint64_t attribute, Kind kind) noexcept
+cdef bint is_read(uint64_t attribute, Kind kind, bint rich) noexcept
 
 
 cdef inline uint64_t empty_key() noexcept:

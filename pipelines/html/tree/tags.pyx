@@ -12,8 +12,8 @@ _BLOCKS = (
 _FORMATTING = "a b big code em font i nobr s small strike strong tt u"
 
 _KINDS = {
-    UNSEEN: "script style template head title svg img picture input select textarea iframe object"
-    " embed video audio canvas datalist noframes noembed annotation annotation-xml rp",
+    UNSEEN: "script style template head title svg img image picture input select textarea iframe"
+    " object embed video audio canvas datalist noframes noembed annotation annotation-xml rp",
     BREAK: "br hr",
     NOSCRIPT: "noscript",
     LINK: "a",
@@ -65,7 +65,7 @@ _FLAGS = {
     markup.SCRIPT: "script",
 }
 # The attributes that a page's text depends on, by the kinds of element on which they do. Only these
-# are in the tree, unless Markdown, metadata or a selector is asked for.
+# are in a lean source.
 _READ = {
     range(CELL + 1): "aria-hidden aria-modal class epub:type hidden id itemprop role slot style"
     " alttext data-c data-expr data-formula data-latex data-math data-mml-node data-tex display"
@@ -77,12 +77,18 @@ _READ = {
     (ITEM,): "data-list value",
     (CELL,): "colspan rowspan",
 }
+# Those that Markdown and metadata read as well.
+_READ_IF_RICH = {
+    range(CELL + 1): "content data-lang data-language datetime lang rel xml:lang",
+    (UNSEEN,): "data-actualsrc data-lazy-src data-original data-src data-srcset srcset width",
+    (INLINE,): "href http-equiv property pubdate",
+}
 
 cdef enum:
     _SLOTS = 1024
 cdef Tag[_SLOTS] _table
 cdef uint64_t[_SLOTS] _attributes
-cdef int[_SLOTS] _kinds_read  # A bit for each kind.
+cdef int[_SLOTS][2] _kinds_read  # A bit for each kind, for text alone and for a rich reading.
 
 
 cdef uint64_t key_of(Span name) noexcept:
@@ -116,8 +122,8 @@ cdef inline size_t _attribute_slot(uint64_t key) noexcept:
     return at
 
 
-cdef bint is_read(uint64_t attribute, Kind kind) noexcept:
-    return _kinds_read[_attribute_slot(attribute)] >> kind & 1
+cdef bint is_read(uint64_t attribute, Kind kind, bint rich) noexcept:
+    return _kinds_read[_attribute_slot(attribute)][rich] >> kind & 1
 
 
 cdef Tag* _entry(bytes name) noexcept:
@@ -136,7 +142,8 @@ for value, name in _pairs(_TRAITS):
     _entry(name).traits |= value
 for value, name in _pairs(_FLAGS):
     _entry(name).flag = value
-for kinds, name in _pairs(_READ):
-    key = key_of(span_of(name))
-    _attributes[_attribute_slot(key)] = key
-    _kinds_read[_attribute_slot(key)] |= sum([1 << kind for kind in kinds])
+for rich, table in (False, _READ), (True, _READ), (True, _READ_IF_RICH):
+    for kinds, name in _pairs(table):
+        key = key_of(span_of(name))
+        _attributes[_attribute_slot(key)] = key
+        _kinds_read[_attribute_slot(key)][<int> rich] |= sum([1 << kind for kind in kinds])
