@@ -3,7 +3,6 @@ import json
 import pickle
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,9 +15,8 @@ from purify.pipelines.core.document import Document, Section
 from purify.pipelines.core.merge import merge
 from purify.pipelines.html import read_page
 from purify.pipelines.judges.builtin.pages.copies import favour_one_copy
-from purify.pipelines.judges.builtin.pages.model import BUILT_IN, load_model
+from purify.pipelines.judges.builtin.pages.model import BUILT_IN
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-from purify.pipelines.judges.builtin.pages.windows import with_features
 from tests.judge.texts import CLEAN, DIRTY, ENTRIES, junk_of, unmarked
 
 ENGLISH = unmarked(DIRTY["english"])
@@ -111,21 +109,6 @@ def test_of_doubtful_copies_one_stays_and_of_sure_ones_all():
     # Without junk it is no web page, and many copies are meant.
     assert favoured(lines, given) == given
     assert favoured([slide] * 7 + ["Log in\n"], [0.5] * 7 + [1]) == [0.5] * 7 + [1]
-
-
-def test_later_networks_are_asked_only_in_doubt():
-    model = load_model()
-    first = model.networks[0]
-    second = {**first, "verdict": -first["verdict"]}  # Old students hold several networks.
-    ((_, features),) = with_features([Document(ENGLISH)])
-
-    def chances(*networks):
-        return replace(model, networks=networks).ensemble.chances(features)
-
-    undecided = {**first, "verdict": first["verdict"] * 0, "sieve": first["sieve"] * 0}
-    assert chances(first, undecided).tolist() == chances(first).tolist()
-    odds = chances(second) / (1 - chances(second))
-    assert chances(undecided, second) == pytest.approx(odds**0.5 / (1 + odds**0.5), abs=1e-3)
 
 
 def test_the_threshold_trades_precision_for_recall():

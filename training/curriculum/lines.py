@@ -41,6 +41,8 @@ class Line(NamedTuple):
 Lines = list[Line]
 VITAL = "vital"
 """The role of content that matters more than its few words say: a heading or a price."""
+_WEIGHTY = (VITAL, "consent title", "comments")
+"""The headings of junk weigh as much, or the network would learn to keep every heading."""
 
 
 def lines_of(page: Labelled) -> Lines:
@@ -92,7 +94,7 @@ def as_html(lines: Lines, title: str) -> Labelled:
 
 
 def _vital(lines: Lines) -> list[int]:
-    return [n for n, line in enumerate(lines) if line.role == VITAL]
+    return [n for n, line in enumerate(lines) if line.role in _WEIGHTY]
 
 
 def ancestors(element: Element | None) -> Iterator[Element]:
