@@ -3,6 +3,7 @@ import pytest
 from purify.db.store import Store
 from purify.pipelines.runner.sources import list_input
 from purify.pipelines.streams.filesystems import filesystem_of
+from purify.pipelines.streams.filters import FileFilter
 from tests.support.command import run_purify
 
 
@@ -37,6 +38,6 @@ def test_other_stores_get_what_they_take(s3_server, s3_bucket):
     assert [int(each["content-length"]) >> 20 for each in sent] == [8, 8, 3]
     assert not [name for each in sent for name in each if "checksum" in name]
 
-    assert len(list_input(s3_bucket.url).sources) == 1
+    assert len(list_input(s3_bucket.url, FileFilter()).sources) == 1
     s3_bucket.filesystem().pipe_file(f"{root}/new.txt", b"new")
-    assert len(list_input(s3_bucket.url).sources) == 2
+    assert len(list_input(s3_bucket.url, FileFilter()).sources) == 2

@@ -69,7 +69,7 @@ def test_a_cancelled_batch_says_what_its_zip_lacks(page, account):
     expect(page.locator(".facts .status")).to_have_text("Cancelled")
     expect(page.locator(".notice")).to_contain_text("1 of 2 files was cancelled")
     expect(page.locator(".figure dd").first).to_have_text("3")
-    assert list(zipped(page, "Download the 1 done")) == ["a.jsonl"]
+    assert list(zipped(page, "Download the 1 done")) == ["INCOMPLETE.txt", "a.jsonl"]
     button(page, "Retry").click()
     button(page, "Resume").click()
     expect(page.locator(".facts .status")).to_have_text("Done")
@@ -168,7 +168,7 @@ def test_progress_counts_each_part_by_its_size(bench):
 @pytest.mark.parametrize(
     ("message", "shown"),
     [
-        ("name the text with --text-field", "name the text with “Field that holds the text”"),
+        ("name the text with --text-field", "name the text with “Fields that hold the text”"),
         ("say so with --header-row 3", "say so with “Header row in CSV and TSV” set to 3"),
         ("cannot follow it: use --judge llm", "cannot follow it: use “Judge” set to “The model”"),
         ("--drop REGEX needs no model", "“Always delete” needs no model"),

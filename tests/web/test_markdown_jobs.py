@@ -7,7 +7,7 @@ HTML = "<title>Tides</title><h1>Tides</h1><ol><li>Low <b>tide</b><li>AD slack<li
 
 def test_a_markdown_job_is_reviewed_by_its_lines_and_rebuilt_as_markdown(account, page):
     job = account.clean("a.html", HTML, judge="rules", drop="AD", markdown="true", metadata="true")
-    front = '---\ntitle: "Tides"\n---\n\n'
+    front = '---\ntitle: "Tides"\nsource: "a.html"\n---\n\n'
     first = "# Tides\n\n1. Low **tide**\n\n<!-- -->\n\n3. High\n\nEnd\n"
     assert (job["output_path"], account.download(job).decode()) == ("a.md", front + first)
     page.goto(f"/jobs/{job['job_id']}/review")

@@ -167,7 +167,7 @@ def test_a_folder_is_one_corpus(page, tmp_path):
     page.set_input_files("#folder", folder)
     expect(page.locator(".chosen [role=status]")).to_contain_text(re.compile("3 files.*1 hidden"))
     button(page, "Purify").click()
-    expect(page.locator(".heading .status")).to_have_text("Done")
+    expect(page.locator(".heading .status")).to_have_text("Incomplete")
     expect(page.locator("#files")).to_contain_text("no PDF file")
     expect(page.locator(".ranking .count")).to_have_text(["2", "2"])
 
@@ -180,6 +180,7 @@ def test_a_folder_is_one_corpus(page, tmp_path):
     page.get_by_role("link", name="corpus").click()
     with zipfile.ZipFile(io.BytesIO(saved(page, "Download the 2 done"))) as archive:
         starts = {name: archive.read(name)[:4] for name in archive.namelist()}
+    assert starts.pop("INCOMPLETE.txt")
     assert starts == {"a.txt": b"Hero", "deep/b.txt": b"Hero"} | {corrected: b"JUNK"}
 
 
