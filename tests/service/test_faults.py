@@ -40,7 +40,7 @@ def test_a_worker_killed_in_mid_job_loses_nothing_and_a_stopped_one_drains(
     client, (worker,) = cluster.client(), cluster.workers
     text = "".join(page(n) for n in range(200))
     (tmp_path / "a.txt").write_text(text)
-    upload = client.upload_file(tmp_path / "a.txt", index=False)
+    upload = client.upload_file(tmp_path / "a.txt", "No ads.", index=False)  # Read unabridged.
     until(lambda: model_server.in_flight)
     worker.start()
     until(lambda: cluster.sql("SELECT 1 FROM steps WHERE crashes = 1 AND lease IS NOT NULL"))

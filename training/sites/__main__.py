@@ -2,14 +2,14 @@
 
 python -m training.sites DATA
 
-The shipped network has seen the training sites, and is too often right on them. So their pages are
-scored by one that is first trained without them.
+The shipped network has seen the training sites, and is too often right on them. One that is trained
+without them has seen no manual, and is too often wrong. So each scores half of the sites.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 from random import Random
 
@@ -23,7 +23,7 @@ from training.built_in import SCHEDULE, train
 from training.forests import fit_forest, save_forest
 from training.network.weights import save_model
 from training.sites.examples import Scored, examples_of, scored
-from training.sites.menus import with_menus
+from training.sites.menus import with_menus, with_stamps
 from training.sources.reading import MANUAL, Page, read_pages, read_stories
 
 _WINDOWS, _TREES = 30_000, 100
@@ -36,16 +36,16 @@ def trend_of(sign: str) -> int:
     return int(rises)
 
 
-def forms_of(sites: Sequence[list[Page]], scorer: PageScorer) -> dict[str, list[list[Scored]]]:
+def forms_of(
+    sites: Sequence[list[Page]], scorers: Sequence[PageScorer]
+) -> dict[str, list[list[Scored]]]:
     random = Random(0)
     html = [[page.html for page in site] for site in sites]
-    html += [
-        with_menus(own, random)
-        for own, site in zip(html, sites, strict=True)
-        if site[0].kind == MANUAL
-    ]
+    manuals = [own for own, site in zip(html, sites, strict=True) if site[0].kind == MANUAL]
+    html += [with_stamps(with_menus(own, random), random) for own in manuals]
     text = [[page.text for page in site] for site in sites]
-    return {"html": [scored(x, scorer) for x in html], "text": [scored(x, scorer) for x in text]}
+    forms = {"html": html, "text": text}
+    return {form: list(map(scored, own, cycle(scorers))) for form, own in forms.items()}
 
 
 def fit_all(forms: dict[str, list[list[Scored]]], output: Path) -> None:
@@ -74,7 +74,7 @@ def main(data: Path, output: Path, network: Path) -> None:
         schedule = replace(SCHEDULE, windows=_WINDOWS)
         save_model(train(alone, read_stories(data), schedule, 1, 1), network)
     sites = [pages for pages in hosts.values() if len(pages) >= LEAST_PAGES]
-    fit_all(forms_of(sites, PageScorer(model=load_model(network))), output)
+    fit_all(forms_of(sites, [PageScorer(model=load_model(network)), PageScorer()]), output)
 
 
 if __name__ == "__main__":

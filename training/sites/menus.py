@@ -1,7 +1,9 @@
-"""Puts menus inside the content element, as wikis and blogs do, but no training site does."""
+"""Puts template inside the content element, as wikis and blogs do, but no training site does."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from random import Random
 
 import numpy as np
@@ -27,6 +29,16 @@ def with_menus(pages: Sequence[Labelled], random: Random) -> list[Labelled]:
     return [_inserted(page, random.choice(menus), tags, at_top) for page in pages]
 
 
+def with_stamps(pages: Sequence[Labelled], random: Random) -> list[Labelled]:
+    """A line of the site's frame stands under each title, and another after each article."""
+    junk = Counter(x for page in pages for x in {*compress(page.lines, page.junk > 0.5)})
+    usual = sorted(x for x, count in junk.items() if 2 * count > len(pages) and len(x) > 15)
+    for at_top, stamp in zip((True, False), random.sample(usual, min(2, len(usual))), strict=False):
+        tags = ("div", "div", random.choice(("a", "span")))
+        pages = [_inserted(page, [stamp], tags, at_top) for page in pages]
+    return list(pages)
+
+
 def _inserted(page: Labelled, menu: list[str], tags: Sequence[str], at_top: bool) -> Labelled:
     content = np.flatnonzero(page.junk < 0.5)
     if len(content) < 3 or not (markup := page.markup):
@@ -48,7 +60,7 @@ def _inserted(page: Labelled, menu: list[str], tags: Sequence[str], at_top: bool
     def moved(elements: Sequence[int]) -> list[int]:
         return [each + len(labels) * (each >= start) for each in elements]
 
-    own = {"owners": owners, "linked": [len(x) - 1 for x in menu]}
+    own = {"owners": owners, "linked": [(len(x) - 1) * (tags[-1] == "a") for x in menu]}
     own |= {"pieces": [1] * len(menu), "flags": [0] * len(menu)}
     old = {name: list(getattr(markup, name)) for name in OF_LINES} | {
         "owners": moved(markup.owners)
