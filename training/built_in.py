@@ -46,14 +46,14 @@ Stories = Mapping[str, Sequence[str]]
 def train(
     pages: Sequence[Page],
     stories: Stories,
-    windows: int,
-    teacher: Path | None,
+    schedule: Schedule,
     networks: int,
     processes: int,
+    teacher: Path | None = None,
 ) -> Model:
     vocabulary = choose_vocabulary(Library(pages, stories))
     with ProcessPoolExecutor(min(networks, processes)) as pool:
-        work = partial(_train_apart, pages, stories, vocabulary, windows, teacher)
+        work = partial(_train_apart, pages, stories, vocabulary, schedule, teacher)
         return Model(list(pool.map(work, range(networks))), vocabulary)
 
 
@@ -74,7 +74,7 @@ def _train_apart(
     pages: Sequence[Page],
     stories: Stories,
     vocabulary: Ints,
-    windows: int,
+    schedule: Schedule,
     teacher: Path | None,
     seed: int,
 ) -> Weights:
@@ -82,12 +82,11 @@ def _train_apart(
     gc.freeze()  # Or the collector would walk its millions of lines again and again.
     examples: Iterable[Example] = Curriculum(library, seed)
     if teacher:
-        start, schedule = resumed(load_model(teacher), vocabulary), _RESUMED
+        start = resumed(load_model(teacher), vocabulary)
         taught = Taught(library, seed + 1000, load_model(teacher))
         examples = chain.from_iterable(zip(examples, taught, strict=True))
     else:
-        start, schedule = untrained(len(vocabulary), random), SCHEDULE
-    schedule = replace(schedule, windows=windows)
+        start = untrained(len(vocabulary), random)
     return for_judging(fit(start, rows_of(vocabulary), examples, schedule, random))
 
 
@@ -125,7 +124,8 @@ def main(
             (held if page.fold == hold_out or page.source in leave_out else kept).append(page)
         if not kept:
             raise click.UsageError(f"{data} has no pages in files named *-train.html.jsonl.zst")
-        model = train(kept, read_stories(data), windows, teacher, networks, processes)
+        schedule = replace(_RESUMED if teacher else SCHEDULE, windows=windows)
+        model = train(kept, read_stories(data), schedule, networks, processes, teacher)
         save_model(model, output)
     except PurifyError as error:
         raise click.ClickException(str(error)) from None

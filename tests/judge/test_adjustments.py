@@ -7,6 +7,7 @@ from purify.pipelines.judges.builtin.pages.adjustments import (
     drop_labelled_ads,
     favour_tables_under_content,
     keep_blocks_whole,
+    keep_code_under_content,
     keep_one_copy_of_prose,
     keep_title,
 )
@@ -117,3 +118,8 @@ def test_a_labelled_advertisement_goes_from_a_short_text():
 
 def test_an_underlined_title_keeps_its_line():
     assert kept(keep_title, f"Tides\n=====\n{PROSE}\n", [0.9, 0.9, 0.1]) == [1, 2, 3]
+
+
+def test_a_listing_stays_if_the_line_above_it_does():
+    page = f"<pre>menu</pre><p>{PROSE}<pre>open 2\nshut 1</pre><p>Share<pre>embed 3</pre>"
+    assert kept(keep_code_under_content, page, [0.9, 0.1, 0.9, 0.9, 0.9, 0.9]) == [2, 3, 4]

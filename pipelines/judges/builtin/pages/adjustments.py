@@ -59,6 +59,16 @@ def favour_tables_under_content(page: Document, chances: Floats) -> None:
                 break
 
 
+def keep_code_under_content(page: Document, chances: Floats) -> None:
+    """Listings that are much alike look like a template, but belong to the text above them."""
+    code, above = page.markup.code if page.markup else (), 1.0
+    for number in sorted(code):
+        if number > 1 and number - 1 not in code:
+            above = chances[number - 2]
+        if above < 0.5:
+            chances[number - 1] = min(chances[number - 1], above)
+
+
 def keep_title(page: Document, chances: Floats) -> None:
     """If every first-level heading would go, the last one above the content stays."""
     titles = outline.titles(page.lines, page.markup)
@@ -78,6 +88,7 @@ ADJUSTMENTS: tuple[Adjustment, ...] = (
     drop_labelled_ads,
     keep_blocks_whole,
     favour_tables_under_content,
+    keep_code_under_content,
     keep_title,
     apply_guards,
 )

@@ -16,6 +16,7 @@ import numpy as np
 from purify.pipelines.core.document import Document, Section
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
+from purify.pipelines.judges.builtin.pages.adjustments import keep_code_under_content
 from purify.pipelines.judges.builtin.pages.features import binding
 from purify.pipelines.judges.builtin.pages.features.binding import Reading
 from purify.pipelines.judges.builtin.pages.features.lines import Features, by_name, features_of
@@ -113,7 +114,8 @@ class OldScorer(PageScorer):
     def __init__(self, old: OldModel, threshold: float | None) -> None:
         super().__init__(0.5 if old.taught and threshold is None else threshold)
         self._old, self._built_in = old, PageScorer()
-        steps = [] if old.taught else [x for x in self.adjustments if x is not apply_guards]
+        apart = (apply_guards, keep_code_under_content)  # The second came after these formats.
+        steps = [] if old.taught else [x for x in self.adjustments if x not in apart]
         self.adjustments = steps + [apply_guards] * old.guarded
 
     def chances(self, documents: Sequence[Document]) -> list[Floats]:
