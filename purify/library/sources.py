@@ -54,6 +54,14 @@ def size_of(source: object) -> int:
     return size
 
 
+def plain_text_of(source: Text, options: CorpusOptions) -> object:
+    """Its text, if that needs no reading."""
+    if isinstance(source, _RECORD):
+        with suppress(Unreadable):
+            return reduce(getitem, find_path(dict(source), options.wanted_fields[0]), source)
+    return source
+
+
 def place_of(source: Text) -> tuple[str | None, str | None]:
     """A record's address and a file's path, by which the pages of a site are found."""
     if isinstance(source, _WHOLE):

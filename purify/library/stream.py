@@ -13,6 +13,7 @@ from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError, JudgeError, PurifyError
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.printed_pages import MOST_RUN_BYTES, is_next_page, margin_numbers
 from purify.pipelines.core.site import STRETCH_BYTES, STRETCH_PAGES
 from purify.pipelines.core.verdict import NoVerdict
 from purify.pipelines.formats.options import corpus_options
@@ -43,6 +44,7 @@ class Stream:
         sources.check_formats(self._options)
         self._many, self._least_repeats = many, options.drop_repeated
         self._batch: list[tuple[str, Text]] = []
+        self._left: list[tuple[str, Text]] = []
         self._count = self._size = 0
         self._sent: deque[tuple[Future[list[_Answer]], int]] = deque()
         with errors_in_keywords():
@@ -69,14 +71,24 @@ class Stream:
         else:
             is_full = self._size >= PIECE_BYTES // 2 or len(self._batch) >= _BATCH_TEXTS
         # Repeated lines are known only once all texts are.
-        return is_full and not self._least_repeats
+        return is_full and not self._least_repeats and self._may_end()
+
+    def _may_end(self) -> bool:
+        """Not amid the pages of a print. A text that may open one is left for the next batch."""
+        *before, text = (sources.plain_text_of(one, self._options) for _, one in self._batch[-2:])
+        if self._has_pages or self._size > MOST_RUN_BYTES or not margin_numbers(text):
+            return True
+        if not before or is_next_page(before[0], text):
+            return False
+        self._left = [self._batch.pop()]
+        return True
 
     def flush(self) -> None:
         """Blocks while the batch is read and, unless it waits for a model, judged."""
         with errors_in_keywords():
             future = self._engine.submit(self._clean, self._batch)
         self._sent.append((future, max(self._size, LEAST_BATCH_BYTES)))
-        self._batch, self._size, self._has_pages = [], 0, False
+        self._batch, self._left, self._size, self._has_pages = self._left, [], 0, False
 
     def awaited(self, *, to_end: bool) -> list[Future[list[_Answer]]]:
         """Empty if more texts are wanted or, with `to_end`, if all results have been taken."""

@@ -132,3 +132,15 @@ def test_the_kind_can_be_given():
     ]
     assert purify.clean("One line.", kind="page").kind == "page"
     assert purify.clean(page(1), judge="rules").kind is None
+
+
+def test_records_that_are_pages_lose_their_headers_wherever_a_batch_ends(tmp_path):
+    marked = texts.printed(*texts.MARGINS["words"], feeds=True).replace("!\f", "\f!").split("\f")
+    pages = list(map(unmarked, marked))
+    wanted = [result.text for result in purify.clean_many(pages)] * 24
+    assert "River Board" not in "".join(wanted)
+    assert [result.text for result in purify.clean_many(pages * 24)] == wanted
+    (tmp_path / "a.jsonl").write_bytes(jsonl(*pages * 24))
+    purify.clean_file(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    lines = (tmp_path / "b.jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == wanted

@@ -9,6 +9,7 @@ from typing import cast
 
 from purify.pipelines.core.document import ChunkedDocument
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.printed_pages import MOST_RUN_BYTES, is_next_page, margin_numbers
 from purify.pipelines.formats.base import (
     Cuts,
     Format,
@@ -22,9 +23,10 @@ from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import NOTE_FIELD, Cut, Kept, Record, Rows
 from purify.pipelines.options.corpus import MB, CorpusOptions
 from purify.pipelines.streams.encoding import Encoded, EncodingHeader
-from purify.pipelines.streams.feed import Unreadable
+from purify.pipelines.streams.feed import Feed, Unreadable
 
 _JSON_ESCAPES = "purify-json"
+_LONGEST_PAGE = 1 << 17
 _URL_KEY, _PLAIN_URL = b'"url"', re.compile(rb'"url"\s*:\s*"([ !#-\[\]-~]*)"')
 
 
@@ -55,6 +57,8 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             while not data.endswith(end) and (rest := feed.read_through(end, MB)):
                 data = data[:start] + rest
             data = data[:start]
+        else:
+            data += _next_pages(data, feed, end, options)
         header = {**source.describe(data), "row": row, "line_end": end.decode()}
         yield header, data
         row += scan.count_byte(data, end[0])
@@ -63,6 +67,25 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             row += 1
         if not feed.peek(1):
             return
+
+
+def _next_pages(data: bytes, feed: Feed, end: bytes, options: CorpusOptions) -> bytes:
+    """The lines that go on with a print whose page is the last record of `data`."""
+
+    def text_of(line: bytes) -> object:
+        with suppress(Unreadable, UnicodeDecodeError):
+            if len(line) <= _LONGEST_PAGE:
+                return JsonRecord(line, options, options.wanted_fields[0]).text
+        return None
+
+    before, pages = text_of(data[data.rfind(end, 0, -1) + 1 :]), bytearray()
+    while margin_numbers(before) and len(pages) < MOST_RUN_BYTES:
+        line = feed.read_through(end, _LONGEST_PAGE)
+        if not is_next_page(before, before := text_of(line)):
+            feed.unread(line)
+            break
+        pages += line
+    return bytes(pages)
 
 
 class JsonRows(Rows):

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from purify.pipelines.core.document import Document, Section, Survey
+from purify.pipelines.core.printed_pages import margin_numbers
 from purify.pipelines.judges.builtin.documents import topics
 from purify.pipelines.judges.builtin.documents.measured import Measured
 from purify.pipelines.judges.builtin.documents.page_numbers import page_numbers
 from purify.pipelines.judges.builtin.documents.survey import survey_document, survey_of
 
-_NUMBER = re.compile(r"(?<![\d.:])\d{1,4}(?![\d:])")
-_PAGE_CHARS, _MARGIN_CHARS, _FEWEST = range(300, 15_000), 120, 3
+_FEWEST = 3
 
 
 def with_surveys(
@@ -32,11 +32,8 @@ def _numbered_runs(records: Sequence[Document]) -> Iterator[range]:
     """The runs of records whose first or last lines hold a number that rises by one."""
     start, due = 0, set[int]()
     for index, record in enumerate([*records, Document("")] if len(records) >= _FEWEST else ()):
-        numbers = set[int]()
-        if not (record.is_converted or record.section) and len(text := record.text) in _PAGE_CHARS:
-            numbers.update(
-                map(int, _NUMBER.findall(f"{text[:_MARGIN_CHARS]} {text[-_MARGIN_CHARS:]}"))
-            )
+        is_text = not (record.is_converted or record.section)
+        numbers = margin_numbers(record.text) if is_text else set()
         if not (due := due & numbers) or _source(record) != _source(records[start]):
             if index - start >= _FEWEST:
                 yield range(start, index)

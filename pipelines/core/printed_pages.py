@@ -1,0 +1,24 @@
+"""Tells records that may be the pages of one print, as PDF loaders give them.
+
+They are judged together, so whatever batches records keeps them in one batch.
+"""
+
+import re
+
+MOST_RUN_BYTES = 4 << 20
+"""A batch ends at this size, even amid such records."""
+PAGE_CHARS = range(300, 15_000)
+_NUMBER = re.compile(r"(?<![\d.:])\d{1,4}(?![\d:])")
+_MARGIN_CHARS = 120
+
+
+def margin_numbers(text: object) -> set[int]:
+    if not (isinstance(text, str) and len(text) in PAGE_CHARS):
+        return set()
+    return set(map(int, _NUMBER.findall(f"{text[:_MARGIN_CHARS]} {text[-_MARGIN_CHARS:]}")))
+
+
+def is_next_page(before: object, text: object) -> bool:
+    """Whether a number in the margins rises by one between two texts."""
+    numbers = margin_numbers(before)
+    return bool(numbers) and any(number - 1 in numbers for number in margin_numbers(text))
