@@ -25,7 +25,7 @@ def server(model_server, monkeypatch):
 
 def test_the_llm_is_told_which_kind_it_reads(server):
     note = "Feed the cat twice a day.\nJUNK\n"
-    results = list(purify.clean_many([page(0, 1), note, page(2, 1)], judge="llm"))
+    results = list(purify.clean_many([page(0, 1), note, page(2, 1)], judge="llm", share=True))
     assert [result.kind for result in results] == ["page", "document", "page"]
     told = {"Feed the cat" in r.text: r.messages[0]["content"] for r in server.requests}
     assert (len(server.requests), "main content" in told[False]) == (2, True)

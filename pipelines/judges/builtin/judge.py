@@ -16,7 +16,7 @@ from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.judging import judge_page
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
-_RULES = 4
+_RULES = 5
 """Rises when the same text would get another verdict, so that stored results are not reused."""
 _PROVEN, _DOUBTFUL = 0.98, 0.3
 """The scores of a document's lines. The cascade asks about the doubtful ones."""
@@ -46,8 +46,10 @@ class BuiltinJudge(Judge):
 
             if verdict := judge_in_site(self.pages, document, document.site, kind):
                 return verdict
-        if kind.name == "page":
-            return judge_page(self.pages, document, kind, forced=self._kind == "page")
+        if kind.name == "page" and (
+            verdict := judge_page(self.pages, document, kind, forced=self._kind == "page")
+        ):
+            return verdict
         survey = survey_of(document, kind.scan)
         if document.layout:
             from purify.pipelines.judges.builtin.layout import with_layout

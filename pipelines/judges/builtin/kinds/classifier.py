@@ -18,7 +18,7 @@ from purify.pipelines.judges.builtin.forest import load_forest
 from purify.pipelines.judges.builtin.kinds.shape import describe
 
 CLASSIFIER = Path(__file__).with_name("kinds.npz")
-SOME, PLAIN, BEYOND_DOUBT = -1.0, 1.0, 3.0
+SOME, PLAIN, BEYOND_DOUBT = -1.0, 0.5, 3.0
 """The log odds of a frame above which a text is a page, above which only its content stays, and
 above which the network's verdict is not checked for signs of a document."""
 _SURE = 8.0
@@ -38,6 +38,10 @@ class Kind(NamedTuple):
     odds: float = _SURE
     """The log odds of a frame, by the text alone. With low ones, a page may be a document."""
 
+    @property
+    def is_plain(self) -> bool:
+        return self.name == "page" and self.odds > PLAIN
+
 
 _PAGE = Kind("page")
 
@@ -51,7 +55,7 @@ def kind_of(document: Document, kind: str | None = None) -> Kind:
     if document.section and document.section.survey:
         return Kind(document.section.survey.kind)
     by_markup = _frame_in(document.markup) if document.markup else -_SURE
-    if by_markup > PLAIN:
+    if by_markup > PLAIN or (document.markup and not document.text):  # A script was to write it.
         return _PAGE
     scan = topics.scan(document.text, document.line_end)
     odds = page_odds(scan)

@@ -13,7 +13,7 @@ from purify.pipelines.judges.builtin.documents.scan import Scan
 from purify.pipelines.judges.builtin.kinds.classifier import Kind, page_odds
 from purify.pipelines.judges.builtin.pages import joined_pages
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-from purify.pipelines.judges.builtin.pages.slight_frames import has_slight_frame, keep_middle
+from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle, reconsidered
 
 _OPENING = topics.bits("home", "account", "search", "menu", "sections")
 _FOOTING = topics.bits("policy")
@@ -22,10 +22,13 @@ _PARAGRAPH_BYTES, _ARTICLE_BYTES, _SURELY_CONTENT = 80, 800, 0.1
 _DOCUMENT_ROWS, _DOCUMENT_ODDS = 200, -3
 
 
-def judge_page(judge: PageScorer, page: Document, kind: Kind, *, forced: bool) -> Verdict:
-    """`forced`: the user said that it is a page."""
+def judge_page(judge: PageScorer, page: Document, kind: Kind, *, forced: bool) -> Verdict | None:
+    """None if it turns out to be a document. `forced`: the user said that it is a page."""
     chances = judge.chances([page])[0] if page.markup else _chances(judge, page, kind.scan, forced)
-    if kind.scan is not None and has_slight_frame(kind, chances):
+    kind = reconsidered(page, kind, chances)
+    if kind.name != "page":
+        return None
+    if kind.scan is not None and not kind.is_plain:
         keep_middle(page, kind.scan, chances)
     return judge.decide(page, chances)
 

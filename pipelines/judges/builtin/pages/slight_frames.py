@@ -9,7 +9,7 @@ from purify.pipelines.judges.builtin.documents import topics
 from purify.pipelines.judges.builtin.documents.measured import Signs
 from purify.pipelines.judges.builtin.documents.scan import QUOTE, STOP, WEB, Scan
 from purify.pipelines.judges.builtin.documents.survey import survey_of
-from purify.pipelines.judges.builtin.forest import load_forest
+from purify.pipelines.judges.builtin.forest import as_table, load_forest
 from purify.pipelines.judges.builtin.kinds.classifier import (
     BEYOND_DOUBT,
     CLASSIFIER,
@@ -25,16 +25,17 @@ _PROVEN = 0.95
 _PARAGRAPH, _SENTENCE = 100, 33
 _SIDEBAR = 8
 """So many lines at an edge are a frame, even with no known menu word among them."""
-_PAGE_CHANCE, _LINE_CHANCE, _TEASER_CHANCE = 0.6, 0.8, 0.97
+_LINE_CHANCE, _TEASER_CHANCE = 0.8, 0.97
 _FOOTING = topics.bits("rights", "cookies")
 
 
-def has_slight_frame(kind: Kind, chances: Floats) -> bool:
+def reconsidered(page: Document, kind: Kind, chances: Floats) -> Kind:
     """Where the text leaves its frame in doubt, the network's `chances` help to decide."""
     if kind.scan is None or not SOME < kind.odds <= BEYOND_DOUBT:
-        return kind.odds <= SOME
-    signs = verdict_signs(kind.scan, kind.odds, chances)
-    return bool(load_forest(CLASSIFIER, "verdict").chances(signs, 1)[0] <= _PAGE_CHANCE)
+        return kind
+    signs = as_table(verdict_signs(kind.scan, kind.odds, chances), 1)
+    odds = load_forest(CLASSIFIER, "verdict").odds(signs[0])
+    return Kind("page" if odds > SOME or page.markup else "document", kind.scan, odds)
 
 
 def verdict_signs(scan: Scan, odds: float, chances: Floats) -> Signs:

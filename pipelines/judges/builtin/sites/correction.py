@@ -12,7 +12,7 @@ from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.kinds.classifier import Kind
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-from purify.pipelines.judges.builtin.pages.slight_frames import has_slight_frame, keep_middle
+from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle, reconsidered
 from purify.pipelines.judges.builtin.sites.outline import outline_of
 from purify.pipelines.judges.builtin.sites.signs import blended, corrected
 from purify.pipelines.judges.builtin.sites.template import ENTRY, Template, is_framed
@@ -24,8 +24,8 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
         return None
     (chances,) = scorer.chances([page])
     outline, template = outline_of(page, chances), _decoded(site.template)
-    is_plain = kind.name == "page" and not has_slight_frame(kind, chances)
-    if not is_plain:
+    kind = reconsidered(page, kind, chances)
+    if not (is_plain := kind.is_plain):
         if is_framed(outline, template):
             is_plain = site.is_plain
         elif kind.name != "page":

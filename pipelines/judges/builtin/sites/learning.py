@@ -9,7 +9,7 @@ from purify.pipelines.core.sections import is_long
 from purify.pipelines.core.site import Site
 from purify.pipelines.judges.builtin.kinds.classifier import kind_of
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
-from purify.pipelines.judges.builtin.pages.slight_frames import has_slight_frame
+from purify.pipelines.judges.builtin.pages.slight_frames import reconsidered
 from purify.pipelines.judges.builtin.sites.grouping import LEAST_PAGES, Group, by_folder, by_host
 from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
 from purify.pipelines.judges.builtin.sites.template import is_framed, template_of
@@ -31,14 +31,9 @@ def observe(document: Document, kind: str | None) -> Observation | None:
     if document.parts or document.layout or is_long(document) or not document.text.strip():
         return None
     (chances,) = PageScorer().chances([document])
-    taken_as, is_html = kind_of(document, kind), document.markup is not None
-    is_page = taken_as.name == "page"
-    return Observation(
-        outline_of(document, chances),
-        is_html,
-        is_page,
-        is_page and not has_slight_frame(taken_as, chances),
-    )
+    taken_as = reconsidered(document, kind_of(document, kind), chances)
+    is_html, is_page = document.markup is not None, taken_as.name == "page"
+    return Observation(outline_of(document, chances), is_html, is_page, taken_as.is_plain)
 
 
 class Sites:
