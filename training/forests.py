@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 Arrays = dict[str, NDArray[Any]]
-_DEPTH = 5
+_DEPTH, _LEVELS = 5, 48
 
 
 def fit_forest(
@@ -30,14 +30,18 @@ def fit_forest(
         learning_rate=18 / trees,
         max_iter=trees,
         max_depth=_DEPTH,
-        max_bins=63,
+        max_bins=2 * _LEVELS,
         max_features=0.3,
         min_samples_leaf=30,
         l2_regularization=3,
         monotonic_cst=[trends.get(name, 0) for name in names],
         early_stopping=False,
         random_state=0,
-    ).fit(table, labels, sample_weight=weights / weights.mean())
+    ).fit(
+        np.column_stack([_rounded(sign) for sign in table.T]),
+        labels,
+        sample_weight=weights / weights.mean(),
+    )
     nodes = 2**_DEPTH - 1
     tested, limits = np.zeros((trees, nodes), np.uint8), np.zeros((trees, nodes), np.float32)
     leaves = np.zeros((trees, nodes + 1), np.float32)
@@ -54,6 +58,14 @@ def fit_forest(
         leaves[tree] = [node["value"] for node in full[nodes:]]
     leaves[0] += model._baseline_prediction.item()
     return {"names": np.array(names), "tested": tested, "limits": limits, "leaves": leaves}
+
+
+def _rounded(sign: NDArray[np.float32]) -> NDArray[np.float32]:
+    """scikit-learn bins by quantiles, which would lump all values of a sign that is seldom set."""
+    shares = np.linspace(0, 1, _LEVELS)
+    spread = [np.quantile(values, shares, method="nearest") for values in (sign, np.unique(sign))]
+    levels = np.unique(spread)
+    return levels.take(np.searchsorted((levels[1:] + levels[:-1]) / 2, sign))
 
 
 def save_forest(path: Path, name: str, forest: Arrays) -> None:

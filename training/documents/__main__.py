@@ -28,8 +28,8 @@ from training.forests import fit_forest, save_forest
 
 _MOST_ROWS = 40
 """The most junk rows, and content rows, taken from one text. More would only repeat them."""
-_FORGOTTEN = 0.15
-"""The share of the phrases left out for half the texts, as real notices have words of their own."""
+_FORGOTTEN = (0, 0.15, 0, 0.3)
+"""The share of the phrases left out for a made-up text, as real notices have words of their own."""
 _OF_PRINT = ("pdf", "paper", "slides", "statute")
 
 
@@ -61,6 +61,7 @@ _PRINTS: dict[Maker, int] = {
     printed.sections: 1600,
     printed.footnoted: 150,
     printed.technical: 500,
+    printed.entries: 900,
 }
 TASKS = {
     "page_numbers": Task(
@@ -75,7 +76,7 @@ TASKS = {
         "cuts cut_count uncovered outermost near_breaks stamped legal says_page same_as_peers "
         "ends_as_peers opens_as_peers peers_recur short_spacing",
         "neat depth covered heads_table astray long_spacing is_heading is_cell ends_pause "
-        "copies_elsewhere stack opens_lower recurring_above recurring_below",
+        "is_first_row copies_elsewhere stack opens_lower recurring_above recurring_below",
         (serials.serial, posts.post), 0.7,
     ),
     "line_numbers": Task(
@@ -86,8 +87,8 @@ TASKS = {
         "cover cover_with_address phrases site begging chapter address_share between "
         "kin_between beside kin_beside serial other_notices aside disguised remnant arrows "
         "count plain rest_of_notice start_of_notice",
-        "narrated story speech opens_quote mail figures cited goes_on breaks_off ornament "
-        "is_heading is_cell",
+        "narrated narration story speech opens_quote mail figures cited goes_on breaks_off "
+        "ornament is_heading is_cell",
         (posts.post, printed.technical), 1.5,
     ),
     "edges": Task(
@@ -117,7 +118,7 @@ def real_texts(data: Path, task: Task) -> Iterator[Labelled]:
 def train(name: str, data: Path, *, hold_out: bool) -> None:
     task, random = TASKS[name], Random(0)
     bodies, entries = Bodies(data, random), topics.entries()
-    lists = [[one for one in entries if random.random() > share] for share in [0, _FORGOTTEN] * 8]
+    lists = [[one for one in entries if random.random() > share] for share in _FORGOTTEN * 4]
     phrases = [Phrases(each, topics.GROUPS, topics.RIGHTS) for each in lists]
     made_up = (make(bodies, random) for make, count in task.made_up.items() for _ in range(count))
     others = (make(bodies, random).without_junk() for make in task.others for _ in range(200))

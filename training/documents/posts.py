@@ -84,10 +84,11 @@ class _Writer:
         )
         ends = ["", "", "", "？", "！"] if self.body.language == "zh" else ["", "", "", "", "?"]
         groups = random.random() < 0.2
+        mark = random.choice(["", "## "]) * self.is_markdown
         lines: list[Line] = []
-        for n in range(1, 1 + round(2 * 20 ** random.random() ** 1.5)):
+        for n in range(1, 1 + round(2 * 40 ** random.random() ** 2)):
             if groups and n % 5 == 1:
-                lines.append((self.body.title(random, 2), label))
+                lines.append((mark + self.body.title(random, 2), label))
             title = self.body.title(random, random.choice([5, 9, 14])) + random.choice(ends)
             lines += [(form.format(n=n, t=link.format(title)), label), *self.image(0.1)]
         return lines
@@ -151,7 +152,8 @@ def post(bodies: Bodies, random: Random) -> Labelled:
         if random.random() < 0.2:  # A policy's own headings.
             title = write.some("titles", CONTENT, 1)
             text[-1:-1] = write.some("titles", CONTENT, 1) * (len(text[-1][0]) > 60)
-        lines = [*title, *text, *sources, *credits]
+        menus = [write.menu() * (random.random() < 0.25) for _ in range(2)]
+        lines = [*menus[0], *title, *text, *sources, *credits, *menus[1]]
     else:
         above = [
             title,
@@ -164,12 +166,20 @@ def post(bodies: Bodies, random: Random) -> Labelled:
             write.some("foot", JUNK, 0, 0, 1, 3),
         ]
         lead = write.some("onward", JUNK, 1) + write.some("foot", JUNK, 0, 0, 0, 1)
+        if random.random() < 0.3:  # A plea leads the list, or a heading of the site's own does.
+            lead = (
+                write.some("foot", JUNK, 1, 2) + [(body.title(random, 2), JUNK)] * write.is_markdown
+            )
         below += [(lead + write.listed(JUNK)) * (random.random() < 0.55)]
         random.shuffle(below)
         below.insert(random.choice([0, 0, 0, 1]), sources)
-        if random.random() < 0.15:  # An advertisement, of which only the call to act is plain.
-            advertised = [(body.title(random, 12), EITHER) for _ in range(random.randint(1, 4))]
-            below.append(write.some("foot", JUNK, 1) + advertised + write.some("foot", JUNK, 1))
+        if random.random() < 0.3:  # An advertisement, of which only the calls to act are plain.
+            advertised = write.some("advertised", JUNK, 1, 2, 4, 6)
+            advertised += [(body.title(random, 12), EITHER) for _ in range(random.randint(0, 3))]
+            calls = [write.some("foot", JUNK, *counts) for counts in ((1,), (0, 1, 1, 2))]
+            below.append(calls[0] + advertised + calls[1])
+        if random.random() < 0.1:  # The post itself may end in a list, which no plea leads.
+            text += write.listed(CONTENT)
         if random.random() < 0.15:
             text.insert(random.randint(0, len(text)), write.some("foot", EITHER, 1)[0])
         if random.random() < 0.3:

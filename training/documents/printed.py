@@ -1,7 +1,7 @@
 """Texts as a converter leaves printed pages, and texts that only look paged."""
 
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, islice
 from random import Random
 
 from training.documents.material import (
@@ -57,7 +57,9 @@ class _Margins:
         self._number = random.choice(forms["number"]) if numbered else ""
         self.says_page = any(word in self._number for word in ("Page", "Seite", "Página", "页"))
         self._front = random.choice([0] * 5 + [4, 8]) if self._number == "{p}" and total < 26 else 0
-        self._place = random.choice(["foot"] * 4 + ["head", "head", "beside", "beside", "sides"])
+        self._place = random.choice(
+            ["foot"] * 4 + ["head", "head", "beside", "beside", "sides", "sides"]
+        )
         self._space = random.choice([" ", " ", " | ", " " * 12, " " * 40])
         self._heads, self._feet = (
             [
@@ -69,7 +71,7 @@ class _Margins:
                 [0, 0, 0, 0, 1, 1, 2],
             )
         )
-        self.by_chapter = random.choice(["", "", "", "odd", "all"])
+        self.by_chapter = random.choice(["", "", "", "odd", "odd", "all"])
         self._capitals = random.random() < 0.25
         self._section = (
             (lambda: body.title(random)) if numbered and random.random() < 0.15 else None
@@ -120,8 +122,9 @@ def printed(bodies: Bodies, random: Random) -> Labelled:
         random.choice([0] * 9 + [2, 3]),
     )
     lines: list[Line] = []
+    brevity = random.choice([0.15, 0.15, 0.4])  # A short chapter's header may come only once.
     for number, page in enumerate(pages, first):
-        own, opens = content(page), not chapter or random.random() < 0.15
+        own, opens = content(page), not chapter or random.random() < brevity
         if opens:
             chapter = random.choice(["", "", f"Chapter {number // 4 + 1}: "]) + body.title(random)
             own[:0] = content([chapter.rpartition(": ")[2], ""])
@@ -149,6 +152,8 @@ def printed(bodies: Bodies, random: Random) -> Labelled:
         if not (width or parting or margins.says_page):
             label = EITHER  # Each page ends with a paragraph, just as a chapter does.
         own[:0] = [part for line in heads for part in ((line, label), *gap)]
+        if heads and not lines and parting != "\f" and str(number) not in heads[0]:
+            own[0] = (heads[0], CONTENT)  # As the text's first line, it is its title too.
         own += [*gap, *(part for line in feet for part in ((line, label), *gap))]
         if lines and parting == "\f":
             own[0] = ("\f" + own[0][0], own[0][1])
@@ -243,7 +248,7 @@ def technical(bodies: Bodies, random: Random) -> Labelled:
         some = random.sample(forms["legal"], 5)
         return [body.filled(form, random) for form in random.choices(some, k=random.choice(counts))]
 
-    lines = [body.title(random), *legal(0, 1, 3, 8), ""]
+    lines = [*[body.title(random)] * random.randint(0, 1), *legal(0, 1, 3, 8), ""]
     lines += [
         indent + body.title(random, random.choice([1, 3]))
         for _ in range(random.choice([0, 0, 10, 40, 200]))
@@ -255,6 +260,26 @@ def technical(bodies: Bodies, random: Random) -> Labelled:
         if random.random() < often:
             lines += [*wrapped(body.filled(again, random, own), width), "", *legal(0, 0, 2, 6)]
     return Labelled(content([*lines, *legal(0, 1, 2)]), "technical", body.origin)
+
+
+def entries(bodies: Bodies, random: Random) -> Labelled:
+    """A changelog, a history or a register. Among its many numbers, some line up by chance."""
+    total, size = round(3 * 60 ** random.random()), random.choice([0, 80, 300, 900, 3000])
+    body = bodies.long(600 + min(size * total, 60_000), "pdfs", "mixed", "pages", "books")
+    own = {name: body.filled(f"{{{name}}}", random) for name in ("name", "title")}
+    forms = random.sample(written("printed")["entry"], random.randint(1, 3))
+    flowed, is_terse = iter(_flowed(body, random, 72)), random.random() < 0.6
+    lines, number, steps = [], random.randint(1, 6), random.choice([[1], [1, 1, 2, 3, 7]])
+    for _ in range(total):
+        for form in forms:
+            parts = body.filled(form, random, own).replace("{p}", str(number)).split("{r}")
+            line = parts[0] + "".join(f"{random.randint(1, 12)}{part}" for part in parts[1:])
+            lines += line.replace("{new}", body.title(random)).split("|")
+        number = (number + random.choice(steps) - 1) % 31 + 1
+        for line in islice(flowed, round(size / 60 * random.lognormvariate(0, 0.8))):
+            lines.append(line.lower().rstrip(".") if is_terse else line)
+        lines.append("")
+    return Labelled(content(lines), "entries", body.origin)
 
 
 def counted(bodies: Bodies, random: Random) -> Labelled:

@@ -60,19 +60,26 @@ def serial(bodies: Bodies, random: Random) -> Labelled:
     roving += [line for line in remnants if line.startswith("&") and random.random() < 0.5]
     story = forms[f"story {language}"]
     refrains = random.sample(forms[f"refrain {language}"], random.randint(0, 4))
+    formulas = random.sample(forms[f"refrain {language}"], 3)
     closing = random.choice(
-        [[], [], random.sample(forms[f"refrain {language}"], 3), ["-" * 12], ["***"]]
+        [[], [], formulas, [*formulas, random.choice(story)], ["-" * 12], ["***"]]
     )
     if not is_scraped and random.random() < 0.4:  # A report or a manual, with its sources.
         story = [form for form in forms["cited"] if form.isascii() == (language == "en")]
         refrains, closing = random.sample(story, 1), []
+        if random.random() < 0.4:  # Letters or posts, each signed with the same address.
+            refrains, closing = [], [body.filled(form, random) for form in ("{name}", "{url}")]
     heading = random.choice(
         ["第{}章 ", "第{}回 ", "第{}章 ", "第{}节 ", ""]
         if language == "zh"
         else ["Chapter {} ", "Chapter {}: ", "CHAPTER {}. ", "Chapter {} - ", ""]
     )
     heading = heading if story is forms[f"story {language}"] else ""
-    width, gap = random.choice([0, 0, 0, 60, 76]), [("", CONTENT)] * random.randint(0, 1)
+    if not heading and language == "en":  # With no chapters, a bare address may be a signature.
+        above, below, roving = (
+            [x for x in each if x != "{url}"] for each in (above, below, roving)
+        )
+    width, gap = random.choice([0, 0, 0, 0, 60, 60, 76]), [("", CONTENT)] * random.randint(0, 1)
     lines: list[Line] = []
     once = random.sample(story, len(story))
     often = {form: random.choice([0.3, 0.95, 1, 1]) for form in below}

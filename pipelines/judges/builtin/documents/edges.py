@@ -53,6 +53,7 @@ def edges(text: Measured, *, head: bool, foot: bool) -> Suspects:
     is_link = (linked > 0.6) & ~is_image
     # The post's own text: sentences, and long lines such as those of code.
     is_body = ((lines["last"] == STOP) & ~lines["exclaims"] & (text.width > 30)) | (text.width > 90)
+    is_body |= lines["prose"] & np.append(text.wrapped[1:], False)
     is_body &= ~(cue | is_link | is_image)
     if text.width[is_body].sum() < _LEAST_BODY:
         return NONE
