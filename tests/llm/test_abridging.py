@@ -1,6 +1,7 @@
 """Without criteria the model reads an abridged text, and its verdict still covers every line."""
 
 import purify
+from tests.support.corpora import page
 from tests.support.office import report
 
 MENU = ["Home", "World", "Politics", "Business", "Sport", "Culture", "Travel", "Contact"]
@@ -34,6 +35,16 @@ def test_long_lines_links_and_runs_of_junk_are_shortened(model_server, monkeypat
 
 def test_a_run_that_the_model_keeps_stays_whole(model_server, monkeypatch):
     assert sent(model_server, monkeypatch)[0].deleted == []
+
+
+def test_joined_pages_have_only_what_the_judge_deletes_summed_up(model_server, monkeypatch):
+    for name, value in model_server.env.items():
+        monkeypatch.setenv(name, value)
+    model_server.rule = lambda asked: [n for n, row in asked.lines.items() if "lines)" in row]
+    text = "".join(page(number, 2) for number in range(30))
+    summed, alone = (purify.clean(text, judge=judge) for judge in ("llm", "local"))
+    assert len(summed.deleted) > 200
+    assert set(summed.deleted) <= set(alone.deleted)
 
 
 def test_criteria_see_everything_and_may_stand_alone(model_server, monkeypatch):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.lines.loops import utf8_size
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.layout import layout_evidence
-from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.llm.prompting.windows import GAP
 
 _SHOWN_BYTES = {"page": (85, 25), "document": (200, 80)}
@@ -25,8 +25,8 @@ class Abridged(NamedTuple):
     """The lines that each summary stands for, by the number of the first."""
 
 
-def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridged:
-    """With `scorer`, runs of lines that are surely junk become one row. The model still decides."""
+def abridge(document: Document, kind: str, judge: BuiltinJudge | None) -> Abridged:
+    """With `judge`, runs of lines that are surely junk become one row. The model still decides."""
     lines = [line.strip() for line in document.lines]
     head, tail = _SHOWN_BYTES[kind]
     longest = head + tail + _LEAST_SAVED_BYTES
@@ -39,7 +39,7 @@ def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridge
         for number, reason in layout_evidence(document.lines, document.layout)[0].items():
             shown[number - 1] += f" (laid out as a {reason})"
     runs: dict[int, Sequence[int]] = {}
-    for run in _junk_runs(document, lines, scorer) if scorer else ():
+    for run in _junk_runs(document, lines, judge) if judge else ():
         runs[run[0]] = run
         for number in run:
             shown[number - 1] = ""
@@ -49,12 +49,14 @@ def abridge(document: Document, kind: str, scorer: PageScorer | None) -> Abridge
     return Abridged(Document(text, section=document.section), runs)
 
 
-def _junk_runs(document: Document, lines: list[str], scorer: PageScorer) -> Iterator[list[int]]:
+def _junk_runs(document: Document, lines: list[str], judge: BuiltinJudge) -> Iterator[list[int]]:
     numbers = [number for number, line in enumerate(lines, 1) if line]
-    # The network looks for one article, and a section of a long text holds many.
-    if len(numbers) < _SHORTEST_RUN or document.section:
+    if len(numbers) < _SHORTEST_RUN:
         return
-    chances = scorer.chances([document])[0].tolist()
+    # The judge's own scores, as the bare network condemns all but one of many joined pages.
+    (verdict,) = judge.verdicts([document])
+    assert verdict.scores is not None
+    chances = verdict.scores.tolist()
     for is_junk, group in groupby(numbers, lambda number: chances[number - 1] > _SURELY_JUNK):
         if is_junk and len(run := list(group)) >= _SHORTEST_RUN:
             yield run

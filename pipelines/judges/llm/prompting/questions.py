@@ -9,6 +9,7 @@ import orjson
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Usage
+from purify.pipelines.judges.builtin.judge import BuiltinJudge
 from purify.pipelines.judges.builtin.kinds.classifier import kind_of
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.llm.ledger.notes import Note
@@ -127,8 +128,8 @@ class Planner:
         return Cutter(tokenizer(), prompt.room(tokenizer())) if prompt else None
 
     @cached_property
-    def _scorer(self) -> PageScorer:
-        return PageScorer()
+    def _builtin(self) -> BuiltinJudge:
+        return BuiltinJudge(PageScorer(), self._kind)
 
     def questions(
         self, documents: Sequence[Document], wanted: Sequence[Collection[int]] | None
@@ -139,8 +140,8 @@ class Planner:
             kind = kind_of(document, self._kind)[0] if lines is None or lines else ""
             shown, runs = Abridged(document, {})
             if self._abridges and kind:
-                sums_up = kind == "page" and lines is None
-                shown, runs = abridge(document, kind, self._scorer if sums_up else None)
+                sums_up = kind == "page" and lines is None and not document.section
+                shown, runs = abridge(document, kind, self._builtin if sums_up else None)
             windows = self.cutter.windows(shown, lines)
             questions = [_question(replace(w, kind=kind), self._key_prefixes) for w in windows]
             for question in questions:
