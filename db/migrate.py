@@ -39,6 +39,7 @@ def mismatch(engine: Engine) -> str | None:
     return _later(revision) or "the database is not at this release's schema: run `purify migrate`"
 
 
+@cache
 def still_current() -> ColumnElement[bool]:
     """A condition for a statement that must do nothing once the schema has moved on."""
     versions = table("alembic_version", column("version_num"))

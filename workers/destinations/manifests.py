@@ -28,8 +28,10 @@ def start_after_last(session: Session, ended: Job) -> None:
         return
     going = select(Job.id).where(Job.owner == ended.owner, Job.finished_at.is_(None))
     # Look for an unfinished job: first by the quick index, then among files run again alone.
-    ways = ((Job.batch_id == batch_id) & Job.file_id.is_not(None), in_batch(batch_id))
-    if any(session.scalar(going.where(way).limit(1)) for way in ways):
+    started_with_it = going.where(Job.batch_id == batch_id, Job.file_id.is_not(None))
+    if session.scalar(started_with_it.limit(1)):
+        return
+    if session.scalar(going.where(in_batch(batch_id)).limit(1)):
         return
     files = session.scalar(select(func.count()).where(File.batch_id == batch_id))
     if (session.get_one(Batch, batch_id).announced or 0) <= (files or 0):

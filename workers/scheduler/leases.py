@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from purify.db.migrate import still_current
@@ -20,6 +20,14 @@ from purify.workers.scheduler import dispatch
 from purify.workers.service import Service
 
 _PLAIN = {"synchronize_session": False}
+# Every commit of a step begins with this, so it is built once.
+_LOCK_JOB = (
+    select(Job)
+    .where(Job.id == bindparam("job_id"))
+    .with_for_update(key_share=True, of=Job)
+    .options(WITH_TEACHINGS)
+    .execution_options(populate_existing=True)
+)
 
 
 class LeaseLost(Exception):
@@ -83,8 +91,7 @@ class Lease:
 
 
 def lock_job(session: Session, job_id: UUID) -> Job | None:
-    locking = select(Job).where(Job.id == job_id).with_for_update(key_share=True, of=Job)
-    return session.scalar(locking.options(WITH_TEACHINGS).execution_options(populate_existing=True))
+    return session.scalar(_LOCK_JOB, {"job_id": job_id})
 
 
 def take(service: Service, step_id: int) -> Lease | None:

@@ -75,6 +75,7 @@ def run(lease: Lease) -> str:
         with lease.advance() as (session, _):
             if written.is_overtaken(session, job):
                 raise Conflict(f"a later run has written {job.output_url}, so it was left as it is")
+            session.execute(delete(FailedDocument).where(FailedDocument.job_id == job.id))
         delivery.finish()
         # Where no document was cleaned, the first failures stand for the whole file.
         most = None if delivery.stats.job_counts()["documents"] else _FAILURES_QUOTED
@@ -145,8 +146,6 @@ def _store_failures(lease: Lease, lines: Iterable[bytes]) -> Failure | None:
     numbered = (
         (n, one if n < _FAILURES_QUOTED else replace(one, record=None)) for n, one in failures
     )
-    with lease.advance() as (session, job):
-        session.execute(delete(FailedDocument).where(FailedDocument.job_id == job.id))
     while some := list(islice(numbered, _FAILURES_A_COMMIT)):
         first = first or some[0][1]
         with lease.advance() as (session, job):
@@ -189,7 +188,7 @@ class _Progress:
 
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
-        self._next = 0.0
+        self._next = time.monotonic() + 1  # A small file is done before anyone would look.
 
     def reach(self, position: int) -> None:
         self._lease.check()
