@@ -5,10 +5,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from purify.pipelines.formats.base import Format
+from purify.pipelines.formats.piece import PIECE_BYTES
 from purify.pipelines.formats.rows import Cut, Kept, Record, with_ends
 from purify.pipelines.formats.warc_records import (
     BLANK_LINE,
@@ -125,4 +126,5 @@ def _unpack(body: bytes, compression: str, is_truncated: bool) -> Iterator[bytes
             raise
 
 
-FORMAT = Format(cut=cut, rows=WarcRows)
+# A page is a tenth text, so a piece of the usual size would hold only two or three.
+FORMAT = Format(cut=partial(cut, piece_bytes=3 * PIECE_BYTES), rows=WarcRows)

@@ -22,20 +22,25 @@ class ArchiveHeader(TypedDict):
     """The offset after each record."""
 
 
-def cut(file: InputFile, options: CorpusOptions) -> Cuts:
+def cut(file: InputFile, options: CorpusOptions, piece_bytes: int = PIECE_BYTES) -> Cuts:
     feed, limit = file.feed, options.limits.record_mb * MB
     row, data = 1, bytearray()
+
+    def fill(size: int) -> None:
+        """With whole chunks, since each cut would copy a page once more."""
+        while len(data) < size and (chunk := next(iter(feed), b"")):
+            data.extend(chunk)
+
     while True:
-        data += feed.read(PIECE_BYTES)
+        fill(piece_bytes)
         ends: list[int] = []
         at = 0
-        while at < min(len(data), PIECE_BYTES):
-            if len(data) - at < HEAD_BYTES:
-                data += feed.read(HEAD_BYTES)
+        while at < min(len(data), piece_bytes):
+            fill(at + HEAD_BYTES)
             body, end = _frame(data, at, row + len(ends))
             if end - at > limit:
                 # Crawls hold videos too. What is kept of one is enough to tell if it was a page.
-                data += feed.read(max(0, body + HEAD_BYTES - len(data)))
+                fill(body + HEAD_BYTES)
                 kept = min(end, body + HEAD_BYTES)
                 feed.unread(bytes(data[kept:]))
                 del data[kept:]
@@ -44,8 +49,7 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
                     left -= passed
                 if left:
                     raise Unreadable(f"truncated in record {row + len(ends)}")
-            if len(data) < end + 64:
-                data += feed.read(end + 64 - len(data))
+            fill(end + 64)
             if len(data) < end:
                 raise Unreadable(f"truncated in record {row + len(ends)}")
             after = data[end : end + 64]

@@ -5,6 +5,8 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 
+from zlib_ng import zlib_ng
+
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.formats.piece import Piece, pack
 from purify.pipelines.options.corpus import CorpusOptions
@@ -22,8 +24,9 @@ class Digest:
 
     def through(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         for piece in pieces:
-            self._hash.update(pack([piece.header, len(piece.payload)], b""))
-            self._hash.update(piece.payload)
+            # Two checksums are enough against accidents, and take a tenth of a hash's time.
+            sums = zlib_ng.crc32(piece.payload), zlib_ng.adler32(piece.payload)
+            self._hash.update(pack([piece.header, len(piece.payload), *sums], b""))
             yield piece
 
     @property

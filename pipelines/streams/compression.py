@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from zlib_ng import zlib_ng
+
 from purify.pipelines.options.corpus import MB, Limits
 from purify.pipelines.streams.feed import Feed, Unreadable
 
@@ -81,7 +83,8 @@ def compression_of(head: bytes) -> str | None:
 def decompress(feed: Feed, compression: str) -> Iterator[bytes]:
     """Every stream of the file. The standard file classes pass over a damaged later one."""
     dictionary = _zstd_dictionary(feed) if compression == "zst" else None
-    while data := feed.read(1 << 12):  # Little, as what follows a short stream is copied.
+    data = b""
+    while data := data or feed.read(1 << 16):
         if not (data := data.lstrip(b"\0\r\n")):
             continue
         unpacker, errors = _unpacker(compression, dictionary)
@@ -95,7 +98,7 @@ def decompress(feed: Feed, compression: str) -> Iterator[bytes]:
             starved = getattr(unpacker, "needs_input", not data and len(chunk) < _CHUNK)
             if starved and not unpacker.eof and not (data := feed.read(1 << 16)):
                 raise Truncated(f"truncated: its {compression} data stops before its end")
-        feed.unread(unpacker.unused_data)
+        data = unpacker.unused_data
 
 
 def compress(data: bytes, compression: str | None) -> bytes:
@@ -138,7 +141,8 @@ def _zstd_dictionary(feed: Feed) -> Any:
 def _unpacker(compression: str, dictionary: Any) -> tuple[Any, type[Exception]]:
     match compression:
         case "gz":
-            return zlib.decompressobj(31), zlib.error
+            # Twice as fast as zlib. What it packs depends on the CPU, so it only unpacks.
+            return zlib_ng.decompressobj(31), zlib_ng.error
         case "zst":
             zstd = zstd_module()
             # Large dumps are often packed with --long=31.

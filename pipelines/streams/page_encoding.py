@@ -10,7 +10,7 @@ from purify.pipelines.streams.feed import Feed
 def page_source(data: bytes, encoding: str | None, served_as: str | None = None) -> str | bytes:
     """As `decode_page`, but UTF-8 stays as it is, since that is what the parser takes."""
     is_known = encoding or Encoded(Feed([data[:8192]]), None).encoding
-    if not is_known and b"\x1b" not in data and loops.is_utf8(data):
+    if not is_known and (b"\x1b" not in data if data.isascii() else loops.is_utf8(data)):
         return data
     return decode_page(data, encoding, served_as)
 

@@ -25,13 +25,16 @@ cdef extern from "c/forward.h" nogil:
         int reach
         Layer gate, note, pool, hidden, out
 
+    ctypedef struct Exit:
+        const float *of_state
+        const float *of_units
+
     ctypedef struct Network:
         const uint16_t *row_of
         const float *embeddings
         Layer element, line, line_with_markup, line_out
         Round rounds[ROUNDS]
-        const float *early_exit
-        const float *verdict
+        Exit early_exit, verdict
 
     ctypedef struct Pass:
         pass
@@ -98,8 +101,8 @@ cdef class CompiledNetwork:
 
     cdef set_network(self, Network *network, weights, int words):
         network.embeddings = self.floats(weights["embeddings"][: words + 1], (words + 1, WORD))
-        network.verdict = self.floats(weights["verdict"], (STATE,))
-        network.early_exit = self.floats(weights[EXIT], (STATE,))
+        network.verdict = self.exit(weights["verdict"], weights[f"round{<int>ROUNDS - 1}.out"])
+        network.early_exit = self.exit(weights[EXIT], weights["round0.out"])
         network.element = self.layer(weights, "element", WORD + c.ELEMENT_FLOATS, ELEMENT)
         inputs = 2 * WORD + c.LINE_FLOATS
         network.line = self.layer(weights, "line", inputs, LINE)
@@ -118,6 +121,9 @@ cdef class CompiledNetwork:
                 round.pool = self.layer(weights, f"{name}.pool", STATE, POOL)
             round.gate = self.layer(weights, f"{name}.gate", STATE, MEMORY)
             round.note = self.layer(weights, f"{name}.note", STATE, MEMORY)
+
+    cdef Exit exit(self, of_state, out) except *:
+        return Exit(self.floats(of_state, (STATE,)), self.floats(out @ of_state, (UNITS,)))
 
     cdef Layer layer(self, weights, str name, int inputs, int outputs) except *:
         """Its columns are cut into panels, so that a product reads the weights in order."""

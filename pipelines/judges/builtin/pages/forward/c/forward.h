@@ -22,12 +22,17 @@ typedef struct {
     Layer gate, note, pool, hidden, out;
 } Round;
 
+/* Weights on the state after a round, as weights on the state before it and on its units. */
+typedef struct {
+    const float *of_state, *of_units;
+} Exit;
+
 typedef struct {
     const uint16_t *row_of; /* Each bucket's row of the embeddings. */
     const float *embeddings;
     Layer element, line, line_with_markup, line_out;
     Round rounds[ROUNDS];
-    const float *early_exit, *verdict;
+    Exit early_exit, verdict;
 } Network;
 
 /* Writes each row's log odds of being junk. pass.h is compiled once for each of these. */

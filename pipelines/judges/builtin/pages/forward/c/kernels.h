@@ -94,10 +94,10 @@ static float *apply(Scratch *scratch, const Layer *layer, const float *in, int r
     return out;
 }
 
-INLINE float dot_with_state(const float *weights, const float *state) {
+INLINE float dot(const float *weights, const float *values, int count) {
     Vector sums = {0};
-    for (int n = 0; n < STATE / LANES; n++)
-        sums += ((const Vector *)weights)[n] * ((const Vector *)state)[n];
+    for (int n = 0; n < count / LANES; n++)
+        sums += ((const Vector *)weights)[n] * ((const Vector *)values)[n];
     float sum = 0;
     for (int lane = 0; lane < LANES; lane++)
         sum += sums[lane];

@@ -71,14 +71,14 @@ static float *recur(Scratch *scratch, const Round *round, const float *states, i
     return notes;
 }
 
-/* Gives the rows' next states. `pools` is NULL in the first round. */
+/* Gives the rows' units, which `round->out` then adds to their states. The first has no `pools`. */
 static float *run_round(Scratch *scratch, const Round *round, const float *states, int count,
                         const Pools *pools) {
     static const float BEYOND[STATE];
     int spans = pools ? SPANS : 0, reach = round->reach;
     const float *memory = recur(scratch, round, states, count);
     const float *sums = pools ? running_sums(scratch, round, states, count, pools) : NULL;
-    float *next = EMPTY(scratch, float, count * STATE), units[CHUNK * UNITS];
+    float *units = EMPTY(scratch, float, count * UNITS);
     float *inputs = EMPTY(scratch, float, CHUNK * round->hidden.inputs);
     for (int first = 0; first < count; first += CHUNK) {
         int rows = LEAST(CHUNK, count - first);
@@ -86,7 +86,6 @@ static float *run_round(Scratch *scratch, const Round *round, const float *state
         for (int n = first; n < first + rows; n++) {
             const float *above = n >= reach ? states + (n - reach) * STATE : BEYOND;
             const float *below = n + reach < count ? states + (n + reach) * STATE : BEYOND;
-            append(next + n * STATE, states + n * STATE, STATE);
             in = append(in, states + n * STATE, STATE);
             in = append(in, above, STATE);
             in = append(in, below, STATE);
@@ -100,34 +99,44 @@ static float *run_round(Scratch *scratch, const Round *round, const float *state
                 in = append(in, mean, POOL);
             }
         }
-        multiply(&round->hidden, inputs, rows, units, RELU);
-        multiply(&round->out, units, rows, next + first * STATE, ADDED);
+        multiply(&round->hidden, inputs, rows, units + first * UNITS, RELU);
     }
-    return next;
+    return units;
+}
+
+/* A row's log odds after a round, without the cost of its next state. */
+INLINE float odds_of(const Exit *way_out, const float *states, const float *units, int row) {
+    return dot(way_out->of_state, states + row * STATE, STATE) +
+           dot(way_out->of_units, units + row * UNITS, UNITS);
 }
 
 /* Whether a row is not plain junk. The more words it has, the plainer it must be. */
-static bool in_question(float odds, int64_t words) { return odds < 1.5f + 0.7f * logf(1.f + words); }
+static bool in_question(float odds, int64_t words) {
+    return odds < 1.5f + 0.7f * logf(1.f + words);
+}
 
 static void run_pass(Scratch *scratch, const Network *network, const Features *features,
                      float *odds) {
     float *states = first_states(scratch, network, features);
-    states = run_round(scratch, &network->rounds[0], states, features->rows, NULL);
+    float *units = run_round(scratch, &network->rounds[0], states, features->rows, NULL);
 
     int count = 0, *passed = EMPTY(scratch, int, features->rows);
     for (int n = 0; n < features->rows; n++) {
-        odds[n] = dot_with_state(network->early_exit, states + n * STATE);
+        odds[n] = odds_of(&network->early_exit, states, units, n);
         if (!in_question(odds[n], features->words[n]))
             continue;
         memmove(states + count * STATE, states + n * STATE, STATE * sizeof(float));
+        memmove(units + count * UNITS, units + n * UNITS, UNITS * sizeof(float));
         passed[count++] = n;
     }
     if (!count)
         return;
 
     Pools pools = pools_of(scratch, features, passed, count);
-    for (int round = 1; round < ROUNDS; round++)
-        states = run_round(scratch, &network->rounds[round], states, count, &pools);
+    for (int round = 1; round < ROUNDS; round++) {
+        multiply(&network->rounds[round - 1].out, units, count, states, ADDED);
+        units = run_round(scratch, &network->rounds[round], states, count, &pools);
+    }
     for (int n = 0; n < count; n++)
-        odds[passed[n]] = dot_with_state(network->verdict, states + n * STATE);
+        odds[passed[n]] = odds_of(&network->verdict, states, units, n);
 }
