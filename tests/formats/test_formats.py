@@ -21,9 +21,10 @@ TEXTS = ['One, "two"; three\nJUNK here\n中文 \\ café\n', "JUNK\n", "Nothing t
 CLEANED = ['One, "two"; three\n中文 \\ café\n', "", "Nothing to delete.\n"]
 
 
-def long_texts():
+def long_texts(count):
+    """Their numbers do not rise by one, as those of a print's pages would, which stay together."""
     chance = random.Random(1)
-    return [f"{chance.randbytes(3000).hex()}\nJUNK\nend {n}\n" for n in range(150)]
+    return [f"{chance.randbytes(3000).hex()}\nJUNK\nend {2 * n}\n" for n in range(count)]
 
 
 @pytest.mark.parametrize("suffix", CODECS)
@@ -37,7 +38,7 @@ def test_every_format_and_compression_gives_the_same_texts(format, suffix):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_file_of_many_pieces_keeps_its_order(format):
-    texts = long_texts()
+    texts = long_texts(300 if format == "warc" else 150)
     pack, unpack = CODECS[".gz"]
     done = trip(pack(write(format, texts)), f"a.{format}.gz")
     assert done.pieces > 2
