@@ -143,7 +143,7 @@ class Folders:
             except InputError:
                 pass  # It is reported when it is cleaned.
         answers = observer([_sampled(piece, [0]) for piece in pieces])
-        return learn_site(group.name, [x for data in answers for _, x in _observations(data)])
+        return learn_site(group, [x for data in answers for _, x in _observations(data)])
 
 
 def _is_one_page(piece: Piece) -> bool:

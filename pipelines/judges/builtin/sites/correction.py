@@ -9,13 +9,18 @@ import numpy as np
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.site import Site
 from purify.pipelines.core.verdict import Verdict
+from purify.pipelines.judges.builtin.arrays import Flags
 from purify.pipelines.judges.builtin.kinds.classifier import Kind
 from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle, reconsidered
-from purify.pipelines.judges.builtin.sites.outline import outline_of
+from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
 from purify.pipelines.judges.builtin.sites.signs import blended, corrected
-from purify.pipelines.judges.builtin.sites.template import ENTRY, Template, is_framed
+from purify.pipelines.judges.builtin.sites.template import ENTRY, Template, frame_rows, frame_size
+
+_SOME_FRAME, _FULL_FRAME = 3, 8
+"""Lines of a site's frame: enough to be judged like its other pages, and to be plainly a page."""
+_SENTENCE_BYTES = 60
 
 
 def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) -> Verdict | None:
@@ -25,16 +30,26 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     (chances,) = scorer.chances([page])
     outline, template = outline_of(page, chances), _decoded(site.template)
     kind = reconsidered(page, kind, chances)
-    if not (is_plain := kind.is_plain):
-        if is_framed(outline, template):
-            is_plain = site.is_plain
-        elif kind.name != "page":
-            return None
+    frame = frame_size(outline, template)
+    if kind.name != "page" and not frame:
+        return None
+    is_plain = kind.is_plain or (kind.name == "page" and frame >= _FULL_FRAME)
+    is_plain |= site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME)
     chances[outline.places] = blended(outline, corrected(outline, template, "learnt"))
     apply_guards(page, chances)
     if not is_plain and kind.scan is not None:
+        edges = outline.places[_at_edges(outline, frame_rows(outline, template))]
+        own = chances[edges]
         keep_middle(page, kind.scan, chances)
+        chances[edges] = np.maximum(chances[edges], own)
     return replace(scorer.decide(page, chances), kind="page", site=site.name)
+
+
+def _at_edges(page: Outline, rows: Flags) -> Flags:
+    """Those of `rows` above or below the page's own sentences. Others may be headings."""
+    above = np.cumsum(~rows & (page.chances < 0.5) & (page.sizes > _SENTENCE_BYTES))
+    found: Flags = rows & ((above == 0) | (above == above[-1])) & (above[-1] > 0)
+    return found
 
 
 @lru_cache(maxsize=64)

@@ -19,6 +19,10 @@ class Group(NamedTuple):
     sample: list[int]
     """Both are indexes of what was grouped. A folder's sample draws on its subfolders too."""
 
+    @property
+    def is_host(self) -> bool:
+        return not self.name.endswith("/")
+
 
 def by_host(addresses: Sequence[str | None], known: Container[str] = ()) -> Iterator[Group]:
     """Those with enough pages to learn from, and those that are `known` already."""

@@ -12,7 +12,7 @@ from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.builtin.pages.slight_frames import reconsidered
 from purify.pipelines.judges.builtin.sites.grouping import LEAST_PAGES, Group, by_folder, by_host
 from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
-from purify.pipelines.judges.builtin.sites.template import is_framed, template_of
+from purify.pipelines.judges.builtin.sites.template import frame_size, template_of
 
 
 class Observation(NamedTuple):
@@ -53,7 +53,7 @@ class Sites:
         new = [x for x in groups if len(x.sample) >= max(LEAST_PAGES, known.get(x.name, 0))]
         seen = read(sorted({index for group in new for index in group.sample}))
         for group in new:
-            if site := learn_site(group.name, [seen[n] for n in group.sample if n in seen]):
+            if site := learn_site(group, [seen[n] for n in group.sample if n in seen]):
                 last[group.name] = site
         for group in groups:
             if group.name in last:
@@ -61,7 +61,7 @@ class Sites:
                 yield last[group.name], group
 
 
-def learn_site(name: str, sample: Sequence[Observation]) -> Site | None:
+def learn_site(group: Group, sample: Sequence[Observation]) -> Site | None:
     """None if the pages share no frame. Documents that share passages are no site."""
     is_html = 2 * sum(each.is_html for each in sample) >= len(sample)
     sample = [each for each in sample if each.is_html == is_html]
@@ -71,10 +71,13 @@ def learn_site(name: str, sample: Sequence[Observation]) -> Site | None:
     if template is None:
         return None
     is_plain = 2 * sum(each.is_plain for each in sample) >= len(sample)
-    pages = sum(x.is_page or (is_html and is_framed(x.outline, template)) for x in sample)
+    # What text files in a folder share may be the labels of a form, so that is no frame.
+    is_web = is_html or group.is_host
+    pages = sum(x.is_page or (is_web and frame_size(x.outline, template) > 0) for x in sample)
     if 2 * pages < len(sample):
         return None
-    return Site(name, len(sample), is_html, is_plain, base64.b64encode(template.tobytes()).decode())
+    encoded = base64.b64encode(template.tobytes()).decode()
+    return Site(group.name, len(sample), is_html, is_plain, encoded)
 
 
 def in_sites(

@@ -17,7 +17,7 @@ Template = NDArray[Any]
 """Entries in the order of their keys."""
 
 _LANDMARK, _RARE, _COPY = 0.5, 0.1, 0.8
-_LINKED, _FRAME_LINES = 0.15, 3
+_LINKED = 0.15
 _LEAST_PAGES, _MOST_ENTRIES = 3, 2500
 _BELOW, _ABOVE = np.uint64(1 << 62), np.uint64(1 << 63)
 
@@ -75,13 +75,17 @@ def look_up(template: Template, keys: Hashes) -> Floats:
     return facts
 
 
-def is_framed(page: Outline, template: Template) -> bool:
-    """Whether it has junk that most of the site's pages have: a line of links, or several lines."""
-    if len(page.elements) > 1:
-        pages, junk, _, linked, *_ = look_up(template, page.openings)
-        return bool(((pages >= _LANDMARK) & (junk > 0.5) & (linked > _LINKED)).any())
-    pages, junk, *_ = look_up(template, page.texts)
-    return len(set(page.texts[(pages >= _LANDMARK) & (junk > 0.5)].tolist())) >= _FRAME_LINES
+def frame_rows(page: Outline, template: Template) -> Flags:
+    """Which rows are junk that most of the site's pages have. In HTML they also hold links."""
+    is_html = len(page.elements) > 1
+    pages, junk, _, linked, *_ = look_up(template, page.openings if is_html else page.texts)
+    rows: Flags = (pages >= _LANDMARK) & (junk > 0.5) & ((linked > _LINKED) | (not is_html))
+    return rows
+
+
+def frame_size(page: Outline, template: Template) -> int:
+    """How many different lines of its site's frame the page has."""
+    return len(np.unique(page.texts[frame_rows(page, template)]))
 
 
 def frame_of(template: Template) -> Hashes:
