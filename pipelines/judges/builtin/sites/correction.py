@@ -16,10 +16,16 @@ from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle, reconsidered
 from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
 from purify.pipelines.judges.builtin.sites.signs import blended, corrected
-from purify.pipelines.judges.builtin.sites.template import ENTRY, Template, frame_rows, frame_size
+from purify.pipelines.judges.builtin.sites.template import (
+    ENTRY,
+    Template,
+    frame_rows,
+    frame_size,
+    look_up,
+)
 
 _SOME_FRAME, _FULL_FRAME = 3, 8
-"""Lines of a site's frame: enough to be judged like its other pages, and to be plainly a page."""
+"""Lines of a site's frame: enough for a text to be judged like the other pages, and for a menu."""
 _SENTENCE_BYTES = 60
 
 
@@ -33,12 +39,14 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     frame = frame_size(outline, template)
     if kind.name != "page" and not frame:
         return None
-    is_plain = kind.is_plain or (kind.name == "page" and frame >= _FULL_FRAME)
-    is_plain |= site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME)
+    is_plain = kind.is_plain or (site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME))
     chances[outline.places] = blended(outline, corrected(outline, template, "learnt"))
     apply_guards(page, chances)
     if not is_plain and kind.scan is not None:
-        edges = outline.places[_at_edges(outline, frame_rows(outline, template))]
+        rows = frame_rows(outline, template)
+        if frame >= _FULL_FRAME:  # Then the menus of the site's sections may go too.
+            rows |= look_up(template, outline.texts)[0] > 0
+        edges = outline.places[_at_edges(outline, rows)]
         own = chances[edges]
         keep_middle(page, kind.scan, chances)
         chances[edges] = np.maximum(chances[edges], own)
