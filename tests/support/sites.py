@@ -1,4 +1,4 @@
-"""A made-up manual, some of whose pages lose content if they are judged alone."""
+"""A made-up manual, with index pages."""
 
 from random import Random
 
@@ -8,17 +8,18 @@ _TOPICS = ["Anchors", "Buoys", "Charts", "Currents", "Knots", "Lights", "Radio",
 
 
 def content(number):
+    """Every fifth page is an index: a list of links, which looks like a menu."""
     random, story = Random(number), page(f"manual-{number}", 4).split("\n")[7:11]
-    links = [f"{random.choice(_TOPICS)} {word}{number}" for word in ("map", "log", "key", "faq")]
-    return [f"{_TOPICS[number % 9]} part {number}", *story], links
+    words = ("map", "log", "key", "faq", "tips", "rules")
+    links = [f"{random.choice(_TOPICS)} {word}{number}" for word in words]
+    return [f"{_TOPICS[number % 9]} part {number}", *(story if number % 5 else links)]
 
 
 def manual_page(number, name="Harbour"):
-    """Every fifth page ends with a list of links, which looks like a menu."""
-    (title, *story), links = content(number)
-    listed = "".join(f"<li><a href=p{n}.html>{link}</a>" for n, link in enumerate(links))
+    title, *lines = content(number)
+    listed = "".join(f"<li><a href=p{n}.html>{link}</a>" for n, link in enumerate(lines))
     menu = "".join(f"<li><a href=/{topic}>{name} {topic}</a>" for topic in _TOPICS)
-    body = f"<h1>{title}</h1><p>{'<p>'.join(story)}" + f"<ul>{listed}</ul>" * (number % 5 == 0)
+    body = f"<h1>{title}</h1>" + (f"<p>{'<p>'.join(lines)}" if number % 5 else f"<ul>{listed}</ul>")
     return (
         f"<!doctype html><title>{title}</title>"
         f"<nav class=menu><a href=/>Home</a><ul>{menu}</ul></nav>"
@@ -29,8 +30,7 @@ def manual_page(number, name="Harbour"):
 
 
 def wanted(number):
-    story, links = content(number)
-    return "".join(f"{line}\n" for line in story + links * (number % 5 == 0))
+    return "".join(f"{line}\n" for line in content(number))
 
 
 def manual_records(count=12, host="harbour.test"):

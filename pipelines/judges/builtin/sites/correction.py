@@ -56,7 +56,7 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
 def _at_edges(page: Outline, rows: Flags) -> Flags:
     """Those of `rows` above or below the page's own sentences. Others may be headings."""
     above = np.cumsum(~rows & (page.chances < 0.5) & (page.sizes > _SENTENCE_BYTES))
-    found: Flags = rows & ((above == 0) | (above == above[-1])) & (above[-1] > 0)
+    found: Flags = rows & ((above == 0) | (above == above[-1]))
     return found
 
 

@@ -17,7 +17,7 @@ Template = NDArray[Any]
 """Entries in the order of their keys."""
 
 _LANDMARK, _RARE, _COPY = 0.5, 0.1, 0.8
-_LINKED = 0.15
+_LINKED, _SURELY_JUNK = 0.15, 0.8
 _LEAST_PAGES, _MOST_ENTRIES = 3, 2500
 _BELOW, _ABOVE = np.uint64(1 << 62), np.uint64(1 << 63)
 
@@ -76,11 +76,16 @@ def look_up(template: Template, keys: Hashes) -> Floats:
 
 
 def frame_rows(page: Outline, template: Template) -> Flags:
-    """Which rows are junk that most of the site's pages have. In HTML they also hold links."""
-    is_html = len(page.elements) > 1
-    pages, junk, _, linked, *_ = look_up(template, page.openings if is_html else page.texts)
-    rows: Flags = (pages >= _LANDMARK) & (junk > 0.5) & ((linked > _LINKED) | (not is_html))
-    return rows
+    """Which rows are junk that most of the site's pages have.
+
+    In HTML that is an element with links, as the words of "Next: …" differ from page to page.
+    """
+    if len(page.elements) > 1:
+        pages, junk, _, linked, *_ = look_up(template, page.elements)
+        is_frame = (pages >= _LANDMARK) & (junk > _SURELY_JUNK) & (linked > _LINKED)
+        return np.asarray(is_frame[page.ancestors].any(axis=1))
+    pages, junk, *_ = look_up(template, page.texts)
+    return np.asarray((pages >= _LANDMARK) & (junk > 0.5))
 
 
 def frame_size(page: Outline, template: Template) -> int:
