@@ -63,8 +63,8 @@ def report(name, labels, found, seconds):
         cells = [tool]
         for field in FIELDS:
             pairs = zip(results, labels, strict=True)
-            right = [is_right(field, one[field], to[field]) for one, to in pairs if to[field]]
-            cells.append(f"{sum(right) / len(right):.3f}")
+            right = [is_right(field, one[field], to[field]) for one, to in pairs if to.get(field)]
+            cells.append(f"{sum(right) / len(right):.3f}" if right else "")
         cells.append(f"{seconds[tool] / len(results) * 1000:.1f}")
         print(f"| {' | '.join(cells)} | {seconds['trafilatura'] / seconds[tool]:.1f} |")
 
@@ -81,7 +81,7 @@ def main():
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as peer:
         print(peer.stdout.readline().strip())
-        for name in ("world-dev", "web-dev"):
+        for name in ("world-dev", "news-dev", "web-dev"):
             labels = pages = load_pages(arguments.data, name)
             if (apart := Path(arguments.data, f"{name}.metadata.jsonl.gz")).exists():
                 rows = map(json.loads, gzip.decompress(apart.read_bytes()).splitlines())
