@@ -10,6 +10,7 @@ import purify
 from purify.pipelines.core.errors import StoreAway
 from purify.pipelines.runner import remote
 from purify.workers.scheduler.attempts import attempt
+from purify.workers.web import sessions
 from tests.clean.corpus import files_in, jsonl
 from tests.support.command import run_purify
 from tests.support.sites import manual_page
@@ -307,3 +308,15 @@ def test_a_check_judges_pages_with_their_site_as_the_run_did(
     assert (
         json.loads(here.stdout)["content_lost"] == lost(store=True) == lost() != lost(no_sites=True)
     )
+
+
+def test_only_runs_that_kept_their_verdicts_are_compared(buckets):
+    buckets.put({"in/a.jsonl": jsonl("a\nJUNK")})
+    batch, bench, offered = buckets.run()["batch_id"], buckets.bench, []
+    session = {"Purify-Session": sessions.begin(bench.service, bench.caller())}
+    for _ in range(2):
+        buckets.api.post(f"/api/batches/{batch}/jobs", json={"store": True})
+        bench.drain()
+        page = buckets.api.get(f"/ui/batches/{batch}", headers=session).text
+        offered.append("What changed since" in page)
+    assert offered == [False, True]

@@ -11,6 +11,7 @@ from purify.db.batches import HAS_FAILURES, any_job, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.jobs import Job, Step
 from purify.db.models.passages import PassageSource
+from purify.db.models.results import DocumentResult
 from purify.pipelines.options.llm import NO_CAP
 from purify.workers.job_request import JobRequest
 from purify.workers.results import changes, corrections
@@ -47,7 +48,9 @@ def has_labels(session: Session, jobs: Select[Job]) -> bool:
 
 
 def is_rerun(session: Session, jobs: Select[Job]) -> bool:
-    return any_job(session, jobs.where(Job.status == "done", changes.run_before().is_not(None)))
+    """Whether there is a run to compare with. One that only wrote to a bucket kept no verdicts."""
+    before = exists().where(DocumentResult.job_id == changes.run_before())
+    return any_job(session, jobs.where(Job.status == "done", before))
 
 
 def is_waiting(session: Session, jobs: Select[Job]) -> bool:

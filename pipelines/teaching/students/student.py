@@ -142,9 +142,9 @@ _ONLY_TWO = (
     "only the other. Correct the same mistakes in a third, and teach again"
 )
 _NO_GAIN = (
-    "the student knows these corrections, but did no better on documents that it had not seen. "
+    "the student knows these lessons, but did no better on documents that it had not seen. "
     "It learns only mistakes that repeat: correct the same ones on a few more pages of the site, "
-    "or use a pattern (--drop, --keep)"
+    "have the model judge a larger sample, or use a pattern (--drop, --keep)"
 )
 _WORSE = (
     "what the labels taught made other documents worse, so the student has not learnt it. "
