@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 import purify
+from benchmarks.judge.data import load_pages
 from purify.pipelines.teaching.evaluation.gold import read_records
 from purify.pipelines.teaching.evaluation.scoring import score, words
 
@@ -66,10 +67,24 @@ def joined(rows):
     )
 
 
+def doubt(data):
+    """Each page alone, from its text and from its HTML."""
+    found = []
+    for name in ("web", "news", "world", "boards", "sites"):
+        for row in load_pages(data, f"{name}-dev"):
+            for result in purify.clean(row["text"]), purify.clean(row["html"], html=True):
+                found.append((result.doubt, score(result.text, row["reference"]).recall < 0.5))
+    gutted = [is_gutted for _, is_gutted in sorted(found, key=lambda pair: -pair[0])]
+    print(
+        f"The tenth of {len(found)} pages with most doubt holds {sum(gutted[: len(found) // 10])}"
+        f" of the {sum(gutted)} that lose over half their content"
+    )
+
+
 def main(data, *logs):
     purify.clean("Home\nLog in\n", judge="local", kind="page")  # Start-up is left aside.
     print("| Set | Junk gone | Content lost | In the worst text | MB/s |\n|---|---|---|---|---|")
-    for name in ("books", "pdfs", "novels", "clean"):
+    for name in ("mixed", "posts", "glued", "books", "pdfs", "novels", "clean"):
         by_lines(name, rows := load(data, name), *(done := cleaned(rows)))
         if name == "pdfs":
             by_lines("pdfs, labels corrected", rows, *done, MISLABELLED)
@@ -92,6 +107,7 @@ def main(data, *logs):
         print(f"| {name} | {auto:.3f} | {page:.3f} | {pages} of {len(rows)} | {speed:.0f} |")
     print()
     joined(load(data, "news"))
+    doubt(data)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def judges():
     yield "with all", PageScorer()
     for left_out in ADJUSTMENTS:
         judge = PageScorer()
-        judge._adjustments = [step for step in ADJUSTMENTS if step is not left_out]
+        judge.adjustments = [step for step in ADJUSTMENTS if step is not left_out]
         yield f"without {left_out.__name__}", judge
     yield "without the rising threshold", PageScorer(threshold=THRESHOLD)
 

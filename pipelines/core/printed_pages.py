@@ -5,10 +5,10 @@ They are judged together, so whatever batches records keeps them in one batch.
 
 import re
 
-MOST_RUN_BYTES = 4 << 20
+MOST_RUN_BYTES = 1 << 20
 """A batch ends at this size, even amid such records."""
 PAGE_CHARS = range(300, 15_000)
-_NUMBER = re.compile(r"(?<![\d.:])\d{1,4}(?![\d:])")
+_NUMBER = re.compile(r"(?<![\dA-Za-z.:])\d{1,4}(?![\dA-Za-z:])")
 _MARGIN_CHARS = 120
 
 

@@ -25,6 +25,7 @@ BODY = f"<h1>Weirs</h1><p>{PROSE[0]}<ul><li>Oak<li>Elm</ul><pre>open 2</pre><p>H
     [
         ["# River Weekly", PROSE[0], "## News", *LINKS, "## Events", *LINKS[:5], "## Jobs", *LINKS],
         ["# Terms of Service", *PROSE, "## Privacy", *LEGAL, "## Cookies", PROSE[0], "## Contact"],
+        ["Copyright © 2021 River Services Ltd.", "All rights reserved.", " ".join(texts.TERMS)],
     ],
 )
 def test_links_and_legal_words_are_no_frame(lines):

@@ -5,6 +5,7 @@ import pytest
 
 import purify
 from purify.pipelines.core.document import Document
+from purify.pipelines.judges.builtin.judge import survey_text
 from purify.pipelines.judges.builtin.pages.windows import with_features
 from purify.pipelines.judges.builtin.student.file import save_student
 from purify.pipelines.judges.builtin.student.judge import Student
@@ -47,14 +48,15 @@ def test_the_instructions_for_documents_fit_where_those_for_pages_do(size):
 
 def test_the_cascade_asks_only_about_a_documents_doubtful_lines(server):
     marked = texts.novel(texts.NOTICES["address"][1], han=True)
-    doubtful = "作者今天去了医院，回来以后脑子一直昏昏沉沉的，只写了这么一点，月票就不求了\n"
-    server.rule = lambda request: [n for n, x in request.lines.items() if x == doubtful.strip()]
-    ending = texts.text_of(texts.prose(2, han=True))
-    result = purify.clean(unmarked(marked) + doubtful + ending, judge="cascade")
-    asked = {line for request in server.requests for line in request.lines.values()}
-    assert asked == {doubtful.strip()}
+    lines, survey = marked.split("\n"), survey_text(unmarked(marked), "\n")
+    doubtful = {lines[number - 1] for number in survey.doubtful if number not in survey.reasons}
+    assert 0 < len(doubtful) < 5  # The story's own lines with a site's words.
+    chosen = min(doubtful)
+    server.rule = lambda request: [n for n, line in request.lines.items() if line == chosen]
+    result = purify.clean(unmarked(marked), judge="cascade")
+    assert {line for request in server.requests for line in request.lines.values()} == doubtful
     assert list(result.reasons) == junk_of(marked)
-    assert result.deleted == [*junk_of(marked), result.lines.index(doubtful) + 1]
+    assert {lines[n - 1] for n in set(result.deleted) - set(result.reasons)} == {chosen}
 
 
 def test_what_a_student_was_taught_applies_beside_the_evidence(tmp_path):

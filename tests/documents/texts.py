@@ -67,7 +67,7 @@ MARGINS = {
     "roman": (_nothing, lambda n: [_ROMAN[n - 1]]),
     "total": (lambda n: ["Weir Survey, second draft"], lambda n: [f"{n} / 12"]),
     "words": (lambda n: ["River Board"], lambda n: ["For members only", f"Page {n} of 12"]),
-    "sides": (lambda n: [f"{_PARTS[n]} and Gauges {n}" if n % 2 else f"{n} A History of the Weir"], _nothing),
+    "sides": (lambda n: [f"{_PARTS[n - 1]} and Gauges {n}" if n % 2 else f"{n} A History of the Weir"], _nothing),
     "chapters": (lambda n: [f"Part {1 + (n > 4)}: {_PARTS[n]}", f"{n}"], _nothing),
     "layout": (lambda n: [f"Weir Survey {' ' * 40} {n}"], _nothing),
     "markdown": (lambda n: ["**Weir Survey, second draft**"], lambda n: [f"_{n}_"]),

@@ -83,7 +83,7 @@ TASKS = {
         line_numbers, {printed.counted: 1500}, True, "cuts full_lines span prose_share", "neat"
     ),
     "notices": Task(
-        notices, {serials.serial: 2000}, False,
+        notices, {serials.serial: 3000}, False,
         "cover cover_with_address phrases site begging chapter address_share between "
         "kin_between beside kin_beside serial other_notices aside disguised remnant arrows "
         "count plain rest_of_notice start_of_notice",

@@ -81,6 +81,7 @@ def serial(bodies: Bodies, random: Random) -> Labelled:
         )
     width, gap = random.choice([0, 0, 0, 0, 60, 60, 76]), [("", CONTENT)] * random.randint(0, 1)
     lines: list[Line] = []
+    long = [form for form in forms[notices] if is_scraped and len(wrapped(form, width)) > 1]
     once = random.sample(story, len(story))
     often = {form: random.choice([0.3, 0.95, 1, 1]) for form in below}
     for chapter in range(chapters):
@@ -90,6 +91,8 @@ def serial(bodies: Bodies, random: Random) -> Labelled:
         extra += [
             (filled(random.choice(roving)), JUNK) for _ in range(random.randint(0, 2)) if roving
         ]
+        if long and random.random() < 0.3:
+            extra.append((filled(random.choice(long)), JUNK))
         for line in extra:
             text.insert(random.randint(0, len(text)), line)
         at = random.randrange(len(text))

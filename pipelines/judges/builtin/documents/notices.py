@@ -20,7 +20,7 @@ from purify.pipelines.judges.builtin.documents.measured import (
     last_of,
     next_of,
 )
-from purify.pipelines.judges.builtin.documents.scan import NOTICE, STOP, WEB
+from purify.pipelines.judges.builtin.documents.scan import NOTICE, STOP
 from purify.pipelines.judges.builtin.documents.series import Series
 from purify.pipelines.judges.builtin.documents.topics import ADDRESS, NOTICE_TOPICS, PLAIN
 
@@ -28,6 +28,8 @@ _WIDEST, _FAR = 500, 9
 _FIGURES_IN_PROSE = 0.1
 _END = 7
 """Variants of a notice, which name a chapter or a reader, share so many letters at either end."""
+_MEMORABLE = ("letters", "digits", "gap", "symbols")
+"""By these signs the forest would learn its few hundred examples by heart."""
 _ADDRESS = re.compile(
     r"(?:https?://)?[a-z\d/-]{1,40}(?:(?:[.。点點]|[(\[](?:\.|dot|点|點)[)\]])[\w/-]{1,40}){1,4}"
     r"|\b(?:[a-z\d][ -/~·]{1,3}){5,40}[a-z]+",  # Spelled out, letter by letter.
@@ -100,7 +102,7 @@ def notices(text: Measured) -> Suspects:
     in_game = forms["bracketed"] & ~(plain | addressed)[rows]
     blatant = plain & (cover > 0.4)
     signs = {
-        **text.shape_of(rows),
+        **{name: sign for name, sign in text.shape_of(rows).items() if name not in _MEMORABLE},
         **kin.spacing(),
         **forms,
         "narrated": in_game | forms["speech"] | text.about(topics.STORY)[rows],
@@ -111,7 +113,6 @@ def notices(text: Measured) -> Suspects:
         **{name: text.about(topics.bits(name))[rows] for name in ("story", "ads", "address")},
         "cover": cover[rows],
         "cover_with_address": cover[rows] + address,
-        "web_cover": text.cover(WEB)[rows],
         "phrases": lines["phrases"][rows, NOTICE],
         "address_share": address,
         "copies": text.rewordings[rows],

@@ -64,7 +64,7 @@ cdef inline bint _seen(uint8_t* seen, uint64_t key) noexcept nogil:
 cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept nogil:
     """Whether anything in these lines may be a frame. Legal words alone are none."""
     cdef uint8_t seen[4096]
-    cdef uint32_t label_topics = 0, phrase_topics = 0, pair_topics = 0, above = 0, web
+    cdef uint32_t label_topics = 0, phrase_topics = 0, pair_topics = 0, above = 0, telling = 0, web
     cdef Py_ssize_t row
     cdef int run = 0, index
     cdef bint label, known, phrase, menu, link, repeated, row_of_table, is_path
@@ -128,6 +128,7 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
             phrase = phrase or (line.covered[WEB] >= 12 and 6 * line.covered[WEB] >= line.letters)
             label_topics |= web if known or menu else 0
             phrase_topics |= web if known or menu or phrase else 0
+            telling |= web if known or menu or (phrase and not line.phrases[LEGAL]) else 0
         found[WEB_LABEL] += known
         found[WEB_PHRASE] += phrase and not known
         found[WEB_MENU] += menu
@@ -163,7 +164,7 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         found[index] = log1pf(found[index]) / (8 if index == WIDTH else 3)
     for index in range(TOPICS):
         found[FLAGS + index] = 0.5 * ((label_topics >> index & 1) + (phrase_topics >> index & 1))
-    return phrase_topics & ~LAWFUL_TOPICS != 0 or found[LABEL_RUN] > 0.7
+    return telling & ~LAWFUL_TOPICS != 0 or found[LABEL_RUN] > 0.7
 
 
 def describe(Scan scan not None, Py_ssize_t start, Py_ssize_t end):

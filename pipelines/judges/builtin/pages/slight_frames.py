@@ -35,7 +35,7 @@ def reconsidered(page: Document, kind: Kind, chances: Floats) -> Kind:
         return kind
     signs = as_table(verdict_signs(kind.scan, kind.odds, chances), 1)
     odds = load_forest(CLASSIFIER, "verdict").odds(signs[0])
-    return Kind("page" if odds > SOME or page.markup else "document", kind.scan, odds)
+    return Kind("page" if odds > 0 or page.markup else "document", kind.scan, odds)
 
 
 def verdict_signs(scan: Scan, odds: float, chances: Floats) -> Signs:
