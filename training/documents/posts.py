@@ -152,6 +152,12 @@ def post(bodies: Bodies, random: Random) -> Labelled:
         if random.random() < 0.2:  # A policy's own headings.
             title = write.some("titles", CONTENT, 1)
             text[-1:-1] = write.some("titles", CONTENT, 1) * (len(text[-1][0]) > 60)
+        if random.random() < 0.25:  # It lists the site's other pages, and then goes on.
+            listed = content(
+                "* " + label for line, _ in write.menu() for label in line.split(" | ")
+            )
+            at = max(0, len(text) - random.randint(1, 4))
+            text[at:at] = write.some("titles", CONTENT, 1) + listed
         menus = [write.menu() * (random.random() < 0.25) for _ in range(2)]
         lines = [*menus[0], *title, *text, *sources, *credits, *menus[1]]
     else:

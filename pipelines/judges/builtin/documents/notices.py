@@ -80,7 +80,7 @@ def notices(text: Measured) -> Suspects:
     between = np.append(headings, serial)[below] | (headings[above] & (above >= 0))
     notice = cover * worded * (plain | addressed)
     beside = np.maximum(np.append(0, notice[:-1]), np.append(notice[1:], 0))
-    is_part = text.wrapped | np.append(text.wrapped[1:], False)
+    is_part = (text.wrapped | np.append(text.wrapped[1:], False)) & (cover > 0)
     suspect = worded | (loose & (between | (cover > 0.1) | is_escaped) & serial)
     rows = np.flatnonzero((suspect | ((beside > 0.2) & (loose | is_part))) & ~headings)
     if not len(rows):
