@@ -13,7 +13,7 @@ _IGNORED = str.maketrans("", "", "\t\r\n")
 _ORDINARY = re.compile(
     r"(#|//?|(?:\.\./)*+)((?:[\w%-][\w%.,:~+=@-]*+/?)++(?:\?[^#]++)?(?:#.+)?)", re.ASCII
 )
-"""Where an address starts from, and a rest that joining leaves as it is."""
+"""Splits a relative address into its start, such as `../`, and a rest that needs no resolving."""
 
 
 def absolute(href: str, base: str | None) -> str:

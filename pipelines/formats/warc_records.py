@@ -27,7 +27,10 @@ def cut(file: InputFile, options: CorpusOptions, piece_bytes: int = PIECE_BYTES)
     row, data = 1, bytearray()
 
     def fill(size: int) -> None:
-        """With whole chunks, since each cut would copy a page once more."""
+        """Read whole chunks until there are `size` bytes.
+
+        Cutting one would copy a page once more.
+        """
         while len(data) < size and (chunk := next(iter(feed), b"")):
             data.extend(chunk)
 

@@ -60,7 +60,7 @@ def read_page(
     assert tree is not None
     prose = found.prose_bytes() if found else 0
     if found and (article := unwritten_article(tree, html, linked_data, found.text, prose)):
-        with suppress(SelectolaxError, ValueError):  # Past a limit, it stays unread.
+        with suppress(SelectolaxError, ValueError):  # If the article breaks a limit, leave it out.
             write_in(tree, parse(loops.to_utf8(article), lean=False)[0])
             found = walk(tree, sheets=sheets)
     given, url = url, on_the_web(url) if markdown or metadata else None

@@ -24,12 +24,15 @@ from purify.pipelines.streams.feed import Unreadable
 from purify.pipelines.streams.names import PAGE_FORMATS, may_be_page
 
 Observer = Callable[[list[Piece]], Iterable[bytes]]
-"""Runs `observe_piece` on each, wherever a page that crashes its reader does no harm."""
+"""Runs `observe_piece` on each piece, in a process that a bad page can safely crash."""
 _KEPT_SITES = 32
 
 
 def observe_piece(piece: Piece, options: CorpusOptions, kind: str | None) -> bytes:
-    """Of the rows that its header's `sample` names. What cannot be read is reported later."""
+    """Observe the rows in the header's `sample`.
+
+    One that cannot be read is reported when cleaned.
+    """
     rows, found = rows_of(piece, options), []
     for index in piece.header["sample"]:
         if index in range(*piece.header.get("only", [len(rows)])):
@@ -139,7 +142,8 @@ class Folders:
             try:
                 pieces += filter(_is_one_page, islice(self._read(file), 1))
             except StoreAway:
-                raise  # Or the outputs would depend on when the store answered.
+                # Skipping the page would make the output depend on when the store was reachable.
+                raise
             except InputError:
                 pass  # It is reported when it is cleaned.
         answers = observer([_sampled(piece, [0]) for piece in pieces])

@@ -103,7 +103,7 @@ def distinct_names(
 ) -> list[str]:
     """The names of a folder's outputs. `earlier` has those that each file's outputs had before.
 
-    Such a name has the first claim, and then a file whose output is called as it is.
+    If two files want one name, it goes to the one that had it, or else to one that is so called.
     """
     claims = [(n, name) for n, own in enumerate(earlier) for name in own]
     claims = [(n, name) for n, name in claims if _may_stand_for(name, wanted[n])]

@@ -124,7 +124,7 @@ def _check_files(
     settings = options.judge_settings(judge=options.judge or "local", llm=llm)
     if settings.plain_criteria:
         settings = settings.with_criteria_as_rules()
-    else:  # They are for the model, so a check can show how far the built-in judge is from them.
+    else:  # Only the model gets these criteria, to show how far the built-in judge is from them.
         settings = replace(settings, criteria=None, only_criteria=False)
     settings.chosen_judge()
     criteria = options.criteria

@@ -1,4 +1,4 @@
-"""Examples that an earlier model labels, so that one network learns what its several know."""
+"""Examples labelled by a teacher of several networks, which one network is distilled from."""
 
 from dataclasses import replace
 

@@ -113,7 +113,7 @@ def _refuse_replacing(targets: list[Target], input_of: dict[str | None, str | No
         for target in targets
         if (other := input_of.get(target.path)) and other not in own
     ]
-    # A corpus that has been moved is no rival, and to ask about each of its files would take long.
+    # An input that is gone was only moved, and is no conflict. Ask about a few, as that is slow.
     for target, other in rivals[:_RIVALS_TRIED]:
         if not is_gone(other):
             raise Conflict(

@@ -147,7 +147,7 @@ def inherited(job: Job, changes: JobRequest) -> JobRequest:
         # A student brings its own criteria, and takes the place of a judge that has no use for it.
         given.setdefault("criteria", None)
         if not given["criteria"] and (plain := was.options.plain_criteria):
-            # These are exact rules, which no student stands in for.
+            # Literal criteria are exact, so they stay on as patterns beside the student.
             given.setdefault("keep", was.keep + plain.keep)
             given.setdefault("drop", was.drop + plain.drop)
         if not changes.judge and "student" not in JUDGES[was.judge or "local"].takes:

@@ -84,7 +84,10 @@ def _has_folder(lease: Lease) -> bool:
 def _folders(
     service: Service, batch_id: UUID, options: CorpusOptions, _state: object
 ) -> tuple[Folders, dict[str, int]]:
-    """With each file's number. `_state` changes when files come or go."""
+    """The batch's folders, and each file's index.
+
+    `_state` is the cache key for its set of files.
+    """
     own = select(func.coalesce(File.source_url, File.path), File.size, File.key, File.sha256)
     # What a submission skipped as unchanged is still part of the site.
     skipped = select(WrittenOutput.input, WrittenOutput.input_size, null(), null()).where(

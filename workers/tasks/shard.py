@@ -46,7 +46,7 @@ from purify.workers.storage.originals import Original
 _PROGRESS_SECONDS = 3
 _FAILURES_A_COMMIT = 1000
 _FAILURES_QUOTED = 100
-"""Of one file. The source has the rest, and Postgres is no place for a corpus that fails."""
+"""How many of a file's failed records are stored whole. More could fill Postgres."""
 
 
 def run(lease: Lease) -> str:

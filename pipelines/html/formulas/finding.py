@@ -83,7 +83,7 @@ class Formulas:
         if opening == "$":
             is_bare = not re.search(r"[\\^_]", tex)
             if tex != tex.strip() or (is_bare and after.isascii() and after.isalnum()):
-                return False  # Two prices, or two variables of a shell.
+                return False  # The dollar signs are prices or shell variables.
         return _COMMAND.search(tex) is not None or self._is_typeset
 
 

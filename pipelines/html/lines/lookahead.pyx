@@ -59,7 +59,7 @@ cdef class Lookahead:
         return self._length(node, 0) > 0
 
     cdef str short_text(self, Node node):
-        """Nothing if it is long."""
+        """The node's text if it is short, and otherwise an empty string."""
         if self._length(node, SHORT_CHARS) > SHORT_CHARS or self.steps_left <= 0:
             return ""
         return decoded(stripped(lexbor.text_of(node)))

@@ -13,7 +13,7 @@ from purify.pipelines.html.selection import choose_elements
 from purify.pipelines.html.tree.shadows import attach_shadows
 
 _SHELL_CHARS, _PAGE_CHARS = 500, 3000
-"""A page that shows under the first and holds over the second is waiting for its script."""
+"""A page that shows under _SHELL_CHARS but holds over _PAGE_CHARS is waiting for its script."""
 _BODY_BYTES = 150
 """The least prose in a hidden element that is taken for the page's body by its size."""
 _BODY = re.compile(
@@ -54,7 +54,10 @@ def walk_page(
 
 
 def _hidden_body(found: walk.Walk) -> int | None:
-    """Only a fade-in hides an element and keeps its room, so that counts as a sign."""
+    """The hidden element that holds the article.
+
+    `visibility: hidden` suggests one that fades in.
+    """
     for size, element, keeps_room, label in sorted(found.hidden, reverse=True)[:20]:
         is_most = size > max(_BODY_BYTES, len(found.text)) and size > len(found.text.encode())
         if size and (is_most or keeps_room) and not _OVERLAY.search(label):

@@ -62,7 +62,7 @@ cdef struct Frame:
     Py_ssize_t start
     bint is_block, parts_children, is_note, is_script_by_class
     bint is_for_some_screens, is_set_apart, is_bracketed
-    # What it has from those around it.
+    # Inherited from its ancestors.
     int traits, blocks, formula_tries, chosen
     bint in_anchor, in_highlighter, keeps_breaks, in_cell, in_item, stands_in
     # For a list: the next number, what is added to it (0 if unnumbered), and its `type`.
@@ -86,7 +86,7 @@ cdef class Walk:
     cdef str marker, tick
     cdef Node unspoken_copy
     cdef Py_ssize_t compared
-    # The script that was written last, as it must be if a letter or digit follows, and its run.
+    # The last superscript or subscript with braces, in case a letter or digit follows, and its run.
     cdef str braced
     cdef Py_ssize_t script_run
     cdef list readings, images
@@ -318,7 +318,7 @@ cdef class Walk:
         self._apply_style(&frame, &found)
         frame.is_block |= chosen != 0
         if chosen & REMOVED and frame.kind == tags.CELL:
-            frame.kind = tags.BLOCK  # It has been moved out of its row.
+            frame.kind = tags.BLOCK  # A removed cell has been moved out of its row.
         self._find_listing(&frame, &found)
         if frame.kind >= tags.BLOCK:
             self.writer.end_line()

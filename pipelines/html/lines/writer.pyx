@@ -20,7 +20,7 @@ cdef enum:
 
 
 cdef inline int _space_at(Span text, Py_ssize_t at) noexcept:
-    """How many bytes of UTF-8 there are one character that `str.isspace` holds for."""
+    """The length in bytes of the white space character at `at`, as `str.isspace` has it, or 0."""
     cdef const unsigned char* c = text.data + at
     if c[0] <= 32:
         return c[0] >= 28 or 9 <= c[0] <= 13
@@ -108,7 +108,7 @@ cdef class Writer:
         return self._count(words, element)
 
     cdef void _drop_stand_ins(self) noexcept:
-        """Their runs stay, empty, since open elements and images count on their places."""
+        """Drop the hidden text. Its runs stay, empty, since open elements and images index them."""
         cdef Py_ssize_t run
         self.size = self.runs[self.stand_in_run].start
         for run in range(self.stand_in_run, self.run_count):

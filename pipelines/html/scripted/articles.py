@@ -9,7 +9,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 _SHELL_PROSE, _MOST_PROSE = 600, 2500
-"""Bytes of paragraphs. Past the first, no state is searched, and past the second no JSON-LD."""
+"""A page with more bytes of prose than these is not searched for state, or for JSON-LD."""
 _LEAST_CHARS, _PROBES, _PROBE_CHARS = 400, 12, 20
 _MOST_SCRIPTS, _DEPTH = 12, 12
 _STATES = [  # Apart, because a pattern that starts with fixed letters is found ten times as fast.

@@ -156,7 +156,10 @@ cdef class Nesting:
         return at
 
     cdef int _activate(self, uint64_t name, uint64_t attributes) except -1:
-        """The parser keeps three of a kind."""
+        """Add an open formatting element.
+
+        As in the HTML standard, at most three identical ones are kept.
+        """
         cdef Py_ssize_t at, alike = 0
         self._spend(self.active - self.marker)
         for at in reversed(range(self.marker, self.active)):

@@ -326,7 +326,7 @@ cdef class _Scan:
         return at
 
     cdef inline Py_ssize_t _find(self, unsigned char byte, Py_ssize_t at) noexcept:
-        """The size of the page stands for nowhere."""
+        """The position of the next `byte`, or the page's size if there is none."""
         if at >= self.page.size:
             return self.page.size
         found = <const unsigned char*> memchr(self.page.data + at, byte, self.page.size - at)

@@ -45,7 +45,7 @@ def is_bookish(folded: str) -> bool:
 
 def disguise(written: str) -> float:
     """From 0 to 1: how hard it tries to get past a filter."""
-    if _PLAIN.fullmatch(written.replace(" dot ", ".")):  # People say it so.
+    if _PLAIN.fullmatch(written.replace(" dot ", ".")):  # A spoken "dot" is no disguise.
         return 0.75 if _ODD_CASE.match(written) else 0
     # Chinese and Japanese newspapers set whole addresses in full width.
     is_full_width = all("\uff01" <= character <= "\uff5e" for character in written)

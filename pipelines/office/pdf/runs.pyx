@@ -126,7 +126,7 @@ def read_runs(size_t text_page):
             size = max(run.size, look.size)
             gap = max(left - run.right, run.left - right)
             drop, shift = (baseline - last_baseline) / size, fabs(left - last_left) / size
-            if run.flags & _DOWNWARD:  # Punctuation stands in a corner of its square.
+            if run.flags & _DOWNWARD:  # In vertical text, punctuation is off centre.
                 is_downward = shift < 0.9 and -0.1 < drop < 2.1
             else:
                 is_downward = letters == 1 and is_unspaced and shift < 0.3 and 0.8 < drop < 1.15
@@ -153,7 +153,7 @@ def read_runs(size_t text_page):
         elif 48 <= last_code <= 57 and (48 <= code <= 57 or code in (45, 0x2212)):
             is_raised = last_baseline - baseline > 0.25 * size and look.size < 0.85 * size
             if is_raised:
-                characters.append("^")  # Ten to the third is not 103.
+                characters.append("^")  # So that 10³ is not read as 103.
         # The size and the baseline are those of most letters, and not of a note's mark.
         if votes == 0:
             run.size, run.baseline = look.size, baseline if not is_downward else run.baseline

@@ -27,7 +27,7 @@ _LEGAL = [
     )
 ]
 _LEAST_LEGAL, _EVERYDAY = 3, 3
-"""How many signs it takes, and how many at the end of the list a sender may also use."""
+"""A disclaimer needs _LEAST_LEGAL of these phrases. The last _EVERYDAY also occur in plain mail."""
 _PERSONAL = re.compile(r"\b(?:i|i'm|i've|my)\b|我(?![们們司])|[?？]\s*$")
 _TITLE = re.compile(
     r"\W*(?:confidentiality|legal|important|免责|保密)? ?(?:notice|disclaimer|声明)\W*"

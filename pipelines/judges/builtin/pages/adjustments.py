@@ -1,4 +1,4 @@
-"""What is done to the networks' chances, in order. docs/judge.md says what each step gives."""
+"""The rules that adjust the network's chances, in the order in which they apply."""
 
 import re
 from collections.abc import Callable
@@ -35,7 +35,7 @@ def keep_one_copy_of_prose(page: Document, chances: Floats) -> None:
 
 
 def drop_labelled_ads(page: Document, chances: Floats) -> None:
-    """In a short text the networks have no page to go by, and keep what stands amid the prose."""
+    """Delete "Advertisement: …" from a short text, where the network has too little to go by."""
     if len(page.lines) <= _SHORT_LINES:
         for number, line in enumerate(page.lines):
             if _LABELLED_AD.match(line):

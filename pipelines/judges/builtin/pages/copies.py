@@ -18,7 +18,7 @@ _LEAST_CHARS = 16
 
 
 def favour_one_copy(lines: list[str], chances: Floats) -> bool:
-    """The likeliest copy gains, and the others must be surer to stay. False if none is found."""
+    """Favour the likeliest copy of each repeated line over the others. False if none is found."""
     copies = scores.copies(lines, chances, _PLAIN_JUNK, _LEAST_CHARS)
     if not copies:
         return False

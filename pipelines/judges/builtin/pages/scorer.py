@@ -62,7 +62,7 @@ class PageScorer:
             if reading := read_window(window):
                 chances = self.of_window(reading)
                 scores.fill_in(found[window.document], window, reading.places(), chances)
-            del reading  # The next one gets its memory.
+            del reading  # Freed now, so that the next window reuses its memory.
         return found
 
     def of_window(self, reading: Reading) -> Floats:

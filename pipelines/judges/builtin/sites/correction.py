@@ -25,7 +25,7 @@ from purify.pipelines.judges.builtin.sites.template import (
 )
 
 _SOME_FRAME, _FULL_FRAME = 3, 8
-"""Lines of a site's frame: enough for a text to be judged like the other pages, and for a menu."""
+"""How many lines of its site's frame make a text one of its pages, and how many make a menu."""
 _SENTENCE_BYTES = 60
 
 

@@ -36,7 +36,7 @@ def by_host(addresses: Sequence[str | None], known: Container[str] = ()) -> Iter
 
 
 def by_folder(paths: Sequence[str | None]) -> Iterator[Group]:
-    """The pages of a manual, and the texts that they were made from, are two sites."""
+    """Group HTML and other files apart, since a manual's pages and their sources are two sites."""
     kinds = [path and bool(_HTML.search(path)) for path in paths]
     for is_html in filter(kinds.__contains__, (True, False)):
         own = zip(paths, kinds, strict=True)

@@ -20,7 +20,7 @@ class Observation(NamedTuple):
     is_html: bool
     is_page: bool
     is_plain: bool
-    """Both as the judge takes it alone."""
+    """Whether the judge, seeing this text alone, takes it for a page, and for plainly one."""
 
 
 Observe = Callable[[list[int]], dict[int, Observation]]
@@ -48,7 +48,7 @@ class Sites:
 
     def of_stretch(self, groups: Iterable[Group], read: Observe) -> Iterator[tuple[Site, Group]]:
         groups, last, self._last = list(groups), self._last, {}
-        # The end of a site may have too few pages to learn it as well again.
+        # Learn a known site again only from at least as many pages as before.
         known = {name: site.sampled for name, site in last.items()}
         new = [x for x in groups if len(x.sample) >= max(LEAST_PAGES, known.get(x.name, 0))]
         seen = read(sorted({index for group in new for index in group.sample}))

@@ -12,7 +12,8 @@ from purify.pipelines.judges.builtin.sites.template import FACTS, Template, gaps
 
 FORESTS = Path(__file__).with_name("sites.npz")
 _TRUST, _MOST_RISE = 0.85, 1.5
-"""In log odds. Sites that were held out of training chose them."""
+"""The share of the template's correction that is applied, and the most that it may add to a line's
+log odds of being junk. Both were tuned on sites held out of training."""
 _ROOTS = (0.7, 0.9)
 """The site's content element is the deepest that usually holds this share of a page's content."""
 
@@ -73,7 +74,7 @@ def _of_markup(page: Outline, template: Template) -> dict[str, Floats]:
     signs["most_content"] = (content[path] * usual).max(axis=1)
     signs["most_novel"] = (novel[path] * usual).max(axis=1)
     for share in _ROOTS:
-        # Of the elements that hold so much, the content element holds the least else.
+        # Of the elements that hold this share of the content, take the one with the least junk.
         holds = (content >= share) & (pages > 0.2)
         root = np.where(holds, junk, 2).argmin()
         inside = (page.elements[path] == page.elements[root]).any(axis=1)

@@ -51,7 +51,7 @@ def _without_copies(pages: Sequence[Outline]) -> list[Outline]:
 
 
 def learn_template(pages: Sequence[Outline], least: int) -> Template:
-    """Of what at least so many pages have."""
+    """The template of the lines and places that at least `least` of the pages have."""
     texts = [page.texts for page in pages]
     repeated = _recurring(texts, max(2, least))
     landmarks = _recurring(texts, max(2, round(_LANDMARK * len(pages))))

@@ -36,7 +36,7 @@ class StudentJudge(BuiltinJudge):
         return f"{super().fingerprint}:{self._student.digest}"
 
     def _verdict(self, document: Document) -> Verdict:
-        if self._old and document.site:  # A site would undo what its networks were taught.
+        if self._old and document.site:  # A site's template would undo an old student's lessons.
             document = replace(document, site=None)
         verdict = super()._verdict(document)
         if self._old and verdict.kind == "document":

@@ -114,7 +114,8 @@ class OldScorer(PageScorer):
     def __init__(self, old: OldModel, threshold: float | None) -> None:
         super().__init__(0.5 if old.taught and threshold is None else threshold)
         self._old, self._built_in = old, PageScorer()
-        apart = (apply_guards, keep_code_under_content)  # The second came after these formats.
+        # Old students were trained without `keep_code_under_content`.
+        apart = (apply_guards, keep_code_under_content)
         steps = [] if old.taught else [x for x in self.adjustments if x not in apart]
         self.adjustments = steps + [apply_guards] * old.guarded
 

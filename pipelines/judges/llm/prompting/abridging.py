@@ -53,7 +53,7 @@ def _junk_runs(document: Document, lines: list[str], judge: BuiltinJudge) -> Ite
     numbers = [number for number, line in enumerate(lines, 1) if line]
     if len(numbers) < _SHORTEST_RUN:
         return
-    # The judge's own scores, as the bare network condemns all but one of many joined pages.
+    # Ask the whole judge: its network alone would keep just one article of a file of many pages.
     (verdict,) = judge.verdicts([document])
     assert verdict.scores is not None
     chances = verdict.scores.tolist()

@@ -9,7 +9,7 @@ enum {
 /* Things count as equal by the top half of their hashes, as they did when models were trained. */
 static uint64_t key_of(uint64_t hash) { return hash >> 32; }
 
-/* A mean that is zero for no items, and wary of few. */
+/* A mean that is pulled towards zero when there are few items. */
 static double mean(double sum, int count) { return sum / (count + 0.5); }
 
 typedef struct {
