@@ -28,7 +28,14 @@ from training.curriculum.taught import Taught
 from training.labelled import to_examples
 from training.network.fitting import Example, Schedule, fit
 from training.network.vocabulary import common_buckets
-from training.network.weights import for_judging, resumed, save_model, untrained
+from training.network.weights import (
+    TAUGHT_TEMPERATURE,
+    TEMPERATURE,
+    for_judging,
+    resumed,
+    save_model,
+    untrained,
+)
 from training.sources.reading import FOLDS, Page, read_pages, read_stories
 from training.validation import report
 
@@ -87,7 +94,8 @@ def _train_apart(
         examples = chain.from_iterable(zip(examples, taught, strict=True))
     else:
         start = untrained(len(vocabulary), random)
-    return for_judging(fit(start, rows_of(vocabulary), examples, schedule, random))
+    weights = fit(start, rows_of(vocabulary), examples, schedule, random)
+    return for_judging(weights, TAUGHT_TEMPERATURE if teacher else TEMPERATURE)
 
 
 @click.command(help=__doc__)

@@ -19,6 +19,8 @@ from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES, Weights
 WORD, ELEMENT, LINE, STATE, POOL, UNITS, MEMORY = 16, 24, 64, 48, 10, 48, 32
 TEMPERATURE = 1.5
 """Divides the log odds. It is what `--hold-out` finds best on sites that were not trained on."""
+TAUGHT_TEMPERATURE = 2.2
+"""For a network that learnt from a teacher, which makes it surer than it has reason to be."""
 HASTE = 1.6
 """Multiplies the log odds at the early exit, so that more lines take it."""
 
@@ -61,8 +63,8 @@ def untrained(words: int, random: np.random.Generator) -> Weights:
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
-def for_judging(weights: Weights) -> Weights:
-    return {**weights, "verdict": weights["verdict"] / TEMPERATURE, EXIT: weights[EXIT] * HASTE}
+def for_judging(weights: Weights, temperature: float) -> Weights:
+    return {**weights, "verdict": weights["verdict"] / temperature, EXIT: weights[EXIT] * HASTE}
 
 
 def resumed(model: Model, vocabulary: Ints) -> Weights:
