@@ -56,10 +56,15 @@ def lesson_of(page, document):
 
 
 def cut_by_teaching(lessons):
-    taught, rest = lessons[:3], lessons[3:]
+    """The first three pages with a mistake are corrected, and the others measured."""
+    verdicts = verdicts_of(Student(), lessons)
+    pairs = enumerate(zip(lessons, verdicts, strict=True))
+    taught = [n for n, (x, verdict) in pairs if agreement([verdict], [x]).wrong_lines][:3]
+    rest = [x for n, x in enumerate(lessons) if n not in taught]
     corrected = [
-        Lesson(x.document, x.junk & x.asked | (verdict.deleted.keys() - x.asked))
-        for x, verdict in zip(taught, verdicts_of(Student(), taught), strict=True)
+        Lesson(x.document, x.junk & x.asked | (verdicts[n].deleted.keys() - x.asked))
+        for n, x in enumerate(lessons)
+        if n in taught
     ]
     students = Student(), train_student(corrected, Student()).student
     return [agreement(verdicts_of(each, rest), rest).wrong_lines for each in students]

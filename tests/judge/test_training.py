@@ -157,3 +157,8 @@ def test_alignment_tells_a_heading_from_the_same_words_in_a_menu():
     ]
     shares = junk_shares(lines, "Tides\nThe moon pulls the sea about.\nIt is slow.")
     assert shares.tolist() == [1, 1, 1, 0, 0, 0, 0, 1]
+
+
+def test_every_copy_of_a_frequent_short_line_is_aligned():
+    lines = [x for n in range(30) for x in ("else:", f"step number {n} goes here")]
+    assert junk_shares(["Menu", *lines], "\n".join(lines)).tolist() == [1] + [0] * 60

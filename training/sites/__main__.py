@@ -3,13 +3,13 @@
 python -m training.sites DATA
 
 The shipped network has seen the training sites, and is too often right on them. One that is trained
-without them has seen no manual, and is too often wrong. So each scores half of the sites.
+without them has seen no manual, and is too often wrong. So the trees learn from both.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, product
+from itertools import product, starmap
 from pathlib import Path
 from random import Random
 
@@ -45,7 +45,7 @@ def forms_of(
     html += [with_stamps(with_menus(own, random), random) for own in manuals]
     text = [[page.text for page in site] for site in sites]
     forms = {"html": html, "text": text}
-    return {form: list(map(scored, own, cycle(scorers))) for form, own in forms.items()}
+    return {form: list(starmap(scored, product(own, scorers))) for form, own in forms.items()}
 
 
 def fit_all(forms: dict[str, list[list[Scored]]], output: Path) -> None:

@@ -1,7 +1,8 @@
 """Labels a page's lines from its reference text."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,8 @@ def junk_shares(lines: Sequence[str], reference: str) -> Floats:
     kept = np.zeros(len(lines), np.float32)
     taken = np.zeros(len(wanted), bool)
     out_of_order = sorted((m for m in matches if m.size >= 3), key=lambda match: -match.size)
-    for match in [*_best_chain(matches), *out_of_order]:
+    chain = _best_chain(matches)
+    for match in [*chain, *_in_gaps(chain, spelled, wanted), *out_of_order]:
         if not kept[match.line] and taken[match.start : match.end].mean() < 0.5:
             kept[match.line] = match.size / len(spelled[match.line])
             taken[match.start : match.end] = True
@@ -61,6 +63,16 @@ def junk_shares(lines: Sequence[str], reference: str) -> Floats:
         sides = shares[worded.take([after - 1, after], mode="clip")]
         shares[bare] = sides.max(axis=0)
     return shares.astype(np.float32)
+
+
+def _in_gaps(chain: Sequence[_Match], spelled: Sequence[str], wanted: str) -> Iterator[_Match]:
+    """A line such as `else:` has too many places to try, but few between its neighbours."""
+    for above, below in pairwise(chain):
+        start = above.end
+        for number in range(above.line + 1, below.line):
+            if (line := spelled[number]) and wanted.startswith(line, start, below.start):
+                yield _Match(number, start, start + len(line), len(line))
+                start += len(line)
 
 
 def _matches(number: int, line: str, wanted: str, shingles: dict[str, list[int]]) -> list[_Match]:
