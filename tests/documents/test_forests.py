@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from purify.pipelines.judges.builtin.documents.measured import Suspects
+from purify.pipelines.judges.builtin.documents.notices import spare_loose_ends
 from purify.pipelines.judges.builtin.forest import load_forest
 
 
@@ -17,3 +19,9 @@ def test_a_stored_forest_gives_the_chances_that_it_was_fitted_to(tmp_path):
     assert chances.tolist() == pytest.approx([1, 0, 0], abs=0.05)
     with pytest.raises(ValueError, match="other signs"):
         forest.chances({"b": 0, "a": 0}, 1)
+
+
+def test_the_rest_of_a_wrapped_line_goes_only_if_its_start_does():
+    suspects = Suspects(np.arange(4), {"rest_of_notice": np.array([0, 0.3, 0, 0.3])})
+    spare_loose_ends(suspects, chances := np.array([0.2, 0.9, 0.9, 0.9], np.float32), 0.7)
+    assert (chances > 0.7).tolist() == [False, False, True, True]

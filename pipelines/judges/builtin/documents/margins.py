@@ -17,6 +17,7 @@ from purify.pipelines.judges.builtin.documents.series import Series, Values
 from purify.pipelines.judges.builtin.documents.topics import ADDRESS, LEGAL_TERMS, PAGE, STAMP
 
 _ZONE, _WIDEST, _SHORTEST_PAGE, _FAR = 6, 220, 700, 9
+_CHANCE_CUTS = 2.5
 
 
 def margins(text: Measured, numbered: Rows, values: Rows) -> Suspects:
@@ -117,8 +118,10 @@ def margins(text: Measured, numbered: Rows, values: Rows) -> Suspects:
         (series.rank == 0) & at_top & (page[after] > page[rows]) & (lines["digits"][rows] == 0)
     )
     is_title &= (series.size < 0.7 * pages) & (series.size == text.rewordings[rows]) & is_paged
-    own = {name: np.broadcast_to(values, len(rows))[~is_title] for name, values in signs.items()}
-    return Suspects(rows[~is_title], own)
+    # With no sign of pages, a line is a header only if it cuts into sentences again and again.
+    wanted = ~is_title & (is_paged | (np.asarray(signs["cut_count"]) > _CHANCE_CUTS))
+    own = {name: np.broadcast_to(values, len(rows))[wanted] for name, values in signs.items()}
+    return Suspects(rows[wanted], own)
 
 
 def _recurring(text: Measured, key: Values, possible: Flags, near: Flags) -> Flags:

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from purify.pipelines.core.lookalikes import fold
+from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.documents import topics
 from purify.pipelines.judges.builtin.documents.measured import (
     NONE,
@@ -129,6 +130,12 @@ def notices(text: Measured) -> Suspects:
         "cited": np.sum(addressed & (text.rewordings < 3) & ~plain) / (addressed.sum() + 1),
     }
     return Suspects(rows, signs)
+
+
+def spare_loose_ends(suspects: Suspects, chances: Floats, bar: float) -> None:
+    """The rest of a wrapped sentence goes only if its start does."""
+    is_rest = np.asarray(suspects.signs["rest_of_notice"]) > 0
+    chances[1:][is_rest[1:] & (chances[:-1] <= bar)] *= bar
 
 
 def holds_story(text: Measured, row: int) -> bool:

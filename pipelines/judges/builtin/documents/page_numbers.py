@@ -19,7 +19,7 @@ from purify.pipelines.judges.builtin.documents.topics import PAGE
 
 _OF_TOTAL = re.compile(r"(\d+)\s*(?:/|of|von|de|sur|di|van|z|из|[页頁]\W*共)\s*\d+[\W页頁]*$")
 _SMALL_ROMAN = re.compile(r"(?<![^\W_])[ivxl]+(?![^\W_])")
-_FAR = 9
+_FAR, _LABEL = 9, 12
 
 
 def page_numbers(text: Measured) -> Suspects:
@@ -53,7 +53,7 @@ def page_numbers(text: Measured) -> Suspects:
     spacing = series.spacing((value - value[before]).clip(1))
     best = series.size.argmax()
     own, worded = counts_of(family + chain), family != 0
-    exact, label = text.lines["exact"], worded & (lines["letters"] <= 12) & (lines["gap"] < 3)
+    exact, label = text.lines["exact"], worded & (lines["letters"] <= _LABEL) & (lines["gap"] < 3)
     totals = [(found := _OF_TOTAL.search(line)) and int(found[1]) for line in texts]
     signs = {
         **text.shape_of(rows),
@@ -96,4 +96,5 @@ def page_numbers(text: Measured) -> Suspects:
 def doubt_strays(text: Measured, numbers: Suspects, chances: Floats, bar: float) -> None:
     """Lower the chances of numbers that span little of the text, as a few may line up by chance."""
     if np.sum(np.asarray(numbers.signs["spacing"])[chances > bar]) < 0.3 * text.position[-1]:
-        chances[np.asarray(numbers.signs["says_page"]) < 0.5] *= bar
+        says_page, letters = (np.asarray(numbers.signs[name]) for name in ("says_page", "letters"))
+        chances[(says_page < 0.5) | (letters > _LABEL)] *= bar

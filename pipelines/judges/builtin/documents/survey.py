@@ -15,7 +15,7 @@ from purify.pipelines.judges.builtin.documents.licences import find_licences
 from purify.pipelines.judges.builtin.documents.line_numbers import line_numbers
 from purify.pipelines.judges.builtin.documents.margins import margins
 from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows, Suspects
-from purify.pipelines.judges.builtin.documents.notices import holds_story, notices
+from purify.pipelines.judges.builtin.documents.notices import holds_story, notices, spare_loose_ends
 from purify.pipelines.judges.builtin.documents.page_numbers import doubt_strays, page_numbers
 from purify.pipelines.judges.builtin.documents.scan import Scan
 from purify.pipelines.judges.builtin.forest import load_forest
@@ -74,6 +74,8 @@ class _Findings:
         chances = load_forest(SCORER, forest).chances(signs, len(rows))
         if forest == "edges":
             fill_foot(self._text, rows, chances)
+        elif forest == "notices":
+            spare_loose_ends(suspects, chances, PROVEN)
         elif forest == "page_numbers":
             doubt_strays(self._text, suspects, chances, PROVEN)
         self._chances[rows] = np.maximum(self._chances[rows], chances)
