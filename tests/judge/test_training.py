@@ -142,6 +142,10 @@ def test_the_built_in_model_can_be_trained_and_validated(tmp_path):
     assert re.findall(r"from (\w+) F1 1.0000", done.stdout) == ["HTML", "text"], done
     judge = BuiltinJudge(PageScorer(model=load_model(tmp_path / "model")))
     assert list(judge.verdicts([Document(story(99))])[0].deleted) == [1, 10]
+    # So few examples would teach an untrained network nothing.
+    resumed = [*command, "--windows=48", "--teacher", tmp_path / "model", "-o", tmp_path / "next"]
+    done = subprocess.run(resumed, capture_output=True, text=True)
+    assert re.findall(r"from (\w+) F1 1.0000", done.stdout) == ["HTML", "text"], done
 
 
 def test_alignment_tells_a_heading_from_the_same_words_in_a_menu():
