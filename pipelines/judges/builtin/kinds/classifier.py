@@ -4,9 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 from purify.pipelines.core.document import Document
@@ -66,7 +65,8 @@ def page_odds(scan: Scan) -> float:
     """A long text is a page, or many, if most of it looks so."""
     if len(scan) <= _WINDOW_ROWS:
         return _odds(scan, 0, len(scan))
-    return fmean(min(max(_odds(scan, *window), -_SURE), _SURE) for window in windows(len(scan)))
+    odds = [min(max(_odds(scan, *window), -_SURE), _SURE) for window in windows(len(scan))]
+    return sum(odds) / len(odds)
 
 
 def windows(rows: int) -> list[tuple[int, int]]:
@@ -90,7 +90,9 @@ def _frame_in(markup: Markup) -> float:
     parts = _count(filter(None, map(_INTERACTIVE.__and__, markup.flags)), _SITE_PARTS)
     if parts >= _SITE_PARTS:
         return _SURE
-    parts += _count(chain.from_iterable(map(LANDMARK.finditer, markup.labels)), _SITE_PARTS)
+    labels = "\n".join(markup.labels)
+    for word in LANDMARK.pattern.split("|"):  # Several times as fast as the pattern itself.
+        parts += labels.count(word) if parts < _SITE_PARTS else 0
     if parts >= _SITE_PARTS and _count(filter(None, markup.linked), _SITE_LINKS) >= _SITE_LINKS:
         return _SURE
     return 0 if parts else -_SURE
