@@ -54,7 +54,7 @@ def with_purify(judge, read, sources):
 
 def with_parser(pages):
     """On what is left of each page once it has been made lean."""
-    sources = [source.prepare(page.encode(errors="replace"), True)[0] for page in pages]
+    sources = [source.prepare(page.encode(errors="replace"), True, False)[0] for page in pages]
     start = time.process_time()
     for each in sources:
         LexborHTMLParser(each, options=LexborDocumentOptions.WO_EVENTS)

@@ -12,7 +12,7 @@ import array
 from purify.pipelines.core.markup import ROW
 
 cdef int TABLE_ROW = ROW
-cdef array.array INTS = array.array("i")
+cdef object ZERO = array.array("i", [0])
 cdef enum:
     NO_BLOCK = 0
     TABLE = -1
@@ -44,7 +44,7 @@ def titles(list lines, markup):
 
 
 cpdef array.array find_blocks(list lines, markup):
-    cdef array.array blocks = array.clone(INTS, len(lines), True)
+    cdef array.array blocks = ZERO * len(lines)
     if _is_marked(markup):
         _blocks_of_markup(lines, markup, blocks.data.as_ints)
     else:

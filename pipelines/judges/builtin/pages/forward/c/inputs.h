@@ -70,8 +70,8 @@ enum { CHUNK = 4 * TILE_ROWS };
 
 /* Compilers turn a memcpy of some hundred bytes into a slow instruction. */
 INLINE float *append(float *to, const void *from, int floats) {
-    int whole = floats / LANES * LANES;
-    _Pragma("GCC unroll 64") for (int n = 0; n < whole / LANES; n++)
+    int vectors = floats / LANES, whole = vectors * LANES;
+    _Pragma("GCC unroll 64") for (int n = 0; n < vectors; n++)
         ((Vector *)to)[n] = ((const Vector *)from)[n];
     memcpy(to + whole, (const float *)from + whole, (floats - whole) * sizeof(float));
     return to + floats;
