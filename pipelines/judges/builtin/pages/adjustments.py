@@ -18,8 +18,8 @@ _LABELLED_AD = re.compile(r"(?:advertisement|sponsored|广告|廣告)\s?[:：].{
 _SHORT_LINES, _AD_CHANCE = 40, 0.95
 _PARAGRAPH = 60
 _CAPTION_LINES = 2
-_TABLE_ODDS = 300
-"""How much a table's odds of being content rise."""
+_TABLE_ODDS = 9000
+"""How much a table's odds of being content rise. The early exit is very sure of a table's rows."""
 _TITLE_CHANCE = 0.3
 """Under any usual threshold, and doubtful enough for the cascade to ask."""
 
@@ -47,7 +47,7 @@ def keep_blocks_whole(page: Document, chances: Floats) -> None:
     outline.average_blocks(page.lines, page.markup, chances)
 
 
-def favour_tables_under_content(page: Document, chances: Floats) -> None:
+def favour_tables_under_content(page: Document, chances: Floats, odds: float = _TABLE_ODDS) -> None:
     """Rows of names and numbers look like a menu, but under a kept paragraph they belong to it."""
     for start, end in outline.data_tables(page.lines, page.markup):
         above = (line for line in range(start - 1, -1, -1) if not page.lines[line].isspace())
@@ -55,7 +55,7 @@ def favour_tables_under_content(page: Document, chances: Floats) -> None:
             if len(page.lines[line]) > _PARAGRAPH:
                 if chances[line] < 0.5:
                     junk = chances[line + 1 : end]
-                    junk /= junk + (1 - junk) * _TABLE_ODDS
+                    junk /= junk + (1 - junk) * odds
                 break
 
 

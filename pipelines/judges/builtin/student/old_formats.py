@@ -9,6 +9,7 @@ by name, and 0 for one that is gone.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from purify.pipelines.core.document import Document, Section
 from purify.pipelines.core.verdict import Verdict
 from purify.pipelines.judges.builtin.arrays import Floats, Ints
-from purify.pipelines.judges.builtin.pages.adjustments import keep_code_under_content
+from purify.pipelines.judges.builtin.pages import adjustments
 from purify.pipelines.judges.builtin.pages.features import binding
 from purify.pipelines.judges.builtin.pages.features.binding import Reading
 from purify.pipelines.judges.builtin.pages.features.lines import Features, by_name, features_of
@@ -110,13 +111,21 @@ def _shapes(version: int, words: int) -> dict[str, tuple[int, ...]]:
     return found | ({"sieve": (48,)} if memory else {})
 
 
+_ADJUSTMENTS: list[adjustments.Adjustment] = [
+    adjustments.keep_one_copy_of_prose,
+    adjustments.drop_labelled_ads,
+    adjustments.keep_blocks_whole,
+    partial(adjustments.favour_tables_under_content, odds=300),
+    adjustments.keep_title,
+]
+"""Those that old students were trained with."""
+
+
 class OldScorer(PageScorer):
     def __init__(self, old: OldModel, threshold: float | None) -> None:
         super().__init__(0.5 if old.taught and threshold is None else threshold)
         self._old, self._built_in = old, PageScorer()
-        # Old students were trained without `keep_code_under_content`.
-        apart = (apply_guards, keep_code_under_content)
-        steps = [] if old.taught else [x for x in self.adjustments if x not in apart]
+        steps = [] if old.taught else _ADJUSTMENTS
         self.adjustments = steps + [apply_guards] * old.guarded
 
     def chances(self, documents: Sequence[Document]) -> list[Floats]:
