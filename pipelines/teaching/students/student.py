@@ -100,12 +100,12 @@ def _learn(lessons: Sequence[Graded], *, with_head: bool = False) -> tuple[Round
             for x in lessons
         ]
         learnt = replace(learnt, head=fit_head(lessons, free))
-    learnt = replace(learnt, sites=fit_sites(lessons))
     lessons = [
         x._replace(margins=learnt.moved(x.lesson.document, x.traits, x.verdict, x.margins))
         for x in lessons
     ]
-    return replace(learnt, adapter=fit_adapter(lessons)), suspected
+    # A template knows its own lessons by heart, and would leave the adapter nothing to learn.
+    return replace(learnt, sites=fit_sites(lessons), adapter=fit_adapter(lessons)), suspected
 
 
 def _held_out(lessons: Sequence[Graded], folds: list[list[int]], *, with_head: bool) -> Agreement:
