@@ -142,7 +142,7 @@ def _unpacker(compression: str, dictionary: Any) -> tuple[Any, type[Exception]]:
     match compression:
         case "gz":
             # Twice as fast as zlib. What it packs depends on the CPU, so it only unpacks.
-            return zlib_ng.decompressobj(31), zlib_ng.error
+            return zlib_ng.decompressobj(31), zlib_ng.error  # type: ignore[return-value]
         case "zst":
             zstd = zstd_module()
             # Large dumps are often packed with --long=31.
