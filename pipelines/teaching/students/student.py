@@ -5,8 +5,10 @@ the lessons disagree.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from purify.pipelines.core.verdict import Verdict
-from purify.pipelines.judges.builtin.arrays import Ints
+from purify.pipelines.judges.builtin.arrays import Floats, Ints
 from purify.pipelines.judges.builtin.student.judge import Student
 from purify.pipelines.judges.builtin.student.rounds import Round
 from purify.pipelines.judges.builtin.student.traits import traits_of
@@ -100,12 +102,15 @@ def _learn(lessons: Sequence[Graded], *, with_head: bool = False) -> tuple[Round
             for x in lessons
         ]
         learnt = replace(learnt, head=fit_head(lessons, free))
-    lessons = [
-        x._replace(margins=learnt.moved(x.lesson.document, x.traits, x.verdict, x.margins))
-        for x in lessons
-    ]
-    # A template knows its own lessons by heart, and would leave the adapter nothing to learn.
-    return replace(learnt, sites=fit_sites(lessons), adapter=fit_adapter(lessons)), suspected
+    with_sites = replace(learnt, sites=fit_sites(lessons))
+    # A template knows its own lessons by heart. So the adapter hears only of its mistakes.
+    lessons = [x._replace(margins=_worst_margins(x, learnt, with_sites)) for x in lessons]
+    return replace(with_sites, adapter=fit_adapter(lessons)), suspected
+
+
+def _worst_margins(x: Graded, *rounds: Round) -> Floats:
+    margins = [each.moved(x.lesson.document, x.traits, x.verdict, x.margins) for each in rounds]
+    return np.where(x.junk, np.min(margins, axis=0), np.max(margins, axis=0))
 
 
 def _held_out(lessons: Sequence[Graded], folds: list[list[int]], *, with_head: bool) -> Agreement:
