@@ -66,7 +66,7 @@ class JudgeOptions:
     )
     no_sites: bool = option(
         False,
-        "Judge each page alone",
+        "Take each page alone",
         "Judge each page alone, with no evidence from the other pages of its site.",
     )
     student: str | None = option(

@@ -66,6 +66,11 @@ def cases(version):
         nested = [{"id": row["id"], "doc": {"source": row["html"]}} for row in ROWS]
         settings = {"text_field": "doc.source", "html": True}
         yield "nested.jsonl", write_records("jsonl", nested), settings
+    if version not in ("0.1.0", "0.2.0"):
+        from tests.support.office import report
+
+        yield "report.pdf", report(), markdown
+        yield "cut.txt", TEXT.encode() * 2, {"cut": ["night "]}
 
 
 def edit_of(result, which):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tarfile
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -61,8 +62,9 @@ def content(data):
     return members_of(data) if data.startswith(b"PK") else data
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-@pytest.mark.parametrize("is_changed", [False, True])
+@pytest.mark.parametrize(
+    ("release", "is_changed"), [*product(["0.1.0", "0.2.0"], [False, True]), ("0.3.0", True)]
+)
 def test_they_show_and_rebuild_what_their_release_did(
     release, is_changed, open_jobs, change_reader
 ):

@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored opens whole too: the same tests, on its snapshot."""
+"""What the releases after 0.1 stored opens whole too: the same tests, on their snapshots."""
 
 import json
 import tarfile
@@ -13,8 +13,8 @@ from tests.release.test_snapshots import (  # noqa: F401
 )
 
 
-@pytest.fixture
-def facts(tmp_path):
-    with tarfile.open(Path(__file__).with_name("0.2.0.tar.xz")) as archive:
+@pytest.fixture(params=["0.2.0", "0.3.0"])
+def facts(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     return json.loads((tmp_path / "facts.json").read_text())
