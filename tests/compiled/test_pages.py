@@ -63,3 +63,8 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines(monkeypatch):
 def test_a_tooltip_with_no_text_but_a_scripts_leaves_its_line_an_owner():
     markup = read_page("ab<i role=tooltip><br><script>x").markup
     assert max(markup.owners) < len(markup.labels)
+
+
+def test_a_headline_of_several_blocks_keeps_the_space_between_them():
+    page = read_page("<h1>Rain<div> <b>all day</b></div></h1><p>It rained.", metadata=True)
+    assert page.markup.metadata["title"] == "Rain all day"

@@ -20,9 +20,9 @@ cdef enum:
     # Unclosed formatting elements, times the tags after them. The parser clones them at each block.
     MAX_REOPENED = 2_000_000
 
-cdef uint64_t _A, _ADDRESS, _DD, _DIV, _DT, _FORM, _P, _TEMPLATE
-_A, _ADDRESS, _DD, _DIV, _DT, _FORM, _P, _TEMPLATE = [
-    tags.key_of(span_of(name)) for name in b"a address dd div dt form p template".split()
+cdef uint64_t _A, _ADDRESS, _DD, _DIV, _DT, _FORM, _H1, _P, _TEMPLATE
+_A, _ADDRESS, _DD, _DIV, _DT, _FORM, _H1, _P, _TEMPLATE = [
+    tags.key_of(span_of(name)) for name in b"a address dd div dt form h1 p template".split()
 ]
 
 
@@ -121,8 +121,9 @@ cdef class Nesting:
         self.stack = <Open*> grown(self.stack, &self.room, self.depth, sizeof(Open))
         cdef Open* top = &self.stack[self.depth]
         top.tag, top.foreign, top.outer_marker = tag, foreign, self.marker
-        # Ruby text is read with its white space too, and a template may be parsed in many ways.
-        top.keeps_spaces = foreign or tag.kind in (tags.PRE, tags.READING) or tag.key == _TEMPLATE
+        # Ruby text and a headline are read whole, and a template may be parsed in many ways.
+        top.keeps_spaces = tag.kind in (tags.PRE, tags.READING) or tag.key in (_H1, _TEMPLATE)
+        top.keeps_spaces |= foreign
         top.keeps_spaces |= self.depth > 0 and top[-1].keeps_spaces
         top.outer_spaced, self.is_spaced = self.is_spaced, tag.traits & tags.SURE_BLOCK
         self.depth += 1
