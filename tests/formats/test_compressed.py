@@ -18,7 +18,7 @@ ONE_CALL = {
     "bz2": bz2.decompress,
     "xz": lzma.decompress,
 }
-TEXTS = [f"{n} " * 600 + "\nJUNK" for n in range(200)]
+TEXTS = [f"{n} " * 600 + "\nJUNK" for n in range(0, 400, 2)]  # Not page numbers.
 
 
 @pytest.fixture(autouse=True)

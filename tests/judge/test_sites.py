@@ -13,7 +13,7 @@ from purify.cli.main import cli
 from purify.pipelines.judges.builtin.sites.grouping import SAMPLE_PAGES, by_folder, by_host
 from purify.pipelines.pieces import sites
 from tests.support.corpora import page
-from tests.support.sites import content, manual_page, manual_records, wanted
+from tests.support.sites import bare_page, manual_page, manual_records, wanted
 
 WANTED = [wanted(number) for number in range(12)]
 
@@ -67,14 +67,9 @@ def test_a_site_loses_its_template_and_keeps_its_lists(name):
 
 
 def test_a_bare_manual_loses_its_pagers_though_their_words_differ():
-    def bare(n):
-        title, *lines = content(5 * n + 1)
-        links = (f"<a href={x}.html>{content(n + x)[0]}</a>" for x in (1, 2))
-        pager = "<div class=header><p>Next: {}, Previous: {}</div>".format(*links)
-        return f"{pager}<h3>{title}</h3><p>{'<p>'.join(lines)}<hr>{pager}"
-
-    records = [{"url": f"https://a.test/{n}", "html": bare(n)} for n in range(12)]
+    records = [{"url": f"https://a.test/{n}", "html": bare_page(n)} for n in range(12)]
     assert [x.text for x in purify.clean_many(records)] == [wanted(5 * n + 1) for n in range(12)]
+    assert any("Next:" in x.text for x in purify.clean_many(records, no_sites=True))
 
 
 def test_texts_of_a_host_lose_what_they_repeat_at_their_edges():

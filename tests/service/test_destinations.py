@@ -13,7 +13,7 @@ from purify.workers.scheduler.attempts import attempt
 from purify.workers.web import sessions
 from tests.clean.corpus import files_in, jsonl
 from tests.support.command import run_purify
-from tests.support.sites import manual_page
+from tests.support.sites import bare_page
 
 RULES = {"judge": "rules", "drop": ["JUNK"]}
 
@@ -296,7 +296,7 @@ def test_a_check_judges_pages_with_their_site_as_the_run_did(
     make_bench, s3_server, s3_bucket, model_server
 ):
     buckets = Buckets(make_bench, s3_server, s3_bucket, model_server.env)
-    buckets.put({f"in/manual/{n}.html": manual_page(n).encode() for n in range(6)})
+    buckets.put({f"in/manual/{n}.html": bare_page(n).encode() for n in range(6)})
 
     def lost(**settings):
         batch = buckets.run(source="in", judge="local", drop=[], index=False, **settings)

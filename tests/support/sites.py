@@ -29,6 +29,17 @@ def manual_page(number, name="Harbour"):
     )
 
 
+def bare_page(number):
+    """As Texinfo writes them: no menu but a pager, whose words differ on every page."""
+    title, *lines = content(5 * number + 1)
+    links = (
+        f"<a href={x}.html>Functions and Variables for {content(number + x)[0]}</a>" for x in (1, 2)
+    )
+    usual = "[<a href=c>Contents</a>][<a href=i>Index</a>]"
+    pager = "<div class=header><p>Next: {}, Previous: {} {}</div>".format(*links, usual)
+    return f"{pager}<h3>{title}</h3><p>{'<p>'.join(lines)}<hr>{pager}"
+
+
 def wanted(number):
     return "".join(f"{line}\n" for line in content(number))
 
