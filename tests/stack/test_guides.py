@@ -62,7 +62,7 @@ def follow(guide):
         for kind, block in blocks:
             commands, shown = block.splitlines(), []
             if kind == "console":
-                shown = [line for line in commands if not line.startswith("$ ")]
+                shown = [line for line in commands if not line.startswith(("$ ", "..."))]
                 commands = [line[2:] for line in commands if line.startswith("$ ")]
             if commands[-1].startswith("purify up ") or commands[-1] == "purify up":
                 script = "\n".join([*commands[:-1], f"exec {commands[-1]} {SMALL}"])
