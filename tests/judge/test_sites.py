@@ -72,6 +72,14 @@ def test_a_bare_manual_loses_its_pagers_though_their_words_differ():
     assert any("Next:" in x.text for x in purify.clean_many(records, no_sites=True))
 
 
+def test_a_table_of_contents_stays_where_other_pages_have_their_pager():
+    entries = "".join(f"<p><a href={n}.html>{n}. Chapter on knot {n * 37}</a>" for n in range(40))
+    pages = [*map(bare_page, range(12)), f"<h3>Contents</h3><div class=header>{entries}</div>"]
+    records = [{"url": f"https://a.test/{n}", "html": x} for n, x in enumerate(pages)]
+    *_, contents = purify.clean_many(records)
+    assert contents.text.count("Chapter on knot") == 40
+
+
 def test_texts_of_a_host_lose_what_they_repeat_at_their_edges():
     foot = "Edit on GitHub\nReport a bug\nNext\nBuilt with Quill\n"
     texts = [wanted(5 * n + 1) for n in range(12)]

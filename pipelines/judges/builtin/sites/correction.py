@@ -24,13 +24,16 @@ from purify.pipelines.judges.builtin.sites.template import (
     look_up,
 )
 
-_SOME_FRAME, _FULL_FRAME = 3, 8
-"""How many lines of its site's frame make a text one of its pages, and how many make a menu."""
+_SOME_FRAME = 3
+"""Lines of a site's frame: enough for a text to be judged like the site's other pages."""
+_PAGER_LINES = 8
+"""A frame has few lines that most pages lack, such as "Next: …". With more, it is an index."""
 _SENTENCE_BYTES = 60
 
 
 def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) -> Verdict | None:
-    """None for a text that is no page by itself, and lacks its site's frame too."""
+    """None if it is better judged alone: it is no page and lacks the site's frame, or the site
+    would take most of its own lines, as from a table of contents."""
     if site.is_html != (page.markup is not None) or page.layout or not page.text.strip():
         return None
     (chances,) = scorer.chances([page])
@@ -40,16 +43,21 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     if kind.name != "page" and not frame:
         return None
     is_plain = kind.is_plain or (site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME))
+    is_own = look_up(template, outline.texts)[0] < 0.5
     chances[outline.places] = blended(outline, corrected(outline, template, "learnt"))
     apply_guards(page, chances)
     if not is_plain and kind.scan is not None:
-        rows = frame_rows(outline, template)
-        if frame >= _FULL_FRAME:  # Then the menus of the site's sections may go too.
-            rows |= look_up(template, outline.texts)[0] > 0
-        edges = outline.places[_at_edges(outline, rows)]
-        own = chances[edges]
+        rows = _at_edges(outline, frame_rows(outline, template))
+        if np.sum(rows & is_own) > _PAGER_LINES:
+            return None
+        edges = outline.places[rows]
+        before = chances[edges]
         keep_middle(page, kind.scan, chances)
-        chances[edges] = np.maximum(chances[edges], own)
+        chances[edges] = np.maximum(chances[edges], before)
+    kept_alone = is_own & ((outline.chances < 0.5) | (not kind.is_plain))
+    lost = np.sum(kept_alone & (chances[outline.places] > 0.5))
+    if lost > max(_PAGER_LINES, kept_alone.sum() / 2):
+        return None
     return replace(scorer.decide(page, chances), kind="page", site=site.name)
 
 
