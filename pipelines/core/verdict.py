@@ -51,6 +51,8 @@ class Verdict:
     """Whether the text was taken as a `page` or a `document`, if the judge asked."""
     reasons: Mapping[int, str] = field(default_factory=dict)
     """Why the built-in judge deleted these lines of a document."""
+    overruled: frozenset[int] = frozenset()
+    """The lines on which a student's lessons overruled the built-in judge."""
     site: str | None = None
     """The site whose template was used."""
     unread: bool = False

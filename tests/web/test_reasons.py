@@ -10,7 +10,7 @@ def test_a_job_names_what_was_not_read_and_the_review_says_why_a_line_went(page,
     rows = {"text": unmarked(texts.printed(*texts.MARGINS["total"]))}, {"html": texts.SCRIPTED_PAGE}
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     client = account.cluster.client(account.key)
-    upload = client.upload_file(tmp_path / "a.jsonl", index=False)
+    upload = client.upload_file(tmp_path / "a.jsonl", judge="local", index=False)
     job = client.wait(upload.job_id)
     assert (job.counts["unread"], job.unread) == (1, [{"name": "a.jsonl", "row": 2, "id": None}])
 

@@ -110,7 +110,8 @@ def _learn(lessons: Sequence[Graded], *, with_head: bool = False) -> tuple[Round
 
 def _worst_margins(x: Graded, *rounds: Round) -> Floats:
     margins = [each.moved(x.lesson.document, x.traits, x.verdict, x.margins) for each in rounds]
-    return np.where(x.junk, np.min(margins, axis=0), np.max(margins, axis=0))
+    worst: Floats = np.where(x.junk, np.min(margins, axis=0), np.max(margins, axis=0))
+    return worst
 
 
 def _held_out(lessons: Sequence[Graded], folds: list[list[int]], *, with_head: bool) -> Agreement:

@@ -34,4 +34,5 @@ def overruled(verdict: Verdict, places: Ints, chances: Floats, junk: Ints) -> Ve
     numbers = verdict.deleted.keys() - (places + 1).tolist() | set((junk + 1).tolist())
     reasons = {number: why for number, why in verdict.reasons.items() if number in numbers}
     deleted = dict.fromkeys(sorted(numbers), "local")
-    return replace(verdict, deleted=deleted, scores=scores, reasons=reasons)
+    taught = verdict.overruled.union((places + 1).tolist())
+    return replace(verdict, deleted=deleted, scores=scores, reasons=reasons, overruled=taught)

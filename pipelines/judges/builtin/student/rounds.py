@@ -96,6 +96,8 @@ class Round:
         if self.head and verdict.kind == "page":
             margins = np.where(free, self.head.moved(document, traits, margins), margins)
         if self.sites:
+            # This round's pages may have had no such line, and its template would undo the lesson.
+            free &= ~np.isin(traits.places + 1, list(verdict.overruled))
             margins = np.where(free, self.sites.moved(document, traits.places, margins), margins)
         return margins
 
