@@ -44,10 +44,14 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
         return None
     is_plain = kind.is_plain or (site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME))
     is_own = look_up(template, outline.texts)[0] < 0.5
-    chances[outline.places] = blended(outline, corrected(outline, template, "learnt"))
+    in_frame = frame_rows(outline, template)
+    found = blended(outline, corrected(outline, template, "learnt"))
+    # Outside the frame, the site knows nothing against a sentence that the page would keep.
+    is_spared = is_own & ~in_frame & (outline.sizes > _SENTENCE_BYTES) & (outline.chances < 0.5)
+    chances[outline.places] = np.where(is_spared, np.minimum(found, outline.chances), found)
     apply_guards(page, chances)
     if not is_plain and kind.scan is not None:
-        rows = _at_edges(outline, frame_rows(outline, template))
+        rows = _at_edges(outline, in_frame)
         if np.sum(rows & is_own) > _PAGER_LINES:
             return None
         edges = outline.places[rows]
