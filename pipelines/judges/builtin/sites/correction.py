@@ -16,13 +16,7 @@ from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.builtin.pages.slight_frames import keep_middle, reconsidered
 from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
 from purify.pipelines.judges.builtin.sites.signs import blended, corrected
-from purify.pipelines.judges.builtin.sites.template import (
-    ENTRY,
-    Template,
-    frame_rows,
-    frame_size,
-    look_up,
-)
+from purify.pipelines.judges.builtin.sites.template import ENTRY, Template, frame_rows, look_up
 
 _SOME_FRAME = 3
 """Lines of a site's frame: enough for a text to be judged like the site's other pages."""
@@ -39,12 +33,12 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     (chances,) = scorer.chances([page])
     outline, template = outline_of(page, chances), _decoded(site.template)
     kind = reconsidered(page, kind, chances)
-    frame = frame_size(outline, template)
+    in_frame = frame_rows(outline, template)
+    frame = len(np.unique(outline.texts[in_frame]))
     if kind.name != "page" and not frame:
         return None
     is_plain = kind.is_plain or (site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME))
     is_own = look_up(template, outline.texts)[0] < 0.5
-    in_frame = frame_rows(outline, template)
     found = blended(outline, corrected(outline, template, "learnt"))
     # Outside the frame, the site knows nothing against a sentence that the page would keep.
     is_spared = is_own & ~in_frame & (outline.sizes > _SENTENCE_BYTES) & (outline.chances < 0.5)

@@ -12,7 +12,7 @@ from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 from purify.pipelines.judges.builtin.pages.slight_frames import reconsidered
 from purify.pipelines.judges.builtin.sites.grouping import LEAST_PAGES, Group, by_folder, by_host
 from purify.pipelines.judges.builtin.sites.outline import Outline, outline_of
-from purify.pipelines.judges.builtin.sites.template import frame_size, template_of
+from purify.pipelines.judges.builtin.sites.template import frame_rows, template_of
 
 
 class Observation(NamedTuple):
@@ -73,7 +73,9 @@ def learn_site(group: Group, sample: Sequence[Observation]) -> Site | None:
     is_plain = 2 * sum(each.is_plain for each in sample) >= len(sample)
     # What text files in a folder share may be the labels of a form, so that is no frame.
     is_web = is_html or group.is_host
-    pages = sum(x.is_page or (is_web and frame_size(x.outline, template) > 0) for x in sample)
+    pages = sum(
+        x.is_page or (is_web and bool(frame_rows(x.outline, template).any())) for x in sample
+    )
     if 2 * pages < len(sample):
         return None
     encoded = base64.b64encode(template.tobytes()).decode()

@@ -88,11 +88,6 @@ def frame_rows(page: Outline, template: Template) -> Flags:
     return np.asarray((pages >= _LANDMARK) & (junk > 0.5))
 
 
-def frame_size(page: Outline, template: Template) -> int:
-    """How many different lines of its site's frame the page has."""
-    return len(np.unique(page.texts[frame_rows(page, template)]))
-
-
 def frame_of(template: Template) -> Hashes:
     """The keys of the lines and elements that are junk, and on nearly all of the site's pages."""
     keys, (pages, junk, *_) = template["key"], template["facts"].T / 255
