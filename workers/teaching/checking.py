@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from purify.db.batches import latest_jobs
+from purify.db.batches import any_job, latest_jobs
 from purify.db.keys import Caller
 from purify.db.models.files import Batch
 from purify.db.models.jobs import Job
@@ -74,7 +74,7 @@ def _name_if_ready(session: Session, caller: Caller, source_id: UUID, is_batch: 
             raise Conflict(f"the job is {job.status}, and can be checked once it is done")
         return job.file.path
     batch = owned(session, Batch, caller, source_id, keep=True)
-    if not session.scalar(select(latest_jobs(source_id, Job.status == "done").exists())):
+    if not any_job(session, latest_jobs(source_id, Job.status == "done")):
         raise Conflict("no file of the batch is done")
     return batch.name or "Unnamed batch"
 
