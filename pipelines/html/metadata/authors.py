@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
-
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from itertools import islice
 
 from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, text_in
+from purify.pipelines.html.tree.elements import Element, Selector
 
 _TAGS = (
     "citation_author author article:author dc.creator dcterms.creator parsely-author"
     " sailthru.author byl cxenseparse:author og:article:author"
 )
-_BYLINES = (
-    '[rel~="author"], [itemprop~="author"], [class*="author" i], [class*="byline" i],'
-    ' a[href*="/author/"], [class*="username" i], [class*="writer" i]'
+_BYLINES = Selector(
+    "[rel~=author], [itemprop~=author], [class*=author], [class*=byline], a[href*=/author/],"
+    " [class*=username], [class*=writer]"
 )
+_NAMES = Selector("[itemprop~=name], [class*=name], [rel~=author], a[href*=author]")
 _LOOKS = 12
 _INTRODUCTION = re.compile(
     r"^(?:[\w ]{0,20}\bby\b|von\b|par\b|por\b|av\b|door\b|authors?\b|autor(?:in)?\b|text:|автор\b"
@@ -36,9 +37,7 @@ _NO_NAME = re.compile(
 _NAME_CHARS, _NAME_WORDS, _BYLINE_CHARS = 60, 6, 150
 
 
-def find_authors(
-    tree: LexborHTMLParser, stated: Statements, places: Places, sites: list[str]
-) -> list[str]:
+def find_authors(stated: Statements, places: Places, sites: list[str]) -> list[str]:
     """The site is the author only if nobody else is."""
     own = {site.casefold() for site in sites}
     fallback: list[str] = []
@@ -46,7 +45,7 @@ def find_authors(
         if not own.issuperset(map(str.casefold, names)):
             return names
         fallback = fallback or names
-    return fallback or next(filter(None, _in_bylines(tree, places)), [])
+    return fallback or next(filter(None, _in_bylines(places)), [])
 
 
 def _stated(stated: Statements, places: Places) -> Iterator[list[str]]:
@@ -54,24 +53,20 @@ def _stated(stated: Statements, places: Places) -> Iterator[list[str]]:
     yield list(dict.fromkeys(stated.tags("citation_author")))
     for thing in (*stated.articles, *stated.pages):
         yield _names(stated.names(thing.get("author")))
-    for name in _TAGS.split():
+    for name in filter(stated.contents.__contains__, _TAGS.split()):
         yield _names(list(stated.tags(name)))
-    for line in places.near_title:
-        if len(line) < _BYLINE_CHARS and (by := _BY.search(line)):
-            yield _names([_AFTERWORD.sub("", line[by.end() :])])
+    for line in places.near_title(_BY.search):
+        yield _names([_AFTERWORD.sub("", _BY.split(line, 1)[1])])
 
 
-def _in_bylines(tree: LexborHTMLParser, places: Places) -> Iterator[list[str]]:
-    looks = 0
-    for node in tree.body.css(_BYLINES)[: 5 * _LOOKS] if tree.body else ():
-        if looks < _LOOKS and node.tag != "body" and not places.is_elsewhere(node):
-            looks += 1
-            yield _names(_byline(node))
+def _in_bylines(places: Places) -> Iterator[list[str]]:
+    nodes = islice(places.body.find(_BYLINES), 5 * _LOOKS)
+    own = (node for node in nodes if node.tag != "body" and not places.is_elsewhere(node))
+    return (_names(_byline(node)) for node in islice(own, _LOOKS))
 
 
-def _byline(node: LexborNode) -> list[str]:
-    inner = node.css('[itemprop="name"], [class*="name" i], [rel~="author"], a[href*="author"]')
-    texts = list(filter(None, (text_in(one, " ") for one in inner[:_LOOKS])))
+def _byline(node: Element) -> list[str]:
+    texts = list(filter(None, (text_in(one, " ") for one in islice(node.find(_NAMES), _LOOKS))))
     texts = texts or [text_in(node, " ")]
     return [
         _AFTERWORD.sub("", _INTRODUCTION.sub("", text))

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import partial
-from itertools import chain, pairwise, repeat
-
-from selectolax.lexbor import LexborHTMLParser
+from itertools import chain, islice, pairwise, repeat
 
 from purify.pipelines.html.metadata.months import month_of
 from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, text_in, values
+from purify.pipelines.html.tree.elements import Selector
 
 _PUBLISHED = (
     "citation_publication_date citation_date article:published_time datepublished"
@@ -26,6 +24,9 @@ _LATER = re.compile(
 )
 _SENTENCE = re.compile(r"(?:\S+ ){9}\S*.*[.。;]$|[=;{}]|'\d")
 _IN_UTC = re.compile(r"[T ](\d\d):[\d:.]+ ?(?:Z|\+00:?00)$")
+_PUBLICATION = Selector("[itemprop~=datePublished], time[pubdate], time[class~=published]")
+_TIMES, _CODE = Selector("time"), Selector("pre, code")
+_DATED = Selector("[class*=date], [class*=publish]")
 _LOOKS = 30
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _NAMED = r"(?P<month>[^\W\d_](?:[^\W\d_]|[\u0900-\u0dff]){2,14})\.?"
@@ -46,27 +47,26 @@ _HAS_YEAR = re.compile(r"(?:19|20)\d\d")
 _LINE_CHARS = 120
 
 
-def find_date(
-    tree: LexborHTMLParser, stated: Statements, url: str, places: Places, language: str
-) -> str | None:
-    for candidate, may_be_update in _candidates(tree, stated, url, places):
+def find_date(stated: Statements, url: str, places: Places, language: str) -> str | None:
+    for candidate, may_be_update in _candidates(stated, url, places):
         for day, label in _days(candidate, language):
             if may_be_update or not _LATER.search(label):
                 # A stamp in UTC may fall a day beside the one that the page shows.
                 if stamp := _IN_UTC.search(candidate):
                     beside = day + timedelta(days=-1 if int(stamp[1]) < 10 else 1)
-                    near = places.near_title
-                    shown = {one for line in near for one, _ in _days(line, language)}
-                    day = beside if beside in shown and day not in shown else day
+                    if _is_shown(beside, places, language) and not _is_shown(day, places, language):
+                        day = beside
                 return day.isoformat()
     return None
 
 
-def _candidates(
-    tree: LexborHTMLParser, stated: Statements, url: str, places: Places
-) -> Iterator[tuple[str, bool]]:
+def _is_shown(day: date, places: Places, language: str) -> bool:
+    lines = places.near_title(lambda line: str(day.year) in line and str(day.day) in line)
+    return any(one == day for line in lines for one, _ in _days(line, language))
+
+
+def _candidates(stated: Statements, url: str, places: Places) -> Iterator[tuple[str, bool]]:
     """Texts that may hold the date, the best first, each with whether an update's date will do."""
-    marked = partial(_marked, tree, places)
 
     def published() -> Iterator[str]:
         yield from values(stated.articles, "datePublished")
@@ -75,28 +75,31 @@ def _candidates(
         yield from values(stated.articles, "dateCreated")
         yield from stated.tags_like(_NAMES_PUBLICATION)
         yield from re.findall(r"/(\d{4}[-/]\d\d[-/]\d\d)\b", url)
-        yield from marked('[itemprop~="datePublished"], time[pubdate], time.published')
+        yield from _marked(places, _PUBLICATION)
+        near = places.near_title() if any(places.near_title(_HAS_YEAR.search)) else ()
         # A label may have a line of its own.
-        for above, line in pairwise(["", *places.near_title]):
+        for above, line in pairwise(["", *near]):
             yield f"{above} {line}" if len(above) < 20 and not _HAS_YEAR.search(above) else line
 
     def changed() -> Iterator[str]:
-        yield from marked("time")
-        yield from places.near_title
-        yield from marked('[class*="date" i], [class*="publish" i]')
+        yield from _marked(places, _TIMES)
+        yield from places.near_title(_HAS_YEAR.search)
+        yield from _marked(places, _DATED)
         yield from values([*stated.articles, *stated.pages], "dateModified")
         yield from stated.tags(_MODIFIED)
         # Skip sentences, whose dates may be about anything.
-        yield from (line for line in places.short_lines(_HAS_YEAR) if not _SENTENCE.search(line))
+        yield from (
+            line for line in places.short_lines(_HAS_YEAR.search) if not _SENTENCE.search(line)
+        )
 
     return chain(zip(published(), repeat(False)), zip(changed(), repeat(True)))
 
 
-def _marked(tree: LexborHTMLParser, places: Places, selector: str) -> Iterator[str]:
-    for node in tree.body.css(selector)[:_LOOKS] if tree.body else ():
-        text = node.attrs.get("datetime") or node.attrs.get("content") or text_in(node, " ")
+def _marked(places: Places, selector: Selector) -> Iterator[str]:
+    for node in islice(places.body.find(selector), _LOOKS):
+        text = node.get("datetime") or node.get("content") or text_in(node, " ")
         is_date = len(text) < _LINE_CHARS and _HAS_YEAR.search(text)
-        if is_date and not (places.is_elsewhere(node) or node.css_first("pre, code")):
+        if is_date and not (places.is_elsewhere(node) or node.has(_CODE)):
             yield text
 
 
@@ -105,12 +108,17 @@ def _days(text: str, language: str) -> Iterator[tuple[date, str]]:
     if not _HAS_YEAR.search(text):
         return
     end = 0
-    for found in sorted(
-        (one for form in _FORMS for one in form.finditer(text)), key=re.Match.start
-    ):
+    for found in _matches(text):
         if found.start() >= end and (day := _day(found, language)):
             yield day, text[end : found.start()]
             end = found.end()
+
+
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    """In their order. Most texts are a stamp, and then the other forms need not be tried."""
+    if stamp := _FORMS[0].match(text):
+        yield stamp
+    yield from sorted((one for form in _FORMS for one in form.finditer(text)), key=re.Match.start)
 
 
 def _day(found: re.Match[str], language: str) -> date | None:

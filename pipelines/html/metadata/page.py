@@ -13,6 +13,7 @@ from purify.pipelines.html.metadata.dates import find_date
 from purify.pipelines.html.metadata.places import Places
 from purify.pipelines.html.metadata.statements import Statements, values
 from purify.pipelines.html.metadata.title import find_title
+from purify.pipelines.html.tree.elements import element_of
 
 _HOST = re.compile(r"//(?:[^/@]*@)?(?:www\.)?([^/:?#]+)")
 _LANGUAGE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{2,8}){0,3})\b", re.I)
@@ -26,9 +27,10 @@ def read_metadata(
     fetched_from: str | None,
     source: str,
 ) -> Metadata:
-    stated = Statements(tree, linked_data)
+    root = element_of(tree.root)
+    stated = Statements(root, linked_data)
     things = [*stated.articles, *stated.pages]
-    url = stated_address(tree, fetched_from) or fetched_from
+    url = stated_address(stated.elements["link"], stated.contents, fetched_from) or fetched_from
     hosts = _HOST.findall(url or "")[:1]
     sites = [
         *stated.tags("og:site_name"),
@@ -36,20 +38,20 @@ def read_metadata(
         *(name for thing in things[:3] for name in stated.names(thing.get("publisher"))),
         *stated.tags("application-name"),
     ][:8] + hosts
-    title = find_title(tree, stated, [*sites, *(host.rpartition(".")[0] for host in hosts)])
+    title = find_title(stated, [*sites, *(host.rpartition(".")[0] for host in hosts)])
     language = _language(
         chain(
-            (tree.root.attrs.get(name) or "" for name in ("lang", "xml:lang") if tree.root),
+            map(root.get, ("lang", "xml:lang")),
             stated.tags("content-language og:locale dc.language language"),
             values(things, "inLanguage"),
         )
     )
-    places = Places(stated.h1s, text, markup, title)
+    places = Places(element_of(tree.body or tree.root), stated.h1s, text, markup, title)
     descriptions = stated.tags("description og:description twitter:description dc.description")
     return Metadata(
         title=title,
-        authors=find_authors(tree, stated, places, sites),
-        date=find_date(tree, stated, url or "", places, language or ""),
+        authors=find_authors(stated, places, sites),
+        date=find_date(stated, url or "", places, language or ""),
         url=url,
         site=next(iter(sites), None),
         language=language,

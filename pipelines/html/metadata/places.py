@@ -1,17 +1,19 @@
 """Tells what is said of the page itself from what its menus, teasers and comments say of others."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-
-from selectolax.lexbor import LexborNode
+from itertools import compress, count, repeat
+from operator import eq
 
 from purify.pipelines.core.markup import ROW, Markup
+from purify.pipelines.html.tree.elements import Element, Selector
 
 _MARGIN = re.compile(r"(?:nav|aside)\b")
 _OTHERS = re.compile(
     r"comment|related|sidebar|testimonial|recommend|quote|teaser|menu(?<!-menu)|popular|trending"
 )
+_HEADINGS, _LINKS = Selector("h2, h3, h4"), Selector("a[href]")
 _LEVELS = 8
 _BEFORE, _AFTER = 2, 8
 _LINE_CHARS = 150
@@ -23,31 +25,28 @@ class Places:
     Most pages state their authors and date, so nothing is worked out until it is asked for.
     """
 
-    def __init__(self, h1s: list[LexborNode], text: str, markup: Markup, title: str | None) -> None:
-        self._h1s, self._text, self._markup, self._title = h1s, text, markup, title
+    def __init__(
+        self, body: Element, h1s: list[Element], text: str, markup: Markup, title: str | None
+    ) -> None:
+        self.body, self._h1s, self._text, self._markup, self._title = body, h1s, text, markup, title
 
-    @cached_property
-    def near_title(self) -> list[str]:
+    def near_title(self, is_wanted: Callable[[str], object] = bool) -> Iterator[str]:
         """A byline follows the title, or stands just above it."""
         if (title := self._title_line) is None:
-            return []
+            return iter(())
         after = range(title + 1, min(title + _AFTER + 1, len(self._lines)))
-        return list(self._short([*after, *range(max(0, title - _BEFORE), title)]))
+        return self._short([*after, *range(max(0, title - _BEFORE), title)], is_wanted)
 
-    def short_lines(self, holding: re.Pattern[str]) -> Iterator[str]:
+    def short_lines(self, is_wanted: Callable[[str], object]) -> Iterator[str]:
         """Those of the whole page, but for the rows of its tables."""
-        flags = self._markup.flags
-        return self._short(
-            n
-            for n, line in enumerate(self._lines)
-            if len(line) < _LINE_CHARS and holding.search(line) and not flags[n] & ROW
-        )
+        indexes = (n for n, flags in enumerate(self._markup.flags) if not flags & ROW)
+        return self._short(indexes, is_wanted)
 
-    def is_elsewhere(self, node: LexborNode | None) -> bool:
+    def is_elsewhere(self, node: Element | None) -> bool:
         for _ in range(_LEVELS):
             if node is None or node.tag in ("body", "main") or node.mem_id in self._own_nodes:
                 break
-            if _names_elsewhere(f"{node.tag} {node.attrs.get('class')} {node.attrs.get('id')}"):
+            if _names_elsewhere(f"{node.tag} {node.get('class')} {node.get('id')}"):
                 return True
             if node.tag in ("article", "a", "li") and self._own_nodes and _is_teaser(node):
                 return True
@@ -56,14 +55,15 @@ class Places:
             node = node.parent
         return False
 
-    def _short(self, indexes: Iterable[int]) -> Iterator[str]:
-        labels, seen = self._markup.labels, {0, *self._around_title}
+    def _short(self, indexes: Iterable[int], is_wanted: Callable[[str], object]) -> Iterator[str]:
+        lines, markup = self._lines, self._markup
         for index in indexes:
-            if len(self._lines[index]) < _LINE_CHARS and index + 1 not in self._markup.code:
-                outer = set(self._ancestors(index, _LEVELS)) - seen
-                if not any(_names_elsewhere(labels[at]) for at in outer):
-                    seen |= outer
-                    yield self._lines[index]
+            line = lines[index]
+            if len(line) < _LINE_CHARS and is_wanted(line) and index + 1 not in markup.code:
+                outer = set(self._ancestors(index, _LEVELS)) - self._own_elements
+                if not any(_names_elsewhere(markup.labels[at]) for at in outer):
+                    self._own_elements |= outer
+                    yield line
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -72,14 +72,17 @@ class Places:
     @cached_property
     def _title_line(self) -> int | None:
         """Breadcrumbs may repeat the title, so a line in an `h1` is preferred."""
-        copies = [n for n, line in enumerate(self._lines) if line == self._title][:6]
+        copies = list(compress(count(), map(eq, self._lines, repeat(self._title))))[:6]
+        if len(copies) < 2:
+            return next(iter(copies), None)
         labels = self._markup.labels
         headings = (n for n in copies if any(labels[at][:2] == "h1" for at in self._ancestors(n)))
-        return next(headings, copies[0] if copies else None)
+        return next(headings, copies[0])
 
     @cached_property
-    def _around_title(self) -> list[int]:
-        return [] if self._title_line is None else self._ancestors(self._title_line)
+    def _own_elements(self) -> set[int]:
+        """Those of the markup that are known not to be elsewhere."""
+        return {0, *([] if self._title_line is None else self._ancestors(self._title_line))}
 
     @cached_property
     def _own_nodes(self) -> set[int]:
@@ -102,11 +105,16 @@ def _names_elsewhere(label: str) -> bool:
     return bool(_MARGIN.match(label) or _OTHERS.search(label))
 
 
-def _is_title(heading: LexborNode, title: str | None) -> bool:
-    words = set(heading.text(separator=" ")[:1000].split())
+def _is_title(heading: Element, title: str | None) -> bool:
+    words = set(heading.text(" ")[:1000].split())
     return 2 * len(words.intersection((title or "").split())) > len(words)
 
 
-def _is_teaser(node: LexborNode) -> bool:
-    selector = "h2, h3, h4" if node.tag == "a" else ":is(h2, h3, h4) > a[href]:not([href^='#'])"
-    return node.css_first(selector) is not None and len(node.text()) < 600
+def _is_teaser(node: Element) -> bool:
+    """A short one that is a link with a heading, or has a heading that is a link."""
+    if node.tag == "a":
+        is_headed = node.has(_HEADINGS)
+    else:
+        outer = (link.parent for link in node.find(_LINKS) if link.get("href")[:1] != "#")
+        is_headed = any(one and one.tag in ("h2", "h3", "h4") for one in outer)
+    return is_headed and len(node.text()) < 600

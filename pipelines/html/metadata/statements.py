@@ -4,13 +4,17 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from purify.pipelines.html.tree.elements import Element, Selector, sorted_out
+
+Thing = dict[str, Any]
+"""An object of JSON-LD."""
 
 _HEADINGS = 6
 _LONGEST = 2000
-_NAMING = ("name", "property", "itemprop", "http-equiv")
+_STATING = Selector("meta[content], link[rel~=canonical], title, h1, h2")
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|Review|Question|HowTo|Thesis|Chapter")
 _PAGE = re.compile(r"Page$|Blog$|Book$|CreativeWork|Course|VideoObject|Episode")
 _INNER = ("@graph", "mainEntity", "mainEntityOfPage")
@@ -27,48 +31,54 @@ def tidy(text: object) -> str:
         text = text.get("@value")
     if not isinstance(text, str):
         return ""
-    return _on_one_line(_TAG.sub("", html.unescape(text[:_LONGEST])))
+    text = html.unescape(text[:_LONGEST])
+    return _on_one_line(_TAG.sub("", text) if "<" in text else text)
 
 
-def text_in(node: LexborNode, separator: str = "") -> str:
-    return _on_one_line(node.text(separator=separator)[: 4 * _LONGEST])
+def text_in(node: Element, separator: str = "") -> str:
+    return _on_one_line(node.text(separator))
 
 
 def _on_one_line(text: str) -> str:
-    return _UNPRINTABLE.sub("", " ".join(text.split()))
+    text = " ".join(text.split())
+    return text if text.isprintable() else _UNPRINTABLE.sub("", text)
 
 
 class Statements:
-    def __init__(self, tree: LexborHTMLParser, linked_data: list[bytes]) -> None:
-        self._tags: dict[str, list[str]] = {}
-        things = [thing for one in linked_data for thing in _things(one.decode(errors="replace"))]
-        headings: list[LexborNode] = []
-        # In one search, since each goes through the whole page.
-        for node in tree.css("meta[content], h1, h2"):
-            if node.tag == "meta":
-                get = node.attributes.get
-                for name in filter(None, set(map(get, _NAMING))):
-                    self._tags.setdefault(name.strip().lower(), []).append(get("content") or "")
-            else:
-                headings.append(node)
-        self.headings = headings[:_HEADINGS]
-        self.h1s = [node for node in headings if node.tag == "h1"][:_HEADINGS]
-        self._by_id = {
-            thing["@id"]: thing
-            for thing in things
-            if isinstance(thing.get("@id"), str) and "name" in thing
-        }
-        self.articles = [thing for thing in things if _ARTICLE.search(str(thing.get("@type")))]
-        self.pages = [thing for thing in things if _PAGE.search(str(thing.get("@type")))]
-        self.sites = [thing for thing in things if "WebSite" in _listed(thing.get("@type"))]
+    def __init__(self, root: Element, linked_data: list[bytes]) -> None:
+        self.contents, others = sorted_out(root.find(_STATING))
+        self.elements: dict[str, list[Element]] = {"link": [], "title": [], "h1": [], "h2": []}
+        for element in others:
+            self.elements[element.tag].append(element)
+        self.h1s = self.elements["h1"][:_HEADINGS]
+        self.headings = list(islice((one for one in others if one.tag[0] == "h"), _HEADINGS))
+        self._by_id: dict[str, Thing] = {}
+        self.articles: list[Thing] = []
+        self.pages: list[Thing] = []
+        self.sites: list[Thing] = []
+        for source in linked_data:
+            for thing in _things(source.decode(errors="replace")):
+                self._add(thing)
+
+    def _add(self, thing: Thing) -> None:
+        if "name" in thing and isinstance(thing.get("@id"), str):
+            self._by_id[thing["@id"]] = thing
+        kind = thing.get("@type")
+        if _ARTICLE.search(str(kind)):
+            self.articles.append(thing)
+        if _PAGE.search(str(kind)):
+            self.pages.append(thing)
+        if "WebSite" in _listed(kind):
+            self.sites.append(thing)
 
     def tags(self, names: str) -> Iterator[str]:
         """The contents of the meta tags with these names, in the order of the names."""
-        contents = (content for name in names.split() for content in self._tags.get(name, ()))
-        return filter(None, map(tidy, contents))
+        for name in names.split():
+            if name in self.contents:
+                yield from filter(None, map(tidy, self.contents[name]))
 
     def tags_like(self, name: re.Pattern[str]) -> Iterator[str]:
-        return self.tags(" ".join(filter(name.search, self._tags)))
+        return self.tags(" ".join(filter(name.search, self.contents)))
 
     def names(self, value: Any) -> list[str]:
         """Of the people or organisations that a property gives or points to."""
@@ -86,11 +96,13 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def values(things: list[dict[str, Any]], key: str) -> Iterator[str]:
-    return filter(None, (tidy(thing.get(key)) for thing in things))
+def values(things: list[Thing], key: str) -> Iterator[str]:
+    for thing in things:
+        if value := tidy(thing.get(key)):
+            yield value
 
 
-def _things(source: str) -> list[dict[str, Any]]:
+def _things(source: str) -> list[Thing]:
     """The objects that are about the page, and not about what it lists or links to."""
     start = re.search(r"\{|\[(?!CDATA)", source)
     try:

@@ -1,10 +1,10 @@
 """The title, without the site's name."""
 
 import re
-
-from selectolax.lexbor import LexborHTMLParser
+from functools import lru_cache
 
 from purify.pipelines.html.metadata.statements import Statements, text_in, values
+from purify.pipelines.html.tree.elements import Selector
 
 _WIDE = r"[^\x00-\x7f]"
 _SEPARATOR = re.compile(
@@ -13,13 +13,14 @@ _SEPARATOR = re.compile(
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _EDIT_LINK = re.compile(r"\[ ?edit[^\]]*\]$")
 _ENDS = tuple(":|｜-–—·»")
+_BREAKS = Selector("br, div, p")
 _TITLES = 6
 _LONGEST = 300
 _ALIKE = 0.3
 """The share of their words that a heading and a stated title must have in common."""
 
 
-def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> str | None:
+def find_title(stated: Statements, sites: list[str]) -> str | None:
     """The main heading, if the page's stated titles bear it out; else the best of those."""
     names = {_bare(site) for site in sites} - {""}
     # News sites often add a topic label to the heading, so their stated headline is better.
@@ -27,7 +28,8 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
     for title in (*stated.tags("citation_title"), *values(news, "headline")):
         if not title.endswith(("…", "...")) and _bare(title) not in names:
             return _without_site(title, names, guess=False)
-    element = tree.head.css_first("title") if tree.head else None
+    elements = (one for one in stated.elements["title"] if one.parent and one.parent.tag == "head")
+    element = next(elements, None)
     titles = [
         *values(stated.articles, "headline"),
         *stated.tags("og:title twitter:title dc.title"),
@@ -35,16 +37,18 @@ def find_title(tree: LexborHTMLParser, stated: Statements, sites: list[str]) -> 
     ][:_TITLES]
     names |= _site_in_heading(stated, titles[-1]) if titles else set()
     names |= _beside_shared(stated, titles[-1]) if titles else set()
+    titles = list(dict.fromkeys(titles))
     titles = [title for title in titles if _bare(title) not in names] or titles
     titles = [_without_site(title[:_LONGEST], names, guess=True) for title in titles]
     headings = [
         _EDIT_LINK.sub("", heading).rstrip("¶#§ \u200b")
         for node in stated.h1s
-        if len(heading := text_in(node, " " if node.css_first("br, div, p") else "")) < _LONGEST
+        if len(heading := text_in(node, " " if node.has(_BREAKS) else "")) < _LONGEST
         and _bare(heading) not in {"", *names}
     ]
-    best = max(headings, key=lambda heading: _likeness(heading, titles), default=None)
-    if best and (not titles or _likeness(best, titles) >= _ALIKE):
+    likeness = {heading: _likeness(heading, titles) for heading in headings}
+    best = max(headings, key=likeness.__getitem__, default=None)
+    if best and (not titles or likeness[best] >= _ALIKE):
         return _without_site(best, names, guess=False)
     return titles[0] if titles else None
 
@@ -68,13 +72,18 @@ def _beside_shared(stated: Statements, title: str) -> set[str]:
     return {_bare(part) for part in parts if found and len(part) < len(shared)} - {""}
 
 
+@lru_cache(maxsize=32)
+def _tokens(text: str) -> list[str]:
+    """A page gives its title several times, and each is looked at several times."""
+    return _TOKEN.findall(text.lower())
+
+
 def _bare(text: str) -> str:
-    return "".join(_TOKEN.findall(text.lower()))
+    return "".join(_tokens(text))
 
 
 def _likeness(heading: str, titles: list[str]) -> float:
-    words = set(_TOKEN.findall(heading.lower()))
-    others = (set(_TOKEN.findall(title.lower())) for title in titles)
+    words, others = set(_tokens(heading)), map(set, map(_tokens, titles))
     return max((2 * len(words & other) / (len(words) + len(other)) for other in others), default=0)
 
 
