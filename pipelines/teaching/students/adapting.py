@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints
-from purify.pipelines.judges.builtin.student.keys import GENERAL, MARKUP, SPECIFIC, find, keys_of
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints, find
+from purify.pipelines.judges.builtin.student.keys import GENERAL, MARKUP, SPECIFIC, keys_of
 from purify.pipelines.judges.builtin.student.rounds import Adapter
 from purify.pipelines.teaching.students.lessons import Graded
 from purify.pipelines.teaching.students.sites import find_sites

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.arrays import Flags, Floats
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, find
 from purify.pipelines.judges.builtin.student.head import (
     NAMES,
     UNITS,
@@ -14,7 +14,6 @@ from purify.pipelines.judges.builtin.student.head import (
     add_rows,
     inputs_of,
 )
-from purify.pipelines.judges.builtin.student.keys import find
 from purify.pipelines.teaching.students.adapting import needed_shifts
 from purify.pipelines.teaching.students.lessons import Graded
 

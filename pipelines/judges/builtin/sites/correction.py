@@ -34,7 +34,7 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     outline, template = outline_of(page, chances), _decoded(site.template)
     kind = reconsidered(page, kind, chances)
     in_frame = frame_rows(outline, template)
-    frame = len(np.unique(outline.texts[in_frame]))
+    frame = len(set(outline.texts[in_frame].tolist()))
     if kind.name != "page" and not frame:
         return None
     is_plain = kind.is_plain or (site.is_plain and frame >= (1 if site.is_html else _SOME_FRAME))

@@ -7,6 +7,7 @@ import numpy as np
 from purify.pipelines.judges.builtin.arrays import Floats
 from purify.pipelines.judges.builtin.forest import load_forest
 from purify.pipelines.judges.builtin.pages.network import log_odds, to_chances
+from purify.pipelines.judges.builtin.sites.loops import most_around
 from purify.pipelines.judges.builtin.sites.outline import Outline
 from purify.pipelines.judges.builtin.sites.template import FACTS, Template, gaps, look_up
 
@@ -63,21 +64,26 @@ def _of_markup(page: Outline, template: Template) -> dict[str, Floats]:
     signs = {"linked": page.linked, "is_code": page.is_code.astype(np.float32)}
     signs |= _named("element", facts[:, nearest], page.chances)
     # Only what most pages have is the template's own.
-    usual = (pages > 0.4)[path]
-    frame = path[np.arange(len(path)), usual.argmax(axis=1)]
+    usual = pages > 0.4
+    frame = path[np.arange(len(path)), usual[path].argmax(axis=1)]
     signs |= _named("frame", facts[:, frame], page.chances)
-    signs["most_junk"] = (junk[path] * usual).max(axis=1)
-    signs["least_junk"] = np.where(usual, junk[path], 1).min(axis=1)
-    signs["most_repeated"] = (repeated[path] * usual).max(axis=1)
-    signs["least_repeated"] = np.where(usual, repeated[path], 1).min(axis=1)
-    signs["most_repeated_linked"] = ((repeated * linked)[path] * (pages > 0.2)[path]).max(axis=1)
-    signs["most_content"] = (content[path] * usual).max(axis=1)
-    signs["most_novel"] = (novel[path] * usual).max(axis=1)
+    of_elements = {
+        "most_junk": junk * usual,
+        "least_junk": -np.where(usual, junk, 1),
+        "most_repeated": repeated * usual,
+        "least_repeated": -np.where(usual, repeated, 1),
+        "most_repeated_linked": repeated * linked * (pages > 0.2),
+        "most_content": content * usual,
+        "most_novel": novel * usual,
+    }
+    # The least is the most of the negatives.
+    most = abs(most_around(np.array(list(of_elements.values()), np.float32), path))
+    signs |= zip(of_elements, most, strict=True)
     for share in _ROOTS:
         # Of the elements that hold this share of the content, take the one with the least junk.
         holds = (content >= share) & (pages > 0.2)
         root = np.where(holds, junk, 2).argmin()
-        inside = (page.elements[path] == page.elements[root]).any(axis=1)
+        inside = (page.elements == page.elements[root])[path].any(axis=1)
         signs[f"in_root_{share}"] = np.where(holds[root], inside, 0.5).astype(np.float32)
         signs[f"root_junk_at_{share}"] = np.full_like(page.sizes, junk[root] if holds[root] else 1)
     return signs
@@ -91,6 +97,7 @@ def _named(place: str, facts: Floats, chances: Floats) -> dict[str, Floats]:
 
 def _around(values: Floats, reach: int) -> Floats:
     """The mean of each row's neighbours. The page's edges count as template."""
-    sums = np.convolve(np.pad(values, reach, constant_values=1), np.ones(2 * reach + 1), "valid")
+    edge = np.ones(reach, values.dtype)
+    sums = np.convolve(np.concatenate([edge, values, edge]), np.ones(2 * reach + 1), "valid")
     means: Floats = ((sums - values) / (2 * reach)).astype(np.float32)
     return means

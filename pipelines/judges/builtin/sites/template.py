@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints, find
 from purify.pipelines.judges.builtin.sites.outline import Outline
 
 FACTS = ("pages", "junk", "repeated", "linked", "content", "novel")
@@ -36,10 +36,11 @@ def template_of(sample: Sequence[Outline]) -> Template | None:
 def _without_copies(pages: Sequence[Outline]) -> list[Outline]:
     """A page that was crawled twice would make its own content look like template."""
     kept: list[tuple[Outline, set[int]]] = []
-    usual = _recurring([page.texts for page in pages], max(3, len(pages) // 2 + 1))
+    texts, holders = _lines_of(pages)
+    usual = texts[holders >= max(3, len(pages) // 2 + 1)]
     for page in pages:
         weights = page.sizes * (page.chances < 0.5)
-        own = weights * ~np.isin(page.texts, usual)
+        own = weights * ~find(usual, page.texts)[1]
         weights = own if own.any() else weights
         lines = dict(
             zip(page.texts[weights > 0].tolist(), weights[weights > 0].tolist(), strict=True)
@@ -52,10 +53,10 @@ def _without_copies(pages: Sequence[Outline]) -> list[Outline]:
 
 def learn_template(pages: Sequence[Outline], least: int) -> Template:
     """The template of the lines and places that at least `least` of the pages have."""
-    texts = [page.texts for page in pages]
-    repeated = _recurring(texts, max(2, least))
-    landmarks = _recurring(texts, max(2, round(_LANDMARK * len(pages))))
-    found = [_facts(x, np.isin(x.texts, repeated), np.isin(x.texts, landmarks)) for x in pages]
+    texts, holders = _lines_of(pages)
+    repeated = texts[holders >= max(2, least)]
+    landmarks = texts[holders >= max(2, round(_LANDMARK * len(pages)))]
+    found = [_facts(x, find(repeated, x.texts)[1], find(landmarks, x.texts)[1]) for x in pages]
     keys, at, counts = np.unique(
         np.concatenate([keys for keys, _ in found]), return_inverse=True, return_counts=True
     )
@@ -70,8 +71,8 @@ def learn_template(pages: Sequence[Outline], least: int) -> Template:
 
 def look_up(template: Template, keys: Hashes) -> Floats:
     """A row for each of `FACTS`, and a column for each key. All are 0 for an unknown key."""
-    at = np.searchsorted(template["key"], keys).clip(max=len(template) - 1)
-    facts: Floats = template["facts"][at].T * ((template["key"][at] == keys) / np.float32(255))
+    at, is_known = find(template["key"], keys)
+    facts: Floats = template["facts"][at].T * (is_known / np.float32(255))
     return facts
 
 
@@ -106,17 +107,19 @@ def gaps(page: Outline, is_landmark: Flags) -> tuple[Hashes, Hashes]:
     return texts[np.append(-1, before[:-1])] | _BELOW, texts[np.append(after[1:], count)] | _ABOVE
 
 
-def _recurring(pages: Sequence[Hashes], least: int) -> Hashes:
-    keys, counts = np.unique(np.concatenate(list(map(np.unique, pages))), return_counts=True)
-    return keys[counts >= least]
+def _lines_of(pages: Sequence[Outline]) -> tuple[Hashes, Ints]:
+    """In order, and with how many of the pages have each."""
+    texts = [np.sort(page.texts) for page in pages]
+    distinct = [part for each in texts for part in (each[:1], each[1:][each[1:] != each[:-1]])]
+    return np.unique(np.concatenate(distinct), return_counts=True)
 
 
 def _facts(page: Outline, repeated: Flags, is_landmark: Flags) -> tuple[Hashes, Floats]:
     """The page's keys, and for each its `FACTS` but the first."""
     own = np.stack([page.texts, page.openings, *gaps(page, is_landmark)], axis=1)
     keys, at = np.unique(np.append(own, page.elements), return_inverse=True)
-    rows, levels = np.nonzero(page.ancestors)
-    holders: Ints = np.append(at[: own.size], at[own.size :][page.ancestors[rows, levels]])
+    rows = np.arange(len(own)).repeat(np.count_nonzero(page.ancestors, axis=1))
+    holders: Ints = np.append(at[: own.size], at[own.size :][page.ancestors[page.ancestors > 0]])
     rows = np.append(np.arange(len(own)).repeat(own.shape[1]), rows)
     size, junk, novel, linked = (
         np.bincount(holders, (page.sizes * share)[rows], len(keys))

@@ -15,11 +15,10 @@ import numpy as np
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import Markup
-from purify.pipelines.judges.builtin.arrays import Floats, Hashes, Ints
+from purify.pipelines.judges.builtin.arrays import Floats, Hashes, Ints, find
 from purify.pipelines.judges.builtin.pages.features import binding
 from purify.pipelines.judges.builtin.pages.features.lines import by_name
 from purify.pipelines.judges.builtin.pages.windows import with_features
-from purify.pipelines.judges.builtin.student.keys import find
 from purify.pipelines.judges.builtin.student.margins import MOST
 from purify.pipelines.judges.builtin.student.traits import Traits
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.arrays import Flags, Hashes, Ints
+from purify.pipelines.judges.builtin.arrays import Flags, Hashes, Ints, find
 from purify.pipelines.judges.builtin.student.traits import Traits, mix
 
 LEAST_LANDMARKS, LEAST_SHARE = 4, 0.2
@@ -40,14 +40,6 @@ class Sites:
         if counts[site] < max(LEAST_LANDMARKS, LEAST_SHARE * np.count_nonzero(self.owners == site)):
             return None, found
         return site, found & (self.owners[at] == site)
-
-
-def find(ordered: Hashes, wanted: Hashes) -> tuple[Ints, Flags]:
-    """Where each of `wanted` is in `ordered`, and whether it is there at all."""
-    if not len(ordered):
-        return np.zeros(wanted.shape, np.intp), np.zeros(wanted.shape, bool)
-    at = np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)
-    return at, ordered[at] == wanted
 
 
 def keys_of(traits: Traits, sites: Sites, is_page: bool) -> Hashes:

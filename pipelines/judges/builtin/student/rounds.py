@@ -7,11 +7,11 @@ import numpy as np
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.verdict import Verdict
-from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints
+from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints, find
 from purify.pipelines.judges.builtin.pages.features.tokens import BUCKET_BITS
 from purify.pipelines.judges.builtin.pages.guards import guarded_lines
 from purify.pipelines.judges.builtin.student.head import Head
-from purify.pipelines.judges.builtin.student.keys import Sites, find, keys_of
+from purify.pipelines.judges.builtin.student.keys import Sites, keys_of
 from purify.pipelines.judges.builtin.student.margins import chances_at, margins_of, overruled
 from purify.pipelines.judges.builtin.student.taught_sites import TaughtSites
 from purify.pipelines.judges.builtin.student.traits import Traits
