@@ -3,7 +3,9 @@
     python -m benchmarks.pages.beside_trafilatura DATA [--peers-python PATH] [--save FOLDER]
 
 A title or a list of authors is right at an F1 of 0.8 between the sets of words, and a date must be
-equal. Speed is by CPU time, with the tools taking turns on each run of 25 pages.
+equal. Speed is by CPU time, after both tools have loaded what they need on 50 training pages. They
+take turns: trafilatura gets a share of the set, and Purify all of it each time, since it learns
+sites from the pages that it is given together.
 """
 
 import argparse
@@ -19,7 +21,7 @@ import purify
 from benchmarks.judge.data import load_pages
 from purify.pipelines.teaching.evaluation.scoring import words
 
-TURN = 25
+TURNS, WARMING_PAGES = 5, 50
 FIELDS = ("title", "authors", "date")
 
 
@@ -39,21 +41,21 @@ def is_right(field, found, label):
     return bool(got) and 2 * len(got & wanted) / (len(got) + len(wanted)) >= 0.8
 
 
-def measure(pages, peer):
+def measure(pages, warming, peer):
     def with_trafilatura(some):
         print(json.dumps(some), file=peer.stdin, flush=True)
         return json.loads(peer.stdout.readline())
 
-    tools = {"purify": with_purify, "trafilatura": with_trafilatura}
-    pages = [{"html": page["html"], "url": page["url"]} for page in pages]
-    found, seconds = defaultdict(list), defaultdict(float)
-    for tool in tools.values():
-        tool(pages[:2])
-    for start in range(0, len(pages), TURN):
-        for name, tool in tools.items():
-            some, spent = tool(pages[start : start + TURN])
-            found[name] += some
-            seconds[name] += spent
+    pages, warming = ([{"html": x["html"], "url": x["url"]} for x in y] for y in (pages, warming))
+    with_purify(warming), with_trafilatura(warming)
+    found, seconds = {"purify": [], "trafilatura": []}, defaultdict(float)
+    for turn in range(TURNS):
+        found["purify"], spent = with_purify(pages)
+        seconds["purify"] += spent / TURNS
+        share = pages[turn * len(pages) // TURNS : (turn + 1) * len(pages) // TURNS]
+        some, spent = with_trafilatura(share)
+        found["trafilatura"] += some
+        seconds["trafilatura"] += spent
     return found, seconds
 
 
@@ -65,7 +67,7 @@ def report(name, labels, found, seconds):
             pairs = zip(results, labels, strict=True)
             right = [is_right(field, one[field], to[field]) for one, to in pairs if to.get(field)]
             cells.append(f"{sum(right) / len(right):.3f}" if right else "")
-        cells.append(f"{seconds[tool] / len(results) * 1000:.1f}")
+        cells.append(f"{seconds[tool] / len(results) * 1000:.2f}")
         print(f"| {' | '.join(cells)} | {seconds['trafilatura'] / seconds[tool]:.1f} |")
 
 
@@ -87,7 +89,8 @@ def main():
                 rows = map(json.loads, gzip.decompress(apart.read_bytes()).splitlines())
                 by_id = {row["id"]: row for row in rows}
                 labels = [by_id[page["id"]] for page in pages]
-            found, seconds = measure(pages, peer)
+            warming = load_pages(arguments.data, name.replace("dev", "train"))[:WARMING_PAGES]
+            found, seconds = measure(pages, warming, peer)
             report(name, labels, found, seconds)
             for tool, results in found.items() if arguments.save else ():
                 for page, result in zip(pages, results, strict=True):
