@@ -74,10 +74,14 @@ class Document:
     Its lines are theirs, joined.
     """
     site: Site | None = field(default=None, compare=False)
+    outline: Any = field(default=None, compare=False, repr=False)
+    """If its site was learnt from it here, what was noted then, so that it is not scored twice."""
 
-    def in_site(self, site: Site) -> "Document":
+    def in_site(self, site: Site, outline: Any = None) -> "Document":
         """A record of several texts is no page, and neither is a very long one."""
-        return self if self.parts or isinstance(self, ChunkedDocument) else replace(self, site=site)
+        if self.parts or isinstance(self, ChunkedDocument):
+            return self
+        return replace(self, site=site, outline=outline)
 
     @staticmethod
     def of_parts(parts: Sequence["Document"]) -> "Document":

@@ -1,5 +1,7 @@
 """Keeps text that looks like markup from being read as markup."""
 
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+
 import re
 
 cdef object _BARE_ADDRESS = re.compile(
@@ -12,15 +14,18 @@ cdef object _BLOCK_START = re.compile(
 )
 cdef object _ENTITY = re.compile(r"&(?=#?\w+;)")
 cdef object _MAY_BE_ENTITY = re.compile(r"&#?\w*(?:;|$)")
+cdef bint[128] _MAY_BE_MARKUP = [chr(code) in "\\`*~_<&[]$" for code in range(128)]
 
 
 cdef str escaped(str text, bint in_link, bint dollars):
     """With a backslash before each character that is markup. Two `dollars` could make a formula."""
     cdef Py_ssize_t at, done = 0
-    cdef Py_UCS4 character
+    cdef unsigned int code, kind = PyUnicode_KIND(text)
+    cdef void* data = PyUnicode_DATA(text)
     cdef list parts = None
-    for at, character in enumerate(text):
-        if character in "\\`*~_<&[]$" and _is_markup(text, at, in_link, dollars):
+    for at in range(len(text)):
+        code = PyUnicode_READ(kind, data, at)
+        if code < 128 and _MAY_BE_MARKUP[code] and _is_markup(text, at, in_link, dollars):
             parts = parts or []
             parts.append(text[done:at])
             done = at

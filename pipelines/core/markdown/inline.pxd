@@ -9,6 +9,6 @@ cdef class Inline:
 
     cdef list cells(self, Py_ssize_t index, spans, bint in_row, int stars)
     cdef int _add(self, list cell, span, bint in_row, int stars) except -1
-    cdef bint _has_break(self, Py_ssize_t index) except -1
+    cdef bint _may_pair(self, Py_ssize_t index, Py_ssize_t dollars) except -1
     cdef str _image(self, image)
     cdef str _address(self, str href)

@@ -11,7 +11,6 @@ import unicodedata
 
 from purify.pipelines.core import structure as styles
 from purify.pipelines.core.addresses import absolute
-from purify.pipelines.core.lines import loops
 
 cdef int CODE = styles.CODE, FORMULA = styles.FORMULA
 cdef int VERBATIM = styles.VERBATIM, ITEM_NUMBER = styles.ITEM_NUMBER
@@ -40,22 +39,24 @@ cdef class Inline:
         self.texts, self.lines, self.base = texts, structure.lines, structure.base
         self.addresses = {}
         # One long address could else be repeated on each of a million short lines.
-        self.address_room = (1 << 20) + 20 * sum(map(loops.utf8_size, texts))
+        self.address_room = (1 << 20) + 20 * sum(map(len, texts))
 
     cdef list cells(self, Py_ssize_t index, spans, bint in_row, int stars):
         """The line's columns. `stars` has the kinds of emphasis that are wanted."""
         cdef list cells = [[]]
         cdef Py_ssize_t column, dollars = 0
+        cdef str text
         if not spans:
-            _extend(cells[0], self.texts[index], 0, "")
-            dollars = (<str?> self.texts[index]).count("$")
+            text = self.texts[index]
+            may_pair = "$" in text and self._may_pair(index, text.count("$"))
+            return [escaped_words(text, False, may_pair).strip()]
         for span in spans:
             column = span.column
             while len(cells) <= column:
                 cells.append([])
             self._add(cells[column], span, in_row, stars)
             dollars += (<str?> span.text).count("$")
-        cdef bint may_pair = dollars > 1 or (dollars > 0 and self._has_break(index))
+        may_pair = self._may_pair(index, dollars)
         return [_linked(cell, may_pair).strip() for cell in cells]
 
     cdef int _add(self, list cell, span, bint in_row, int stars) except -1:
@@ -76,7 +77,10 @@ cdef class Inline:
             _extend(cell, text, style, self._address(span.link))
         return 0
 
-    cdef bint _has_break(self, Py_ssize_t index) except -1:
+    cdef bint _may_pair(self, Py_ssize_t index, Py_ssize_t dollars) except -1:
+        """Whether the line's dollar signs could make a formula, perhaps across a line break."""
+        if dollars != 1:
+            return dollars > 1
         beside = range(index, min(index + 2, len(self.lines)))
         return any([self.lines[n].follows_break for n in beside])
 

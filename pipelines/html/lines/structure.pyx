@@ -91,7 +91,7 @@ cdef class Page:
         if context.pre and n >= context.pre + LANGUAGE_REACH:
             return 0
         cdef Bytes name = lexbor.name_of(node)
-        cdef tags.Tag tag = tags.tag_of(name)
+        cdef tags.Tag tag = lexbor.tag_of(node)
         cdef tags.Kind kind = tag.kind
         cdef bint is_pre = kind == tags.PRE or (listings and <size_t> node in listings)
         if context.pre:

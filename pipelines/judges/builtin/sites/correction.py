@@ -30,8 +30,9 @@ def judge_in_site(scorer: PageScorer, page: Document, site: Site, kind: Kind) ->
     would take most of its own lines, as from a table of contents."""
     if site.is_html != (page.markup is not None) or page.layout or not page.text.strip():
         return None
-    (chances,) = scorer.chances([page])
-    outline, template = outline_of(page, chances), _decoded(site.template)
+    outline: Outline = page.outline or outline_of(page, scorer.chances([page])[0])
+    template, chances = _decoded(site.template), np.zeros(len(page.lines), np.float32)
+    chances[outline.places] = outline.chances
     kind = reconsidered(page, kind, chances)
     in_frame = frame_rows(outline, template)
     frame = len(set(outline.texts[in_frame].tolist()))

@@ -89,9 +89,12 @@ def in_sites(
     kind: str | None,
 ) -> list[Document]:
     """Each with its site, for documents that are all at hand. A place is an address and a path."""
+    outlines: dict[int, Outline] = {}
 
     def read(wanted: list[int]) -> dict[int, Observation]:
-        return {n: seen for n in wanted if (seen := observe(documents[n], kind))}
+        observed = {n: seen for n in wanted if (seen := observe(documents[n], kind))}
+        outlines.update((n, seen.outline) for n, seen in observed.items())
+        return observed
 
     found = list(documents)
     groups = [
@@ -100,5 +103,5 @@ def in_sites(
     ]
     for site, group in sites.of_stretch(groups, read):
         for index in group.members:
-            found[index] = found[index].in_site(site)
+            found[index] = found[index].in_site(site, outlines.get(index))
     return found
