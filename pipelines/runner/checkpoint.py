@@ -59,12 +59,15 @@ class Checkpoint:
     def __init__(self, command: list[str], name: str | None) -> None:
         """`command` tells this run from others. With none, nothing outlives the run."""
         self._lock: IO[bytes] | None = None
+        self.key: str | None = None
+        """None if nothing outlives the run."""
         self._next_save = 0.0
         self._journal = Journal(None)
         try:
             self.database = self._open(key_of(command), name) if command else _connect("")
             if command:
-                self._journal = Journal(home() / "runs" / f"{key_of(command)}.pieces")
+                self.key = key_of(command)
+                self._journal = Journal(home() / "runs" / f"{self.key}.pieces")
         except (OSError, sqlite3.Error) as error:
             logging.getLogger("purify").warning(
                 "this run cannot be resumed, as %s cannot be written (%s): set PURIFY_HOME",
@@ -179,6 +182,16 @@ class Checkpoint:
         return _connect(path)
 
 
+def claims_of(folder: str) -> Path:
+    return home() / "runs" / f"{key_of(folder)}.claims.sqlite"
+
+
+def is_running(key: str) -> bool:
+    if lock := _locked(home() / "runs" / f"{key}.lock"):
+        lock.close()
+    return lock is None
+
+
 @contextmanager
 def _in_home() -> Iterator[None]:
     """Name the home folder in an OSError, which would otherwise be reported as the output's."""
@@ -223,6 +236,7 @@ def _remove_old_records(folder: Path) -> None:
         if _days_old(path) > KEPT_DAYS and not _has_folder(path) and (lock := _locked(path)):
             with lock:
                 _remove_record(folder, path.stem)
+                claims_of(os.fsdecode(path.read_bytes())).unlink(missing_ok=True)
                 path.unlink()
 
 

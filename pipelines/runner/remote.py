@@ -15,7 +15,7 @@ from purify.pipelines.streams.feed import Feed
 from purify.pipelines.streams.filesystems import filesystem_of
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
-_WEB = ("http://", "https://")
+WEB = ("http://", "https://")
 _BLOCK_BYTES = 8 << 20
 _VERSION_KEYS = ("ETag", "etag", "md5Hash", "generation", "blob_id", "LastModified", "mtime")
 
@@ -34,12 +34,12 @@ def is_url(path: str) -> bool:
 def without_secrets(url: str) -> str:
     """A signed URL or a password must not reach a message or an output."""
     url = re.sub(r"(?<=://)[^/@]*@", "", url, count=1)
-    return url.partition("?")[0] if url.startswith(_WEB) else url
+    return url.partition("?")[0] if url.startswith(WEB) else url
 
 
 def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
     """The folder, if the URL is a prefix or a glob, and the files."""
-    if url.startswith(_WEB):
+    if url.startswith(WEB):
         name = posixpath.basename(without_secrets(url).rstrip("/"))
         return None, [RemoteFile(url, name, None, None)]
     with _explained(url, InputError):
@@ -62,7 +62,7 @@ def list_url(url: str, fixed_part: str) -> tuple[str | None, list[RemoteFile]]:
 
 @contextmanager
 def open_url(url: str) -> Iterator[BinaryIO]:
-    if url.startswith(_WEB):
+    if url.startswith(WEB):
         from purify.pipelines.runner.download import Download
 
         with closing(Download(url).chunks()) as chunks:
@@ -123,7 +123,7 @@ class _Reader(io.RawIOBase):
             return data
 
     def seekable(self) -> bool:
-        return not self._url.startswith(_WEB) and bool(self._file.seekable())
+        return not self._url.startswith(WEB) and bool(self._file.seekable())
 
     def seek(self, offset: int, whence: int = 0) -> int:
         return int(self._file.seek(offset, whence))
@@ -144,7 +144,7 @@ def _explained(url: str, kind: type[PurifyError]) -> Iterator[None]:
     except Exception as error:
         # A message may quote the address, or another that it led to.
         cause = re.sub(r"\w+://[^\s'\"]+", lambda u: without_secrets(u[0]), _cause(error))
-        is_away = _may_pass(error) and not url.startswith(_WEB)
+        is_away = _may_pass(error) and not url.startswith(WEB)
         raise (StoreAway if is_away else kind)(f"{without_secrets(url)}: {cause}") from None
 
 

@@ -15,6 +15,7 @@ from purify.pipelines.judges.base import Judge
 from purify.pipelines.pieces import Piece
 from purify.pipelines.runner.changes import Changes, Outputs
 from purify.pipelines.runner.checkpoint import Checkpoint, key_of, unkept
+from purify.pipelines.runner.claims import claimed
 from purify.pipelines.runner.contents import Contents
 from purify.pipelines.runner.delivery import Delivery, Watcher
 from purify.pipelines.runner.engines import AsyncEngine, Engine, in_order
@@ -72,7 +73,7 @@ class Run:
             raise PurifyError(f"cannot write {place}: {describe(error)}") from None
         except MemoryError:
             raise PurifyError("out of memory: lower --max-record-mb or --jobs") from None
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
             raise unkept(str(error)) from None
 
     def _execute(self, stack: ExitStack) -> None:
@@ -90,7 +91,7 @@ class Run:
         if is_folder:
             checkpoint.keep_with(command[0])
             self._outputs = Outputs(checkpoint.database, plan)
-            plan = self.plan = self._outputs.plan
+            plan = self.plan = claimed(self._outputs.plan, checkpoint)
         self._contents = Contents(checkpoint.database, plan.options)
         self._versions = self._compare() if lasting else {}
         self._keys = self._make_keys(lasting)

@@ -4,12 +4,17 @@ import json
 import os
 import shutil
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import purify
 from purify.pipelines.core.home import home
+from purify.pipelines.options.corpus import CorpusOptions
+from purify.pipelines.runner.checkpoint import Checkpoint
+from purify.pipelines.runner.claims import claimed
+from purify.pipelines.runner.plan import make_plan
 from tests.clean.corpus import clean, files_in, jsonl, make_files
 
 RULES = {"judge": "rules", "drop": "JUNK"}
@@ -98,3 +103,40 @@ def test_inputs_of_one_stem_keep_their_outputs_as_others_come_and_go():
     assert synced() == {"r-2.txt": "second\n"}
     make_files("in", {"r.xhtml": b"<p>third"})
     assert synced() == {"r.txt": "third\n", "r-2.txt": "second\n"}
+
+
+def test_a_run_does_not_replace_the_output_of_another_input():
+    make_files("other", {"a.jsonl": jsonl("other"), "e.jsonl": jsonl("e")})
+    shutil.copy("in/b.jsonl", "other")
+    purify.clean_file("in", "out", **RULES)
+    first = Path("out/a.jsonl").read_bytes()
+    done = clean("other", "-o", "out", check=False)
+    assert done.returncode == 1
+    assert f"other/a.jsonl: out/a.jsonl is the output of {Path.cwd()}/in/a.jsonl" in done.stderr
+    assert "b.jsonl" not in done.stderr  # A copy is the same input.
+    assert Path("out/a.jsonl").read_bytes() == first
+    assert "e.jsonl" in files_in("out")
+    os.remove("out/a.jsonl")
+    purify.clean_file("other", "out", **RULES)
+    with pytest.raises(purify.InputError, match="is the output of"):
+        purify.clean_file("in/a.jsonl", "out/", **RULES)
+    assert Path("out/a.jsonl").read_bytes() == jsonl("other")
+
+
+def test_a_folder_that_was_moved_keeps_its_outputs(caplog):
+    purify.clean_file("in", "out", **RULES)
+    shutil.move("in", "moved")
+    make_files("moved", {"a.jsonl": jsonl("edited")})
+    purify.clean_file("moved", "out", **RULES)
+    assert Path("out/a.jsonl").read_bytes() == jsonl("edited")
+    assert "replacing the outputs of inputs that are gone: 4" in caplog.text
+
+
+def test_an_output_is_taken_while_its_run_has_yet_to_write_it():
+    make_files("other", {"a.jsonl": jsonl("other")})
+    with closing(Checkpoint(["a run"], "out")) as going:
+        claimed(make_plan(["in"], "out/", CorpusOptions()), going)
+        with pytest.raises(purify.InputError, match="is the output of"):
+            purify.clean_file("other", "out/", **RULES)
+    purify.clean_file("other", "out/", **RULES)
+    assert list(files_in("out")) == ["a.jsonl"]
