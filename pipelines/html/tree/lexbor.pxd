@@ -1,9 +1,8 @@
-from purify.pipelines.html.tree.memory cimport Span
+from purify.pipelines.html.tree.memory cimport Span, equals
 from purify.pipelines.html.tree.tags cimport Tag
 
 ctypedef void* Node
 ctypedef void* Attribute
-ctypedef const unsigned char* (*Getter)(void*, size_t*) noexcept
 
 # The DOM standard's numbers for the types of nodes.
 cdef enum:
@@ -11,40 +10,120 @@ cdef enum:
     TEXT_NODE = 3
     COMMENT_NODE = 8
 
-cdef Node (*first_child)(Node) noexcept
-cdef Node (*next_sibling)(Node) noexcept
-cdef Node (*previous_sibling)(Node) noexcept
-cdef Node (*parent_of)(Node) noexcept
-cdef int (*type_of)(Node) noexcept
-cdef Attribute (*first_attribute)(Node) noexcept
-cdef Attribute (*next_attribute)(Attribute) noexcept
+# The start of lexbor's own structures, which lexbor.pyx checks when it is imported.
+cdef struct _Node:
+    void* events
+    size_t name, prefix, namespace
+    void* document
+    Node next, previous, parent, first_child, last_child
+    void* user
+    int type
 
-cdef Getter _name, _text, _attribute_name, _attribute_value
+cdef struct _Text:
+    _Node node
+    Span text
+
+cdef struct _Element:
+    _Node node
+    size_t[3] other_names
+    Attribute first_attribute
+
+cdef struct _Attribute:
+    _Node node
+    size_t[2] other_names
+    Span* value
+    Node owner
+    Attribute next
+
+# lexbor gives the standard's names small numbers, and any other an address.
+cdef enum:
+    STANDARD_NAMES = 256
+
+cdef struct _Known:
+    Tag tag
+    Span tag_name, attribute_name
+
+cdef _Known[STANDARD_NAMES] _known
+cdef Tag _look_up_tag(Node element) noexcept
+cdef Span _look_up_name(Node element) noexcept
+cdef Span _look_up_attribute(Attribute attribute) noexcept
+cdef Span _text_within(Node element) noexcept
 
 cdef Node node_of(node) except NULL
-cdef Tag tag_of(Node element) noexcept
-cdef Span attribute_of(Node element, const char* name) noexcept
-cdef Node following(Node node, Node root, bint descend) noexcept
 
 
-cdef inline Span _get(Getter getter, void* thing) noexcept:
-    cdef size_t size = 0
-    cdef const unsigned char* data = getter(thing, &size)
-    return Span(data, size) if data else Span(<const unsigned char*> b"", 0)
+cdef inline Node first_child(Node node) noexcept:
+    return (<_Node*> node).first_child
+
+
+cdef inline Node next_sibling(Node node) noexcept:
+    return (<_Node*> node).next
+
+
+cdef inline Node previous_sibling(Node node) noexcept:
+    return (<_Node*> node).previous
+
+
+cdef inline Node parent_of(Node node) noexcept:
+    return (<_Node*> node).parent
+
+
+cdef inline int type_of(Node node) noexcept:
+    return (<_Node*> node).type
+
+
+cdef inline Node following(Node node, Node root, bint descend) noexcept:
+    """The next node under `root`, in the page's order."""
+    cdef Node found = first_child(node) if descend else NULL
+    while found == NULL and node != root:
+        found = next_sibling(node)
+        node = parent_of(node)
+    return found
+
+
+cdef inline Tag tag_of(Node element) noexcept:
+    cdef size_t name = (<_Node*> element).name
+    if name < STANDARD_NAMES and _known[name].tag.key:
+        return _known[name].tag
+    return _look_up_tag(element)
 
 
 cdef inline Span name_of(Node element) noexcept:
-    return _get(_name, element)
+    cdef size_t name = (<_Node*> element).name
+    if name < STANDARD_NAMES and _known[name].tag_name.size:
+        return _known[name].tag_name
+    return _look_up_name(element)
 
 
 cdef inline Span text_of(Node node) noexcept:
-    """A copy, which is freed with the tree."""
-    return _get(_text, node)
+    """Of an element it is a copy, which is freed with the tree."""
+    return (<_Text*> node).text if type_of(node) == TEXT_NODE else _text_within(node)
+
+
+cdef inline Attribute first_attribute(Node element) noexcept:
+    return (<_Element*> element).first_attribute
+
+
+cdef inline Attribute next_attribute(Attribute attribute) noexcept:
+    return (<_Attribute*> attribute).next
 
 
 cdef inline Span attribute_name(Attribute attribute) noexcept:
-    return _get(_attribute_name, attribute)
+    cdef size_t name = (<_Node*> attribute).name
+    if name < STANDARD_NAMES and _known[name].attribute_name.size:
+        return _known[name].attribute_name
+    return _look_up_attribute(attribute)
 
 
 cdef inline Span attribute_value(Attribute attribute) noexcept:
-    return _get(_attribute_value, attribute)
+    cdef Span* value = (<_Attribute*> attribute).value
+    return value[0] if value and value.data else Span(<const unsigned char*> b"", 0)
+
+
+cdef inline Span attribute_of(Node element, const char* name) noexcept:
+    cdef Attribute attribute = first_attribute(element)
+    while attribute:
+        if equals(attribute_name(attribute), name):
+            return attribute_value(attribute)
+        attribute = next_attribute(attribute)
+    return Span(NULL, 0)

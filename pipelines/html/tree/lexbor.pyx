@@ -1,7 +1,8 @@
 """The tree that selectolax has parsed, reached from C with no Python object for a node.
 
-selectolax holds the lexbor library and exports its functions. They are looked up by name, and no
-structure's layout is known here, so an upgrade either works or fails at import with the name.
+selectolax holds the lexbor library and exports its functions, which are looked up by name. A call
+for each step through the tree would be slow, so lexbor.pxd reads a node's fields itself. Both are
+checked here, so an upgrade either works or fails at import.
 """
 
 from posix.dlfcn cimport RTLD_NOW, dlopen, dlsym
@@ -23,21 +24,11 @@ cdef void* _function(const char* name) except NULL:
     return found
 
 
-ctypedef void* (*Step)(void*) noexcept
+ctypedef const unsigned char* (*Getter)(void*, size_t*) noexcept
 
-first_child = <Step> _function("lxb_dom_node_first_child_noi")
-next_sibling = <Step> _function("lxb_dom_node_next_noi")
-previous_sibling = <Step> _function("lxb_dom_node_prev_noi")
-parent_of = <Step> _function("lxb_dom_node_parent_noi")
-type_of = <int (*)(Node) noexcept> _function("lxb_dom_node_type_noi")
-first_attribute = <Step> _function("lxb_dom_element_first_attribute_noi")
-next_attribute = <Step> _function("lxb_dom_element_next_attribute_noi")
-_name = <Getter> _function("lxb_dom_element_local_name")
-_text = <Getter> _function("lxb_dom_node_text_content")
-_attribute_name = <Getter> _function("lxb_dom_attr_local_name_noi")
-_attribute_value = <Getter> _function("lxb_dom_attr_value_noi")
-cdef size_t (*_tag_number)(Node) noexcept
-_tag_number = <size_t (*)(Node) noexcept> _function("lxb_dom_node_tag_id_noi")
+cdef Getter _name = <Getter> _function("lxb_dom_element_local_name")
+cdef Getter _text = <Getter> _function("lxb_dom_node_text_content")
+cdef Getter _attribute_name = <Getter> _function("lxb_dom_attr_local_name_noi")
 cdef void (*_remove)(Node) noexcept
 _remove = <void (*)(Node) noexcept> _function("lxb_dom_node_remove_wo_events")
 cdef void (*_append)(Node, Node) noexcept
@@ -45,10 +36,6 @@ _append = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_child_w
 cdef void (*_insert_after)(Node, Node) noexcept
 _insert_after = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_after_wo_events")
 
-# lexbor gives the standard's tags small numbers, and any other an address.
-cdef enum:
-    STANDARD_TAGS = 256
-cdef Tag[STANDARD_TAGS] _tags
 cdef Py_ssize_t HEAD_CHARS = 300
 
 
@@ -57,31 +44,65 @@ cdef Node node_of(node) except NULL:
     return <Node> <size_t> node.mem_id
 
 
-cdef Tag tag_of(Node element) noexcept:
-    cdef size_t number = _tag_number(element)
-    if number >= STANDARD_TAGS:
-        return tags.tag_of(name_of(element))
-    if not _tags[number].key:
-        _tags[number] = tags.tag_of(name_of(element))
-    return _tags[number]
+cdef Span _get(Getter getter, void* thing) noexcept:
+    cdef size_t size = 0
+    cdef const unsigned char* data = getter(thing, &size)
+    return Span(data, size) if data else Span(<const unsigned char*> b"", 0)
 
 
-cdef Span attribute_of(Node element, const char* name) noexcept:
-    cdef Attribute attribute = first_attribute(element)
-    while attribute:
-        if equals(attribute_name(attribute), name):
-            return attribute_value(attribute)
-        attribute = next_attribute(attribute)
-    return Span(NULL, 0)
+cdef _Known* _entry(void* named, _Known* otherwise) noexcept:
+    cdef size_t name = (<_Node*> named).name
+    return &_known[name] if name < STANDARD_NAMES else otherwise
 
 
-cdef Node following(Node node, Node root, bint descend) noexcept:
-    """The next node under `root`, in the page's order."""
-    cdef Node found = first_child(node) if descend else NULL
-    while found == NULL and node != root:
-        found = next_sibling(node)
-        node = parent_of(node)
-    return found
+cdef Tag _look_up_tag(Node element) noexcept:
+    cdef _Known unknown
+    cdef _Known* entry = _entry(element, &unknown)
+    entry.tag = tags.tag_of(name_of(element))
+    return entry.tag
+
+
+cdef Span _look_up_name(Node element) noexcept:
+    cdef _Known unknown
+    cdef _Known* entry = _entry(element, &unknown)
+    entry.tag_name = _get(_name, element)
+    return entry.tag_name
+
+
+cdef Span _look_up_attribute(Attribute attribute) noexcept:
+    cdef _Known unknown
+    cdef _Known* entry = _entry(attribute, &unknown)
+    entry.attribute_name = _get(_attribute_name, attribute)
+    return entry.attribute_name
+
+
+cdef Span _text_within(Node element) noexcept:
+    return _get(_text, element)
+
+
+cdef bint _has_known_layout() except -1:
+    tree = selectolax.lexbor.LexborHTMLParser(b"<br><p id=one class=two>three</p><hr>")
+    p = tree.body.last_child.prev
+    cdef Node node = node_of(p), text = node_of(p.first_child)
+    cdef Attribute attribute = _answer("lxb_dom_element_first_attribute_noi", node)
+    return (
+        first_child(node) == text and parent_of(text) == node
+        and previous_sibling(node) == node_of(p.prev) and next_sibling(node) == node_of(p.next)
+        and type_of(node) == ELEMENT_NODE and type_of(text) == TEXT_NODE
+        and <void*> (<_Node*> node).name == _answer("lxb_dom_node_tag_id_noi", node)
+        and first_attribute(node) == attribute
+        and next_attribute(attribute) == _answer("lxb_dom_element_next_attribute_noi", attribute)
+        and (<_Attribute*> attribute).owner == node
+        and equals(attribute_value(attribute), "one") and equals(text_of(text), "three")
+    )
+
+
+cdef void* _answer(const char* function, void* thing) except? NULL:
+    return (<void* (*)(void*) noexcept> _function(function))(thing)
+
+
+if not _has_known_layout():
+    raise ImportError(f"Purify cannot read the trees of selectolax {selectolax.__version__}")
 
 
 def move(node, parent):
