@@ -16,8 +16,6 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
@@ -53,11 +51,11 @@ def with_purify(judge, read, sources):
 
 
 def with_parser(pages):
-    """On what is left of each page once it has been made lean."""
-    sources = [source.prepare(page.encode(errors="replace"), True, False)[0] for page in pages]
+    """From bytes to the tree: Purify's tokens, and lexbor's building."""
+    sources = [page.encode(errors="replace") for page in pages]
     start = time.process_time()
     for each in sources:
-        LexborHTMLParser(each, options=LexborDocumentOptions.WO_EVENTS)
+        source.parse(each, True, False)
     return time.process_time() - start
 
 

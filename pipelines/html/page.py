@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.errors import InputError
@@ -55,7 +55,7 @@ def read_page(
             place = Document("", name, row).place
             raise InputError(f"{place}: cannot read the HTML: {error}") from None
         found = walk(tree, sheets=sheets)
-        if not (found and found.listings):  # Their indents are lost from a lean source.
+        if not (found and found.listings):  # Their indents are lost from a lean tree.
             break
     assert tree is not None
     prose = found.prose_bytes() if found else 0
@@ -93,7 +93,5 @@ def read_page(
 
 
 def _parse(html: bytes, lean: bool, rich: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
-    data, sheets, linked_data = source.prepare(html.removeprefix(codecs.BOM_UTF8), lean, rich)
-    tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
-    tree.raw_html = b""  # Nothing reads this copy, which is as large as the page.
+    tree, sheets, linked_data = source.parse(html.removeprefix(codecs.BOM_UTF8), lean, rich)
     return tree, Sheets(sheets, html), linked_data

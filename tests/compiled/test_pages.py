@@ -4,7 +4,7 @@ from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.markdown import render
 from purify.pipelines.html import read_page
 from purify.pipelines.html.tree import source
-from purify.pipelines.html.tree.source import prepare
+from purify.pipelines.html.tree.source import parse
 from tests.compiled import inputs
 
 URL = "https://a.example/"
@@ -44,7 +44,7 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines(monkeypatch):
         except InputError:
             continue
         with monkeypatch.context() as patch:
-            patch.setattr(source, "prepare", lambda page, *_: prepare(page, False, True))
+            patch.setattr(source, "parse", lambda page, *_: parse(page, False, True))
             whole = read_page(html, url=URL, markdown=True, metadata=True)
         lean = read_page(html)
         unlike += not said(lean) == said(page) == said(whole) or shown(page) != shown(whole)
@@ -56,7 +56,7 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines(monkeypatch):
                 render(page.lines, page.structure, {n for n in numbers if random.random() < 0.3})
             )
     assert written > 100
-    # In the worst of soups, the pass that makes a source lean loses track of the parser.
+    # In the worst of soups, white space that was left out would have been moved to a line.
     assert unlike <= written // 1000
 
 

@@ -10,6 +10,9 @@ cdef enum:
     TEXT_NODE = 3
     COMMENT_NODE = 8
 
+cdef enum:
+    _HTML = 2  # lexbor's number for the namespace.
+
 # The start of lexbor's own structures, which lexbor.pyx checks when it is imported.
 cdef struct _Node:
     void* events
@@ -49,11 +52,16 @@ cdef Span _look_up_name(Node element) noexcept
 cdef Span _look_up_attribute(Attribute attribute) noexcept
 cdef Span _text_within(Node element) noexcept
 
+cdef void* function(const char* name) except NULL
 cdef Node node_of(node) except NULL
 
 
 cdef inline Node first_child(Node node) noexcept:
     return (<_Node*> node).first_child
+
+
+cdef inline Node last_child(Node node) noexcept:
+    return (<_Node*> node).last_child
 
 
 cdef inline Node next_sibling(Node node) noexcept:
@@ -70,6 +78,24 @@ cdef inline Node parent_of(Node node) noexcept:
 
 cdef inline int type_of(Node node) noexcept:
     return (<_Node*> node).type
+
+
+cdef inline size_t number_of(Node element) noexcept:
+    """Stands for its tag's name, within one tree."""
+    return (<_Node*> element).name
+
+
+cdef inline bint is_foreign(Node element) noexcept:
+    """Whether it is SVG or MathML."""
+    return (<_Node*> element).namespace != _HTML
+
+
+cdef inline void mark(Node node) noexcept:
+    (<_Node*> node).user = node
+
+
+cdef inline bint is_marked(Node node) noexcept:
+    return (<_Node*> node).user != NULL
 
 
 cdef inline Node following(Node node, Node root, bint descend) noexcept:

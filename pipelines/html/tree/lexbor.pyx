@@ -17,7 +17,7 @@ import selectolax.lexbor
 cdef void* _library = dlopen(os.fsencode(selectolax.lexbor.__file__), RTLD_NOW)
 
 
-cdef void* _function(const char* name) except NULL:
+cdef void* function(const char* name) except NULL:
     cdef void* found = dlsym(_library, name) if _library else NULL
     if found == NULL:
         raise ImportError(f"this build of selectolax does not export {name.decode()}")
@@ -26,15 +26,15 @@ cdef void* _function(const char* name) except NULL:
 
 ctypedef const unsigned char* (*Getter)(void*, size_t*) noexcept
 
-cdef Getter _name = <Getter> _function("lxb_dom_element_local_name")
-cdef Getter _text = <Getter> _function("lxb_dom_node_text_content")
-cdef Getter _attribute_name = <Getter> _function("lxb_dom_attr_local_name_noi")
+cdef Getter _name = <Getter> function("lxb_dom_element_local_name")
+cdef Getter _text = <Getter> function("lxb_dom_node_text_content")
+cdef Getter _attribute_name = <Getter> function("lxb_dom_attr_local_name_noi")
 cdef void (*_remove)(Node) noexcept
-_remove = <void (*)(Node) noexcept> _function("lxb_dom_node_remove_wo_events")
+_remove = <void (*)(Node) noexcept> function("lxb_dom_node_remove_wo_events")
 cdef void (*_append)(Node, Node) noexcept
-_append = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_child_wo_events")
+_append = <void (*)(Node, Node) noexcept> function("lxb_dom_node_insert_child_wo_events")
 cdef void (*_insert_after)(Node, Node) noexcept
-_insert_after = <void (*)(Node, Node) noexcept> _function("lxb_dom_node_insert_after_wo_events")
+_insert_after = <void (*)(Node, Node) noexcept> function("lxb_dom_node_insert_after_wo_events")
 
 cdef Py_ssize_t HEAD_CHARS = 300
 
@@ -97,8 +97,8 @@ cdef bint _has_known_layout() except -1:
     )
 
 
-cdef void* _answer(const char* function, void* thing) except? NULL:
-    return (<void* (*)(void*) noexcept> _function(function))(thing)
+cdef void* _answer(const char* name, void* thing) except? NULL:
+    return (<void* (*)(void*) noexcept> function(name))(thing)
 
 
 if not _has_known_layout():

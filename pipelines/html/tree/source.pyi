@@ -1,1 +1,5 @@
-def prepare(page: bytes, lean: bool, rich: bool) -> tuple[bytes, list[memoryview], list[bytes]]: ...
+from selectolax.lexbor import LexborHTMLParser
+
+def parse(
+    page: bytes, lean: bool, rich: bool
+) -> tuple[LexborHTMLParser, list[memoryview], list[bytes]]: ...

@@ -1,46 +1,55 @@
 # cython: boundscheck=False, wraparound=False
-"""One quick pass over a page's tags, before the parser sees them.
+"""Cuts a page into the tokens that its tree is built from.
 
-It holds the page to the limits on nesting, closes what XHTML closes with `/>`, and leaves out
-scripts and style sheets, which are half of a modern page and which the parser need not see.
+It closes what XHTML closes with `/>`, and leaves out the text of scripts and style sheets, which is
+half of a modern page.
 
-Unless a user's selector is to search it, the source is made lean, which halves the parser's work
-again. It loses the attributes that nothing reads, comments, and white space that no line would show.
+Unless a user's selector is to search it, the tree is lean, which halves the work again. It lacks
+the attributes that nothing reads, comments, and white space that no line would show.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint64_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr
 
-from purify.pipelines.html.tree cimport tags
-from purify.pipelines.html.tree.memory cimport Span, contains, equals, grown, has_at, lower, span_of
-from purify.pipelines.html.tree.nesting cimport Nesting
+from purify.pipelines.html.tree cimport ends, lexbor, tags
+from purify.pipelines.html.tree.builder cimport Attribute, Builder
+from purify.pipelines.html.tree.ends cimport ENDS_ATTRIBUTE, ENDS_NAME, SPACE, find, skip_spaces
+from purify.pipelines.html.tree.lexbor cimport Node
+from purify.pipelines.html.tree.memory cimport Span, contains, equals, grown, has_at, span_of
+from purify.pipelines.html.tree.spacing cimport Spacing
 
 import html
 import re
 
+from selectolax.lexbor import LexborHTMLParser
+
 cdef enum:
     MAX_ATTRIBUTES = 10_000
+    NAME_SLOTS = 256
 
 _XML = re.compile(rb"\s*<\?xml")
+_PROBE = b"<title>a</title><p id=b x-y>c&amp;d<br><svg><g/></svg><!--e--></p>f<b>g</b>"
 cdef uint64_t _HREF = tags.key_of(span_of(b"href"))
-cdef Span _NOTHING = span_of(b"")
+cdef Span _NOTHING = span_of(b""), _SOMETHING = span_of(b";")
+# The bytes that a parser does not take as they are.
+cdef const unsigned char* _CODED = b"\0&\r"
 
-cdef enum:
-    SPACE = 1
-    ENDS_NAME = 2
-    ENDS_ATTRIBUTE = 4
-cdef unsigned char[256] _classes
-for bit, others in (SPACE, b""), (ENDS_NAME, b"/>"), (ENDS_ATTRIBUTE, b"/>="):
-    for member in b" \t\n\r\f" + others:
-        _classes[member] |= bit
+cdef struct TagName:
+    tags.Tag tag
+    size_t number
+
+cdef struct AttributeName:
+    uint64_t key
+    int kinds
+    const void* name
 
 
-def prepare(bytes page, bint lean, bint rich):
-    """The source to parse, the sheets that hold on any screen, and the scripts of JSON-LD.
+def parse(bytes page, bint lean, bint rich):
+    """The tree, the sheets that hold on any screen, and the scripts of JSON-LD.
 
-    With `rich`, a lean source keeps what Markdown and metadata need.
+    With `rich`, a lean tree keeps what Markdown and metadata need.
     Raises `ValueError`, with the limit, for a page that is past one.
     """
     cdef _Scan scan = _Scan(page, lean, rich)
@@ -53,12 +62,12 @@ cdef inline int _check_attributes(Py_ssize_t count) except -1:
     return 0
 
 
-cdef inline bint _is_space(unsigned char byte) noexcept:
-    return _classes[byte] & SPACE
+cdef inline bint _is_letter(unsigned char byte) noexcept:
+    return c"a" <= byte | 32 <= c"z"
 
 
-cdef inline bint _ends_name(unsigned char byte) noexcept:
-    return _classes[byte] & ENDS_NAME
+cdef inline size_t _slot(uint64_t key) noexcept:
+    return (key * 0x9E3779B97F4A7C15ULL >> 40) % NAME_SLOTS
 
 
 cdef bint _is_for_any_screen(Span attributes) noexcept:
@@ -70,273 +79,268 @@ cdef class _Scan:
     cdef bytes source
     cdef object view
     cdef Span page
-    cdef Nesting nesting
-    cdef bint is_xml, lean, rich, has_comment
+    cdef Builder builder
+    cdef Spacing spacing
+    cdef bint is_xml, lean, rich, has_comment, has_null
     cdef list sheets, linked_data
-    cdef int inert  # How many `noscript` and `template` are open, whose sheets are not the page's.
-    cdef Py_ssize_t root_attributes
-    cdef Py_ssize_t dashes  # The next `-->`, so that no stretch is searched for it twice.
-    # What the parser is to get of the page before `copied`.
-    cdef unsigned char* out
-    cdef Py_ssize_t copied, size, room
+    cdef int inert  # How many `noscript` and `template` are open.
+    cdef Py_ssize_t root_attributes, dashes
+    # The next of each coded byte, and of any, so that no stretch is searched twice.
+    cdef Py_ssize_t[3] coded
+    cdef Py_ssize_t any_coded
+    # The names that were met last.
+    cdef TagName[NAME_SLOTS] tag_names
+    cdef AttributeName[NAME_SLOTS] attribute_names
     # Of the tag that was read last.
-    cdef tags.Tag tag
+    cdef TagName* known
     cdef Span name, attributes
-    cdef Py_ssize_t attribute_count
-    cdef bint self_closed
+    cdef Attribute* kept
+    cdef Py_ssize_t attribute_count, kept_count, kept_room
+    cdef bint self_closed, is_coded, is_cut_off
 
     def __cinit__(self, bytes source, bint lean, bint rich):
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
-        self.nesting, self.lean, self.rich = Nesting(len(source)), lean, rich
+        self.builder, self.lean, self.rich = Builder(len(source)), lean, rich
+        self.spacing = Spacing(self.builder)
         self.is_xml = _XML.match(source) is not None
         self.sheets, self.linked_data = [], []
+        self.any_coded = self.coded[1] = self.coded[2] = -1
+        self.coded[0] = find(self.page, 0, 0)
+        self.has_null = self.coded[0] < self.page.size
 
     def __dealloc__(self):
-        PyMem_Free(self.out)
+        PyMem_Free(self.kept)
 
-    cdef bytes run(self):
-        cdef const unsigned char* data = self.page.data
-        cdef Py_ssize_t at = 0, gap, start
+    cdef object run(self):
+        cdef Span page = self.page
+        cdef const unsigned char* data = page.data
+        cdef Py_ssize_t at = 0, words, start, name_end, last = page.size - 2
+        cdef bint is_end, has_text
         while True:
-            gap, start = at, self._skip_spaces(at)
-            if start < self.page.size and data[start] != c"<":
-                self.nesting.is_spaced = False
-                gap = start = self._find(c"<", start)
-            if start >= self.page.size - 2:
+            start = words = skip_spaces(page, at)
+            if start < last and data[start] != c"<":
+                start = find(page, c"<", start)
+            while start < last and not (_is_letter(data[start + 1]) or data[start + 1] in b"/!?"):
+                start = find(page, c"<", start + 1)
+            if start >= last:
                 break
-            if data[start + 1] == c"/" and c"a" <= data[start + 2] | 32 <= c"z":
-                at = self._read_attributes(self._read_name(start + 2), False)
-                ends_line = self.tag.traits & tags.SURE_BLOCK and self.nesting.is_innermost(self.tag)
-                self._read_gap(gap, start, ends_line)
-                self.nesting.close(self.tag)
-                self.inert -= self.inert and self._is_inert()
+            is_end = data[start + 1] == c"/" and _is_letter(data[start + 2])
+            name_end = self._read_name(start + 2) if is_end else start
+            has_text = at < start and not (
+                self.lean and words == start
+                and self.spacing.is_needless(self.known.number if is_end else 0)
+            )
+            if has_text and self._is_coded(at, start):
+                self.builder.tokenize_text(self._between(at, start))
+            elif has_text:
+                self.builder.text(self._between(at, start))
+            if is_end:
+                at = self._end_tag(start, name_end)
+            elif _is_letter(data[start + 1]):
+                at = self._start_tag(start)
             else:
-                self._read_gap(gap, start, False)
-                if c"a" <= data[start + 1] | 32 <= c"z":
-                    at = self._start_tag(self._read_name(start + 1))
-                else:
-                    at = self._other_markup(start)
-        if not self.copied:
-            return self.source
-        self._replace(self.page.size, self.page.size, _NOTHING)
-        return self.out[:self.size]
+                at = self._other_markup(start, has_text)
+        if at < page.size:
+            self.builder.tokenize(self._between(at, page.size))
+        return self.builder.finish()
 
-    cdef inline int _read_gap(self, Py_ssize_t start, Py_ssize_t end, bint ends_line) except -1:
-        """The white space between two tags."""
-        if self.lean and start < end:
-            if self.nesting.ignores_spaces(ends_line):
-                return self._replace(start, end, _NOTHING)
-            # After a mere space, a line feed may still matter to `white-space: pre`.
-            self.nesting.is_spaced |= self.page.data[start] in b"\r\n"
-        return 0
+    cdef inline Py_ssize_t _end_tag(self, Py_ssize_t start, Py_ssize_t at) except -1:
+        if at < self.page.size and self.page.data[at] == c">":
+            at, self.is_cut_off = at + 1, False
+        else:
+            at = self._read_attributes(at, True, False)
+        if self.is_coded:
+            self.builder.tokenize(self._between(start, at))
+        elif not self.is_cut_off:
+            self.builder.end(self.known.number)
+        if self.inert and self.known.tag.traits & tags.INERT:
+            self.inert -= 1
+        return at
 
-    cdef Py_ssize_t _other_markup(self, Py_ssize_t at) except -1:
+    cdef Py_ssize_t _other_markup(self, Py_ssize_t at, bint after_text) except -1:
         cdef Py_ssize_t end
+        cdef Node parent = self.builder.current()
+        cdef bint has_words, in_foreign = parent != NULL and lexbor.is_foreign(parent)
         if has_at(self.page, at, "<!--"):
-            end = self._skip_comment(at + 4)
+            end = ends.end_of_comment(self.page, at + 4)
             if self.lean and end < self.page.size:
-                if self.has_comment and self.nesting.ignores_spaces(False):
-                    self._replace(at, end + 1, _NOTHING)
-                elif self._skip_spaces(at + 4) < end - 3:
-                    self._replace(at + 4, end, span_of(b";--"))
-                    self.has_comment = True
+                # Text that has strayed into a table is not in the tree until a token follows it.
+                if after_text or not (self.has_comment and self.spacing.is_needless(0)):
+                    has_words = skip_spaces(self.page, at + 4) < end - 3
+                    self.builder.comment(_SOMETHING if has_words else _NOTHING)
+                    self.has_comment |= has_words
+                return end + 1
+        elif (self.is_xml or in_foreign) and self.source.startswith(b"<![CDATA[", at):
+            end = ends.find_ending(self.page, at + 9, c"]")
+            if text := self.source[at + 9 : end - 2 if end < self.page.size else end]:
+                escaped = html.escape(text.decode(errors="replace")).encode()
+                self.builder.tokenize_text(span_of(escaped))
             return end + 1
-        if has_at(self.page, at, "<![cdata[") and (self.is_xml or self.nesting.in_foreign()):
-            self.nesting.is_spaced = False
-            return self._character_data(at) + 1
-        if self.page.data[at + 1] in b"!?/":
-            return self._find(c">", at) + 1
-        self.nesting.is_spaced = False
-        return at + 1
+        elif has_at(self.page, at, "</>"):
+            return at + 3
+        else:
+            end = find(self.page, c">", at)
+        self.builder.tokenize(self._between(at, min(end + 1, self.page.size)))
+        return end + 1
 
-    cdef Py_ssize_t _start_tag(self, Py_ssize_t at) except -1:
-        cdef tags.Tag tag = self.tag
+    cdef Py_ssize_t _start_tag(self, Py_ssize_t start) except -1:
+        cdef Py_ssize_t at = self._read_name(start + 1)
+        cdef tags.Tag* tag = &self.known.tag
         # The parser compares those of unclosed formatting tags, to tell which it must reopen.
         is_compared = tag.traits & tags.FORMATTING and tag.kind != tags.LINK
-        is_raw = tag.traits & tags.RAW
-        at = self._read_attributes(at, self.lean and not (is_compared or is_raw))
-        if tag.traits & tags.VOID and (equals(self.name, "body") or equals(self.name, "html")):
-            # The parser adds those of each further such tag to the first.
+        at = self._read_attributes(at, self.lean and not is_compared, True)
+        if self.is_cut_off:
+            return at
+        if tag.traits & tags.ROOT:
             self.root_attributes += self.attribute_count
             _check_attributes(self.root_attributes)
-        is_foreign = self.nesting.in_foreign() and not tag.traits & tags.BREAKOUT
-        self.nesting.open(tag, self.attributes, self.self_closed)
-        if is_foreign or tag.traits & (tags.VOID | tags.FOREIGN):
-            return at
-        if is_raw and equals(self.name, "plaintext"):
-            return self.page.size
-        if self.self_closed and self._is_meant_closed(tag, at):
-            end_tag = b"</" + self.name.data[:self.name.size] + b">"
-            self._replace(at, at, span_of(end_tag))
-            self.nesting.close(tag)
-            return at
-        if is_raw:
-            return self._raw_text(at)
-        self.inert += self._is_inert()
+        cdef bint is_unread = tag.traits & tags.CODE and not self._is_read_code()
+        if is_unread and self.lean:
+            self.kept_count = self.is_coded = 0
+        cdef Node before = self.builder.current()
+        if self.is_coded:
+            self.builder.tokenize(self._between(start, at))
+        else:
+            self.builder.start(self.known.number, self.kept, self.kept_count, self.self_closed)
+        self.spacing.may_keep |= tag.traits & tags.KEEPS_SPACES
+        if self.self_closed and self._is_left_open(before) and self._is_meant_closed(at):
+            self.builder.leave_raw_text()
+            self.builder.end(self.known.number)
+        elif self.builder.awaits_raw_text():
+            return self._raw_text(at, is_unread)
+        elif tag.traits & tags.INERT:
+            self.inert += 1
         return at
 
-    cdef Py_ssize_t _raw_text(self, Py_ssize_t at) except -1:
+    cdef bint _is_read_code(self) noexcept:
+        """Whether the text of this script or style sheet must be in the tree."""
+        if not equals(self.name, "script"):
+            return False
+        if contains(self.attributes, "ld+json"):
+            return self.inert or not self.lean
+        return contains(self.attributes, "math/")
+
+    cdef Py_ssize_t _raw_text(self, Py_ssize_t start, bint is_unread) except -1:
         """From the end of the start tag of an element that holds no others, past its end tag."""
-        is_script, is_style = equals(self.name, "script"), equals(self.name, "style")
-        cdef Py_ssize_t end = self._end_of_script(at) if is_script else self._next_tag(at, False)
-        cdef bint is_parsed = not (is_script or is_style)
-        if is_script and contains(self.attributes, "ld+json"):
-            self.linked_data.append(self.source[at:end])
-            is_parsed = self.inert or not self.lean
-        elif is_script:
-            is_parsed = contains(self.attributes, "math/")
-            self.nesting.is_spaced &= not is_parsed
-        elif is_style and not self.inert and _is_for_any_screen(self.attributes):
-            self.sheets.append(self.view[at:end])
-        if not is_parsed and self.lean and at < self.page.size:
-            self._replace(self.attributes.data - self.page.data, at - 1, _NOTHING)
-        if not is_parsed and end > at:
-            self._replace(at, end, span_of(b";"))  # So the page still holds text.
-        if end == self.page.size:
-            return end
-        return self._read_attributes(self._read_name(end + 2), False)
+        cdef Py_ssize_t at, end = self.page.size
+        if equals(self.name, "script"):
+            end = ends.end_of_script(self.page, start, &self.dashes)
+            if contains(self.attributes, "ld+json"):
+                self.linked_data.append(self.source[start:end])
+        elif not equals(self.name, "plaintext"):
+            end = ends.next_tag(self.page, start, self.name, False)
+            if is_unread and not self.inert and _is_for_any_screen(self.attributes):
+                self.sheets.append(self.view[start:end])
+        at = self._read_attributes(min(end + 2 + self.name.size, self.page.size), True, False)
+        if is_unread:
+            self.builder.leave_raw_text()
+            if start < end:
+                self.builder.text(_SOMETHING)  # So the page still holds text.
+            self.builder.end(self.known.number)
+        else:
+            self.builder.tokenize(self._between(start, at))
+        return at
 
-    cdef inline bint _is_inert(self) noexcept:
-        return equals(self.name, "noscript") or equals(self.name, "template")
+    cdef bint _is_left_open(self, Node before) noexcept:
+        cdef Node now = self.builder.current()
+        return now != NULL and now != before and lexbor.number_of(now) == self.known.number
 
-    cdef bint _is_meant_closed(self, tags.Tag tag, Py_ssize_t at) noexcept:
+    cdef bint _is_meant_closed(self, Py_ssize_t at) noexcept:
         """A browser that is served XHTML as HTML takes the rest of the page for its content."""
+        if self.known.tag.traits & tags.ROOT or equals(self.name, "plaintext"):
+            return False
         if self.is_xml or contains(self.attributes, "hidden") or contains(self.attributes, "none"):
             return True
-        return tag.traits & tags.SWALLOWS and not has_at(self.page, self._next_tag(at, True), "</")
+        if not self.known.tag.traits & tags.SWALLOWS:
+            return False
+        return not has_at(self.page, ends.next_tag(self.page, at, self.name, True), "</")
 
-    cdef inline Py_ssize_t _read_name(self, Py_ssize_t start) noexcept:
+    cdef inline Py_ssize_t _read_name(self, Py_ssize_t start) except -1:
         cdef const unsigned char* data = self.page.data
+        cdef const unsigned char* classes = ends.classes
         cdef Py_ssize_t at = start, size = self.page.size
         cdef uint64_t key = tags.empty_key()
-        while at < size and not _ends_name(data[at]):
+        while at < size and not classes[data[at]] & ENDS_NAME:
             key, at = tags.longer_key(key, data[at]), at + 1
-        self.name, self.tag = Span(data + start, at - start), tags.tag_by(key)
+        self.name, self.known = Span(data + start, at - start), &self.tag_names[_slot(key)]
+        if self.known.tag.key != key:
+            self.known[0] = TagName(tags.tag_of(self.name), self.builder.tag_named(self.name))
+        self.is_coded = self.has_null and memchr(data + start, 0, at - start) != NULL
         return at
 
-    cdef Py_ssize_t _read_attributes(self, Py_ssize_t at, bint lean) except -1:
+    cdef Py_ssize_t _read_attributes(self, Py_ssize_t at, bint lean, bint keeps) except -1:
         """From the end of a tag's name past its `>`, by the rules of the standard's tokenizer."""
-        cdef const unsigned char* data = self.page.data
-        cdef Py_ssize_t size = self.page.size, first = at, count = 0, start, value, end
+        cdef Span page = self.page
+        cdef const unsigned char* data = page.data
+        cdef const unsigned char* classes = ends.classes
+        cdef Py_ssize_t size = page.size, first = at, count = 0, start, name_end, value, end
         cdef uint64_t key
-        self.self_closed = False
+        self.self_closed, self.kept_count = False, 0
         while at < size and data[at] != c">":
             self.self_closed = data[at] == c"/"
             start, at = at, at + 1
-            if _ends_name(data[start]):
+            if classes[data[start]] & ENDS_NAME:
                 continue
             count, key = count + 1, tags.longer_key(tags.empty_key(), data[start])
-            while at < size and not _classes[data[at]] & ENDS_ATTRIBUTE:
+            _check_attributes(count)
+            while at < size and not classes[data[at]] & ENDS_ATTRIBUTE:
                 key, at = tags.longer_key(key, data[at]), at + 1
-            value = end = at = self._skip_spaces(at)
+            name_end, at = at, skip_spaces(page, at)
+            value = end = -1
             if at < size and data[at] == c"=":
-                value = at = self._skip_spaces(at + 1)
+                at = skip_spaces(page, at + 1)
                 if at < size and data[at] in b"\"'":
-                    value, end = at + 1, self._find(data[at], at + 1)
+                    value, end = at + 1, find(page, data[at], at + 1)
                     at = min(end + 1, size)
-                else:
-                    while at < size and not _is_space(data[at]) and data[at] != c">":
+                elif at < size and data[at] != c">":
+                    value = at
+                    while at < size and not classes[data[at]] & SPACE and data[at] != c">":
                         at += 1
                     end = at
-            if not lean or at == size:
-                continue
-            if not tags.is_read(key, self.tag.kind, self.rich):
-                # A `/` before it must not come to stand before the `>`.
-                self._replace(start, at, span_of(b" ") if data[start - 1] == c"/" else _NOTHING)
-            elif key == _HREF and not self.rich:
-                self._shorten_address(value, end)
-        _check_attributes(count)
+            if keeps:
+                self._keep(key, start, name_end, value, end, lean)
         self.attributes, self.attribute_count = Span(data + first, at - first), count
+        self.is_cut_off = at == size
         return min(at + 1, size)
 
-    cdef int _shorten_address(self, Py_ssize_t start, Py_ssize_t end) except -1:
-        """Of a link to another page, only the first letter tells the judge anything."""
-        cdef const unsigned char* data = self.page.data + start
-        if start < end and c"&" < data[0] < 128 and not memchr(data, c"#", end - start):
-            self._replace(start + 1, end, _NOTHING)
+    cdef inline int _keep(
+        self, uint64_t key, Py_ssize_t start, Py_ssize_t name_end, Py_ssize_t value, Py_ssize_t end,
+        bint lean,
+    ) except -1:
+        """`value` and `end` are -1 for an attribute that has no value."""
+        cdef AttributeName* known = &self.attribute_names[_slot(key)]
+        if known.key != key:
+            known[0] = AttributeName(key, tags.kinds_that_read(key, self.rich), NULL)
+        if lean and not known.kinds >> self.known.tag.kind & 1:
+            return 0
+        if known.name == NULL:
+            known.name = self.builder.attribute_named(self._between(start, name_end))
+        cdef const unsigned char* data = self.page.data
+        if lean and key == _HREF and not self.rich and value < end and c"&" < data[value] < 128:
+            # Of a link to another page, only the first letter tells the judge anything.
+            if not memchr(data + value, c"#", end - value):
+                end = value + 1
+        self.is_coded |= self._is_coded(start, max(name_end, end))
+        self.kept = <Attribute*> grown(self.kept, &self.kept_room, self.kept_count, sizeof(Attribute))
+        self.kept[self.kept_count] = Attribute(
+            known.name, self._between(value, end) if value >= 0 else Span(NULL, 0)
+        )
+        self.kept_count += 1
         return 0
 
-    cdef Py_ssize_t _next_tag(self, Py_ssize_t at, bint or_start) noexcept:
-        """Where the next end tag with the name of the last tag is."""
-        while (at := self._find(c"<", at)) < self.page.size:
-            if has_at(self.page, at, "</") and self._is_named(at + 2):
-                break
-            if or_start and self._is_named(at + 1):
-                break
-            at += 1
-        return at
+    cdef inline bint _is_coded(self, Py_ssize_t start, Py_ssize_t end) noexcept:
+        """It must be asked about the page's parts in their order."""
+        cdef int n
+        if self.any_coded < start:
+            for n in range(3):
+                if self.coded[n] < start:
+                    self.coded[n] = find(self.page, _CODED[n], start)
+            self.any_coded = min(self.coded[0], self.coded[1], self.coded[2])
+        return self.any_coded < end
 
-    cdef Py_ssize_t _end_of_script(self, Py_ssize_t at) noexcept:
-        """In a comment, a script may write a whole script, whose end tag is then not its own."""
-        cdef Py_ssize_t comment_end = 0
-        cdef bint nested = False
-        while (at := self._find(c"<", at)) < self.page.size:
-            nested = nested and at < comment_end
-            if has_at(self.page, at, "</") and self._is_named(at + 2):
-                if not nested:
-                    break
-                nested = False
-            elif at < comment_end:
-                nested = nested or self._is_named(at + 1)
-            elif has_at(self.page, at, "<!--"):
-                if self.dashes < at + 4:
-                    self.dashes = self._find_ending(at + 4, c"-")
-                comment_end = self.dashes
-            at += 1
-        return at
+    cdef inline Span _between(self, Py_ssize_t start, Py_ssize_t end) noexcept:
+        return Span(self.page.data + start, end - start)
 
-    cdef bint _is_named(self, Py_ssize_t at) noexcept:
-        cdef Py_ssize_t n
-        if at + self.name.size >= self.page.size:
-            return False
-        for n in range(self.name.size):
-            if lower(self.page.data[at + n]) != lower(self.name.data[n]):
-                return False
-        return _ends_name(self.page.data[at + self.name.size])
 
-    cdef Py_ssize_t _skip_comment(self, Py_ssize_t start) noexcept:
-        cdef Py_ssize_t at = start
-        while (at := self._find(c">", at)) < self.page.size:
-            if has_at(self.page, at - 2, "--"):
-                break
-            if at >= start + 3 and has_at(self.page, at - 3, "--!"):
-                break
-            at += 1
-        return at
-
-    cdef Py_ssize_t _character_data(self, Py_ssize_t at) except -1:
-        cdef Py_ssize_t end = self._find_ending(at + 9, c"]")
-        if not self.nesting.in_foreign():
-            text = self.source[at + 9 : end - 2].decode(errors="replace")
-            escaped = html.escape(text).encode()
-            self._replace(at, min(end + 1, self.page.size), span_of(escaped))
-        return end
-
-    cdef Py_ssize_t _find_ending(self, Py_ssize_t at, unsigned char twice) noexcept:
-        """Where the `>` of the next `-->` or `]]>` is."""
-        while (at := self._find(c">", at)) < self.page.size:
-            if self.page.data[at - 1] == twice and self.page.data[at - 2] == twice:
-                break
-            at += 1
-        return at
-
-    cdef inline Py_ssize_t _skip_spaces(self, Py_ssize_t at) noexcept:
-        while at < self.page.size and _is_space(self.page.data[at]):
-            at += 1
-        return at
-
-    cdef inline Py_ssize_t _find(self, unsigned char byte, Py_ssize_t at) noexcept:
-        """The position of the next `byte`, or the page's size if there is none."""
-        if at >= self.page.size:
-            return self.page.size
-        found = <const unsigned char*> memchr(self.page.data + at, byte, self.page.size - at)
-        return found - self.page.data if found else self.page.size
-
-    cdef inline int _replace(self, Py_ssize_t start, Py_ssize_t end, Span by) except -1:
-        cdef Py_ssize_t kept = start - self.copied
-        self.out = <unsigned char*> grown(self.out, &self.room, self.size + kept + by.size, 1)
-        memcpy(self.out + self.size, self.page.data + self.copied, kept)
-        if by.size:
-            memcpy(self.out + self.size + kept, by.data, by.size)
-        self.size, self.copied = self.size + kept + by.size, end
-        return 0
+if parse(_PROBE, False, True)[0].html != LexborHTMLParser(_PROBE).html:
+    raise ImportError("Purify cannot build trees with this version of selectolax")

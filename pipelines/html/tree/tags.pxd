@@ -8,35 +8,27 @@ cdef enum Kind:
     BLOCK, NOSCRIPT, PRE, LIST, ITEM, TABLE, ROW_GROUP, ROW, CELL
 
 cdef enum Trait:
-    # How the parser treats it.
-    VOID = 1 << 0
-    RAW = 1 << 1
-    FORMATTING = 1 << 2
-    SPECIAL = 1 << 3
-    SCOPE = 1 << 4
-    SIBLING = 1 << 5
-    FOREIGN = 1 << 6
-    INTEGRATION = 1 << 7
-    BREAKOUT = 1 << 8
-    # What it means to a reader.
-    SWALLOWS = 1 << 9
-    STRUCK = 1 << 10
-    LITERAL = 1 << 11
-    NAVIGATION = 1 << 12
-    FORMULA = 1 << 13
-    SURE_BLOCK = 1 << 14  # A block wherever it stands, unlike a `form` inside another.
-    SILENT = 1 << 15  # Its tags put nothing into a line.
+    FORMATTING = 1 << 0  # The parser opens it again until it is closed.
+    SWALLOWS = 1 << 1
+    STRUCK = 1 << 2
+    LITERAL = 1 << 3
+    NAVIGATION = 1 << 4
+    FORMULA = 1 << 5
+    SURE_BLOCK = 1 << 6  # A block wherever it stands, unlike a `form` inside another.
+    SILENT = 1 << 7  # Its tags put nothing into a line.
+    KEEPS_SPACES = 1 << 8
+    INERT = 1 << 9  # The style sheets in it are not the page's.
+    CODE = 1 << 10  # A script or a style sheet.
+    ROOT = 1 << 11  # The parser adds the attributes of each further such tag to the first.
 
 cdef struct Tag:
     uint64_t key
     Kind kind
-    int traits
-    int flag
+    unsigned short traits, flag
 
 cdef uint64_t key_of(Span name) noexcept
 cdef Tag tag_of(Span name) noexcept
-cdef Tag tag_by(uint64_t key) noexcept
-cdef bint is_read(uint64_t attribute, Kind kind, bint rich) noexcept
+cdef int kinds_that_read(uint64_t attribute, bint rich) noexcept
 
 
 cdef inline uint64_t empty_key() noexcept:

@@ -4,13 +4,6 @@ from purify.pipelines.html.tree.memory cimport span_of
 
 from purify.pipelines.core import markup
 
-_BLOCKS = (
-    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset"
-    " figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li main marquee menu nav"
-    " ol p search section summary table ul"
-)
-_FORMATTING = "a b big code em font i nobr s small strike strong tt u"
-
 _KINDS = {
     UNSEEN: "script style template head title svg img image picture input select textarea iframe"
     " object embed video audio canvas datalist noframes noembed annotation annotation-xml rp",
@@ -18,7 +11,9 @@ _KINDS = {
     NOSCRIPT: "noscript",
     LINK: "a",
     BUTTON: "button",
-    BLOCK: _BLOCKS,
+    BLOCK: "address article aside blockquote body caption center dd details dialog div dl dt fieldset"
+    " figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend main marquee nav p search"
+    " section summary",
     PRE: "pre xmp listing plaintext",
     CELL: "td th",
     ROW: "tr",
@@ -32,24 +27,17 @@ _KINDS = {
     ROW_GROUP: "thead tbody tfoot",
 }
 _TRAITS = {
-    VOID: "area base basefont bgsound body br col colgroup embed frame head hr html image img input"
-    " keygen link meta param source tbody tfoot thead track wbr",
-    RAW: "iframe noembed noframes plaintext script style textarea title xmp",
-    FORMATTING: _FORMATTING,
-    SPECIAL: f"{_BLOCKS} applet button listing noscript object pre select td template th tr",
-    SCOPE: "annotation-xml applet caption desc foreignobject marquee mi mn mo ms mtext object select"
-    " table td template th",
-    SIBLING: "dd dt li option rb rp rt",
-    FOREIGN: "math svg",
-    INTEGRATION: "annotation-xml desc foreignobject mi mn mo ms mtext title",
-    BREAKOUT: "b big blockquote body br center code dd div dl dt em embed font h1 h2 h3 h4 h5 h6 head"
-    " hr i img li listing menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u"
-    " ul var",
+    FORMATTING: "a b big code em font i nobr s small strike strong tt u",
     SURE_BLOCK: "article aside blockquote dd div dl dt figure footer h1 h2 h3 h4 h5 h6 header li main"
     " nav ol p section table td th tr ul",
     SILENT: "body head html link meta script style tbody tfoot thead title",
     SWALLOWS: "audio button canvas datalist del iframe noembed noframes noscript object picture pre s"
     " script select strike style sub sup template textarea title video xmp",
+    # Ruby text, a headline and a formula are read whole, and a template may be parsed in many ways.
+    KEEPS_SPACES: "h1 listing math pre rt svg template",
+    INERT: "noscript template",
+    CODE: "script style",
+    ROOT: "body html",
     STRUCK: "del s strike",
     LITERAL: "code kbd listing plaintext pre samp tt xmp",
     NAVIGATION: "nav",
@@ -65,7 +53,7 @@ _FLAGS = {
     markup.SCRIPT: "script",
 }
 # The attributes that a page's text depends on, by the kinds of element on which they do. Only these
-# are in a lean source.
+# are in a lean tree.
 _READ = {
     range(CELL + 1): "aria-hidden aria-modal class epub:type hidden id itemprop role slot style"
     " alttext data-c data-expr data-formula data-latex data-math data-mml-node data-tex display"
@@ -107,10 +95,7 @@ cdef inline Tag* _slot(uint64_t key) noexcept:
 
 
 cdef Tag tag_of(Span name) noexcept:
-    return tag_by(key_of(name))
-
-
-cdef Tag tag_by(uint64_t key) noexcept:
+    cdef uint64_t key = key_of(name)
     cdef Tag* known = _slot(key)
     return known[0] if known.key else Tag(key, INLINE, 0, 0)
 
@@ -122,8 +107,9 @@ cdef inline size_t _attribute_slot(uint64_t key) noexcept:
     return at
 
 
-cdef bint is_read(uint64_t attribute, Kind kind, bint rich) noexcept:
-    return _kinds_read[_attribute_slot(attribute)][rich] >> kind & 1
+cdef int kinds_that_read(uint64_t attribute, bint rich) noexcept:
+    """A bit for each kind."""
+    return _kinds_read[_attribute_slot(attribute)][rich]
 
 
 cdef Tag* _entry(bytes name) noexcept:

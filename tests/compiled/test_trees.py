@@ -1,0 +1,84 @@
+"""The tree that is built from Purify's tokens, against the one that lexbor parses by itself."""
+
+import re
+
+import pytest
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from purify.pipelines.html.tree.source import parse
+from tests.compiled import inputs
+
+PIECES = [
+    *(
+        "<!doctype html>",
+        "<!DOCTYPE x PUBLIC 'a'>",
+        "<?pi a?>",
+        "<?",
+        "</>",
+        "</ a>",
+        "<!d>",
+        "<![",
+    ),
+    *("<![CDATA[", "]]>", "<![cdata[", "<!--", "-->", "--!>", "<!-->", "<", "<3", "</", ">", "\0"),
+    *("&amp;", "&amp", "&notit;", "&#65", "&#x0;", "&", "\r", "\r\n", "\n", " ", "w", "中"),
+    *("<a href='?a&amp;b&copy=1'>", '<a href="" id>', "<A HREF=x/>", "<b a=1 a=2 A=3>", "<i a=>"),
+    *(
+        "<p title='a\r\nb'>",
+        "<p a\0b=\0>",
+        "<x\0y>",
+        "</x\0y>",
+        "</p a='>'>",
+        "<p =a ==b>",
+        "</br>",
+    ),
+    *("<svg viewbox=1 xlink:href=a>", "<foreignObject>", "<font color=red>", "</svg>"),
+    "<svg><path/>",
+    *("<math>", "<annotation-xml encoding=text/html>", "<mi>", "<input type=hidden>", "<image>"),
+    *("<table>", "<tr>", "<td>", "</table>", "<select>", "<option>", "<pre>", "<form>", "</b>"),
+    *("<title>", "</title>", "<textarea>", "</textarea x>", "<xmp>", "</XMP>", "<template>"),
+    *("<script>", "</script>", "<!--<script>", "<style>", "</style>", "<body a=1>", "</body>"),
+]
+# What Purify reads otherwise on purpose: XHTML's empty elements.
+_CLOSED = re.compile(rb"(?<!<svg><path)/>|^\s*<\?xml")
+
+
+def outline(node):
+    """Without the text of scripts and style sheets, which is left out."""
+    found, waiting = [], [node]
+    while waiting:
+        node = waiting.pop()
+        if node is None:
+            found.append(")")
+        elif node.is_element_node:
+            found.append((node.tag, node.attributes, node.html if node.tag == "template" else ""))
+            children = list(node.iter(include_text=True))
+            is_code = node.tag in ("script", "style")
+            waiting += [None, *reversed([] if is_code else children)]
+        else:
+            found.append(node.html)
+    return found
+
+
+def both(page):
+    own = LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
+    return outline(parse(page, False, True)[0].root), outline(own.root)
+
+
+def test_any_page_gets_the_tree_that_lexbor_would_give_it():
+    compared = 0
+    for random in inputs.cases(2000):
+        soup = "".join(random.choices(random.sample(PIECES, 12), k=random.randint(1, 40)))
+        page = inputs.damaged(random, soup + inputs.html(random)[:300]).encode(errors="replace")
+        is_code_in_template = b"<template" in page and re.search(rb"<s(?:cript|tyle)", page)
+        if not (_CLOSED.search(page) or is_code_in_template):
+            built, parsed = both(page)
+            assert built == parsed, page
+            compared += 1
+    assert compared > 1000
+
+
+@pytest.mark.parametrize("piece", PIECES)
+def test_a_page_may_end_anywhere(piece):
+    for size in range(1, len(piece) + 1):
+        built, parsed = both(f"<p>a&amp;b<br>{piece[:size]}".encode())
+        assert built == parsed
