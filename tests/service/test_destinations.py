@@ -320,3 +320,26 @@ def test_only_runs_that_kept_their_verdicts_are_compared(buckets):
         page = buckets.api.get(f"/ui/batches/{batch}", headers=session).text
         offered.append("What changed since" in page)
     assert offered == [False, True]
+
+
+def test_search_forgets_earlier_versions_and_inputs_that_a_sync_removed(buckets):
+    def found():
+        words = ("walrus", "heron", "otter", "marten", "badger", "pelican")
+        hits = {x: buckets.api.get("/api/search", params={"q": x}).json()["results"] for x in words}
+        return [word for word, own in hits.items() if own]
+
+    animals = zip(("a", "pelican", "c", "d"), ("walrus", "heron", "otter", "marten"), strict=True)
+    buckets.put({f"in/{name}.jsonl": jsonl(text) for name, text in animals})
+    first = buckets.run(store=True)
+    buckets.put({"in/a.jsonl": jsonl("badger"), "out/default/c.jsonl": b"edited"})
+    for name in ("in/pelican", "in/c", "in/d", "out/default/d"):
+        buckets.files.rm_file(f"{buckets.url}/{name}.jsonl")
+    buckets.run(store=True)
+    assert found() == ["heron", "otter", "marten", "badger", "pelican"]
+    assert buckets.run(store=True, sync=True)["changes"] == {
+        "unchanged": 1,
+        "removed": 2,
+        "stale": 1,
+    }
+    assert found() == ["badger"]
+    assert buckets.ended(first)["status"] == "done"

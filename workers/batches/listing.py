@@ -98,10 +98,14 @@ def _compare(
         # Lines are counted over the files of the batch, so it must have them all.
         listing.targets, listing.unchanged = targets, []
     listing.submission["skipped"] = len(listing.unchanged)
+    # Search may still find an input whose output somebody has deleted.
+    sync = listing.submission["sync"]
     listing.stale = [
         url
         for url, row in rows.items()
-        if row.source == listing.submission["source"] and row.input not in inputs and url in there
+        if row.source == listing.submission["source"]
+        and row.input not in inputs
+        and (url in there or (sync and row.stamp and row.job_id))
     ]
 
 

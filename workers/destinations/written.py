@@ -14,6 +14,7 @@ from purify.db.models.jobs import Job
 from purify.db.models.outputs import Change, WrittenOutput
 from purify.pipelines.runner.checkpoint import key_of
 from purify.pipelines.streams.names import output_name, unused_name
+from purify.workers.destinations.outdated import drop_from_search
 from purify.workers.job_request import JobRequest
 from purify.workers.service import Service
 
@@ -86,6 +87,7 @@ def note(
     }
     row = insert(WrittenOutput).values(owner=job.owner, url=job.output_url, **values)
     session.execute(row.on_conflict_do_update(index_elements=["owner", "url"], set_=values))
+    drop_from_search(session, job.owner, job.output_url)
 
 
 def take_over(

@@ -128,3 +128,8 @@ def renew(service: Service, leases: Collection[Lease]) -> None:
 
 def _expiry(service: Service) -> Any:
     return func.clock_timestamp() + timedelta(seconds=service.settings.lease_seconds)
+
+
+def lock_file(session: Session, file_id: UUID) -> None:
+    """Taken by whoever changes which of a file's jobs search finds, after the job's lock."""
+    session.execute(select(func.pg_advisory_xact_lock(3, func.hashtext(str(file_id)))))

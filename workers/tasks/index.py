@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 
 from purify.db.models.jobs import Job, Step
 from purify.db.models.passages import PassageSource
+from purify.workers.destinations.outdated import is_outdated
 from purify.workers.jobs import lifecycle
 from purify.workers.results import documents
 from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import Lease, lock_job
+from purify.workers.scheduler.leases import Lease, lock_file, lock_job
 from purify.workers.search.embedding.base import EmbedderBusy, Loading, NoVectors
 from purify.workers.search.embedding.embedders import embedder
 from purify.workers.search.index import sources, vectors
@@ -60,10 +61,11 @@ def _add_keywords(lease: Lease, settings: SearchSettings) -> str:
         layout = judged.document.layout
         passages += sources.drafts(collection, place, judged.kept, result.document_id, layout)
     with lease.finish() as (session, job):
-        sources.lock_file(session, job.file_id)
+        lock_file(session, job.file_id)
         of_file = select(PassageSource.id).join(Job).where(Job.file_id == job.file_id)
         # A newer job decides what search finds, even if it asked not to be indexed.
         superseded = lifecycle.latest_with_output(session, job.file_id) is not job
+        superseded |= bool(session.scalar(select(Job.id).where(Job.id == job.id, is_outdated())))
         if not superseded:
             replaced = (PassageSource.part == part) | (PassageSource.part >= job.parts_planned)
             source = PassageSource(

@@ -17,6 +17,7 @@ from purify.pipelines.core.outcome import Failure
 from purify.pipelines.runner import remote
 from purify.pipelines.runner.changes import is_gone, remove_if_ours
 from purify.pipelines.runner.output import Output
+from purify.workers.destinations.outdated import drop_from_search
 from purify.workers.scheduler.leases import Lease
 
 
@@ -62,12 +63,15 @@ def _settle(lease: Lease, row: WrittenOutput, *, sync: bool) -> None:
     same_row = update(WrittenOutput).where(*same, WrittenOutput.batch_id == row.batch_id)
     if not is_gone(row.input):
         change = same_row.values(batch_id=None, change="unchanged")
-    elif sync and row.stamp and _is_still_stale(lease, row) and remove_if_ours(row.url, row.stamp):
+    elif not (sync and _is_still_stale(lease, row)):
+        return
+    elif row.stamp and remove_if_ours(row.url, row.stamp):
         change = same_row.values(change="removed", stamp=None, recipe=None, job_id=None)
     else:
-        return
+        change = same_row.values(job_id=None)  # An edited output stays, but its input is not found.
     with lease.advance() as (session, _):
         session.execute(change)
+        drop_from_search(session, row.owner, row.url)
 
 
 def _is_still_stale(lease: Lease, row: WrittenOutput) -> bool:

@@ -19,8 +19,7 @@ from purify.workers.destinations.written import is_overtaken
 from purify.workers.jobs import lifecycle
 from purify.workers.results import checks, outputs, stats
 from purify.workers.scheduler import steps
-from purify.workers.scheduler.leases import Lease
-from purify.workers.search.index import sources
+from purify.workers.scheduler.leases import Lease, lock_file
 from purify.workers.storage import layout, pieces, trash
 
 
@@ -112,7 +111,7 @@ def _end(lease: Lease, counts: Counter[str], made: dict[str, Stored], error: str
             lifecycle.index(lease.service, session, job)
         elif not error:
             # Search must not go on finding what an older job kept and this one deleted.
-            sources.lock_file(session, job.file_id)
+            lock_file(session, job.file_id)
             older = select(Job.id).where(
                 Job.file_id == job.file_id, Job.created_at < job.created_at
             )

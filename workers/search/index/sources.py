@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
-from uuid import UUID
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from purify.db.bulk import insert_all
@@ -89,11 +88,6 @@ def store(
         session.execute(delete(PassageSource).where(PassageSource.id.in_(old)))
     for column, value in key.items():
         setattr(source, column, value)
-
-
-def lock_file(session: Session, file_id: UUID) -> None:
-    """Taken by whoever changes which of a file's jobs search finds, after the job's lock."""
-    session.execute(select(func.pg_advisory_xact_lock(3, func.hashtext(str(file_id)))))
 
 
 def _draft(collection: str, place: Place, first: int | None, last: int | None, text: str) -> Draft:

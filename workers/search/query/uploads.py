@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from purify.db.models.files import File
 from purify.db.models.jobs import Job
 from purify.db.models.passages import PassageSource
+from purify.workers.destinations.outdated import is_outdated
 from purify.workers.search.index.sources import collection_of
 from purify.workers.search.query import names
 from purify.workers.search.query.collection import Collection
@@ -35,7 +36,9 @@ def search_uploads(
 class _Uploads(Collection):
     def __init__(self, service: Service, owner: str) -> None:
         super().__init__(service, collection_of(owner))
-        self._files = select(File).where(File.owner == owner)
+        current = select(Job.id).where(Job.file_id == File.id, ~is_outdated()).correlate(File)
+        is_current = File.source_url.is_(None) | current.exists()
+        self._files = select(File).where(File.owner == owner, is_current)
 
     def named(
         self, session: Session, query: str, ranked: Sequence[Ranked], count: int
