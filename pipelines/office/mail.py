@@ -1,7 +1,9 @@
 """A mail: its subject, people and date, its body, then its attachments. MHTML is a mail too."""
 
+import quopri
 import re
 from collections.abc import Callable
+from copy import copy
 from email import message_from_bytes, policy
 from email.errors import CloseBoundaryNotFoundDefect
 from email.message import EmailMessage, Message
@@ -11,6 +13,7 @@ from typing import cast
 from purify.pipelines.core.structure import Line
 from purify.pipelines.office.draft import Draft, describe
 from purify.pipelines.office.ebook import add_html
+from purify.pipelines.office.signatures import as_sent
 from purify.pipelines.streams.feed import Unreadable
 from purify.pipelines.streams.page_encoding import decode_page
 
@@ -21,12 +24,13 @@ _SHOWN = ("Subject", "From", "To", "Cc", "Date")
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _SOFT_BREAK = re.compile(r"^(?!-- \r?$|>)(.*) \r?\n(?=[^\r\n>])", re.MULTILINE)
+_PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 _ADDRESS = re.compile(r"https?://\S+|\W")
 _GBK_WORD = re.compile(r"=\?(?:gb2312|gbk)\?", re.IGNORECASE)
 
 
 def parse(data: bytes) -> EmailMessage:
-    return message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+    return message_from_bytes(as_sent(data).lstrip(), policy=policy.default)
 
 
 def read(data: bytes, encoding: str | None, read_attachment: ReadAttachment) -> Draft:
@@ -52,11 +56,12 @@ def saved_page(data: bytes, encoding: str | None) -> tuple[str, str | None]:
     pages = [part for part in message.walk() if part.get_content_type() == "text/html"]
     if not pages:
         raise Unreadable("damaged or no MHTML file: it holds no page")
-    page = next((p for p in pages if p["Content-ID"] == message.get_param("start", "")), pages[0])
+    start = message.get_param("start", "")
+    page = next((one for one in pages if str(one["Content-ID"]).strip() == start), pages[0])
     if _is_cut_off(message) and page is list(message.walk())[-1]:
         raise Unreadable("truncated: the saved page stops early")
     address = message["Snapshot-Content-Location"] or page["Content-Location"]
-    return _text_of(page, encoding), address and str(address)
+    return _text_of(page, encoding), address and str(address).strip()
 
 
 class _Reader:
@@ -138,7 +143,7 @@ class _Reader:
                 attached = Draft()
                 _Reader(attached, self._encoding, self._read_attachment)._add_content(part)
             else:
-                attached = self._read_attachment(cast(bytes, part.get_payload(decode=True)), name)
+                attached = self._read_attachment(_bytes_of(part), name)
         except Unreadable as error:
             draft.add(f"Attachment: {name} (not read: {error})")
             draft.unread_attachments += 1
@@ -160,8 +165,21 @@ class _Reader:
 
 
 def _text_of(part: Message, encoding: str | None) -> str:
+    return decode_page(_bytes_of(part), encoding, part.get_content_charset())
+
+
+def _bytes_of(part: Message) -> bytes:
+    """White space that was added at the ends of lines counts for nothing, by RFC 2045.
+
+    Python's decoders do not know that.
+    """
+    part, name = copy(part), "Content-Transfer-Encoding"
+    coding = next(iter(str(part[name]).lower().split()), "")
+    is_quoted = coding == "quoted-printable"
+    del part[name]
+    part[name] = "binary" if is_quoted else coding
     data = cast(bytes, part.get_payload(decode=True) or b"")
-    return decode_page(data, encoding, part.get_content_charset())
+    return quopri.decodestring(_PADDING.sub(b"", data)) if is_quoted else data
 
 
 def _is_cut_off(message: Message) -> bool:

@@ -32,9 +32,15 @@ def office_format(head: bytes) -> str | None:
     return next(known, None) if is_package else None
 
 
+def as_sent(mail: bytes) -> bytes:
+    """Without a byte order mark, and with line feeds if it has only carriage returns."""
+    mail = mail.removeprefix(b"\xef\xbb\xbf")
+    return mail if b"\n" in mail else mail.replace(b"\r", b"\n")
+
+
 def mail_format(head: bytes) -> str | None:
     """A text that merely opens with `From:` and `Subject:` is left a text."""
-    head = head.removeprefix(b"\xef\xbb\xbf")
+    head = as_sent(head)
     if MBOX_LINE.match(head):
         return "mbox"
     if not ((headers := _HEADERS.match(head)) and _MAIL_ONLY.search(headers[0])):

@@ -21,7 +21,7 @@ DISCLAIMER = (
     "content",
     [{"cte": "base64"}, {"cte": "quoted-printable"}, {"charset": "gb2312", "cte": "8bit"}],
 )
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_mail_is_decoded(content, line_end):
     data = mail("渡轮六点出发。\n", subject="潮汐", **content).replace(b"\n", line_end)
     result = purify.clean(data, metadata=True)
@@ -97,14 +97,16 @@ def test_a_mailbox_may_have_any_line_ends(line_end, tmp_path):
     assert (tmp_path / "a.txt").read_text() == f"{HEAD}One.\n\n{HEAD}Two.\n"
 
 
-def test_a_saved_page_is_a_web_page():
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b" \t\r\n"])
+def test_a_saved_page_is_a_web_page(line_end):
     html = '<meta charset="utf-8"><h1>潮汐</h1><p>See the <a href="b.html">table</a>.'
     data = (
         b"From: <Saved by Blink>\r\nMIME-Version: 1.0\r\n"
         b'Content-Type: multipart/related; boundary="B"\r\n\r\n--B\r\n'
         b"Content-Type: text/html\r\nContent-Transfer-Encoding: quoted-printable\r\n"
         b"Content-Location: https://example.org/a.html\r\n\r\n%b\r\n--B--\r\n"
-    ) % quopri.encodestring(html.encode())
+    ) % quopri.encodestring(html.encode()).replace(b"the", b"th=\r\ne").replace(b"=\n", b"=\r\n")
+    data = data.replace(b"\r\n", line_end).replace(b"\n \t\r\n", b"\n\r\n")
     result = purify.clean(data, markdown=True, metadata=True, threshold=1)
     assert result.text == "# 潮汐\n\nSee the [table](https://example.org/b.html).\n"
     assert result.metadata["url"] == "https://example.org/a.html"
