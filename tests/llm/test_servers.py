@@ -3,6 +3,7 @@
 import pytest
 
 from purify.pipelines.core.errors import ModelError
+from purify.pipelines.judges.llm.provider.truncation import TruncationCheck
 from tests.llm.texts import assert_right, page, pages
 from tests.support.model_server import Refusal, Reply, junk_lines
 
@@ -30,6 +31,20 @@ def test_a_small_silent_loss_is_caught_at_a_usual_context(ask, model_server):
 
     model_server.answer = exact
     assert_right(ask(page("whales", 190)), [page("whales", 190)])
+
+
+def test_an_honest_count_that_is_round_is_not_taken_for_a_cut():
+    def was_cut(read, share=0.75):
+        return check.was_cut(read, round(read / share), round(0.6 * read / share))
+
+    check = TruncationCheck()
+    assert not any(map(was_cut, [700, 2000, 2048, 1990, 4096]))
+    check = TruncationCheck()
+    assert was_cut(2000)  # A first reply leaves it open. Its halves show how the server counts.
+    assert not any(map(was_cut, [1100, 1150, 1990, 2000]))
+    assert was_cut(2048, share=0.65)
+    assert was_cut(2030, share=0.74)
+    assert not was_cut(3001)
 
 
 def test_a_line_over_the_context_loses_its_middle_and_is_counted(ask, model_server):
