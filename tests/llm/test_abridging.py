@@ -1,6 +1,7 @@
 """Without criteria the model reads an abridged text, and its verdict still covers every line."""
 
 import purify
+from purify.pipelines.judges.llm.prompting import abridging
 from tests.support.corpora import page
 from tests.support.office import report
 
@@ -31,6 +32,14 @@ def test_long_lines_links_and_runs_of_junk_are_shortened(model_server, monkeypat
     assert {"[The minutes]", "indented = True"} <= set(rows)
     assert result.text.lstrip().startswith(f"Harbour\n{STORY}\n")
     assert result.deleted[:8] == list(range(1, 9))
+
+
+def test_a_verdict_outlasts_the_built_in_model_that_abridged_its_text(model_server, monkeypatch):
+    model_server.rule = lambda request: [1, 3]
+    first, _ = sent(model_server, monkeypatch)
+    monkeypatch.setattr(abridging, "_SURELY_JUNK", 2)  # As a model that is sure of nothing.
+    assert sent(model_server, monkeypatch)[0].deleted == first.deleted == [*range(1, 9), 10]
+    assert len(model_server.requests) == 1
 
 
 def test_a_run_that_the_model_keeps_stays_whole(model_server, monkeypatch):

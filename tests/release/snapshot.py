@@ -17,17 +17,25 @@ from tests.support.scripted_model import follow_script
 from tests.support.servers import running_postgres, running_redis, server_programs
 from tests.support.service import running_cluster, until
 
+LESSON = "Weather: rain\n"
+
+
+def with_lesson(seed):
+    """Amid the story, where the built-in judge would keep it."""
+    lines = page(seed).splitlines(keepends=True)
+    return "".join([*lines[:9], LESSON, *lines[9:]])
+
 
 def keep_local_files(kept, scratch, model):
     """A verdict cache and a student."""
-    (kept / "page.txt").write_text(page("kept"))
+    (kept / "page.txt").write_text(with_lesson("kept"))
     env = model.env | {"PURIFY_HOME": str(scratch / "home")}
     judged = run_purify("clean", kept / "page.txt", env=env, check=True).stdout
     (kept / "home").mkdir()
     for path in (scratch / "home").glob("*.sqlite*"):
         (kept / "home" / path.name).write_bytes(path.read_bytes())
 
-    rows = [{"id": n, "text": page(n) + "Weather: rain\n" + page(-n, 1)} for n in range(1, 40)]
+    rows = [{"id": n, "text": with_lesson(n)} for n in range(1, 40)]
     for row in rows:
         lines = enumerate(row["text"].splitlines(), 1)
         row["junk"] = [n for n, line in lines if 0 < len(line) < 40]
@@ -36,7 +44,13 @@ def keep_local_files(kept, scratch, model):
     taught = run_purify(
         "clean", kept / "page.txt", "--student", kept / "student", check=True
     ).stdout
-    return {"model": model.env, "judged": judged.decode(), "taught": taught.decode()}
+    assert LESSON not in taught.decode()
+    return {
+        "model": model.env,
+        "judged": judged.decode(),
+        "taught": taught.decode(),
+        "lesson": LESSON,
+    }
 
 
 def keep_service(kept, scratch, cluster):

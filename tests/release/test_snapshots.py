@@ -22,6 +22,15 @@ def facts(request, tmp_path):
     return json.loads((tmp_path / "facts.json").read_text())
 
 
+def assert_taught(text, facts):
+    """Since 0.3 a student amends the built-in judge, which may come to decide other lines anew."""
+    if "lesson" not in facts:
+        assert text == facts["taught"]
+        return
+    assert facts["lesson"] not in text
+    assert all(line in text for line in facts["taught"].splitlines() if len(line) > 100)
+
+
 def test_its_verdicts_are_not_paid_for_again(facts, tmp_path):
     # The model that gave them is long gone, so asking it would fail.
     env = facts["model"] | {"PURIFY_HOME": str(tmp_path / "home")}
@@ -37,7 +46,7 @@ def test_a_verdict_that_may_have_been_shared_is_not_used_unasked(facts, tmp_path
 
 def test_its_student_judges_as_it_did(facts, tmp_path):
     done = run_purify("clean", tmp_path / "page.txt", "--student", tmp_path / "student")
-    assert done.stdout.decode() == facts["taught"]
+    assert_taught(done.stdout.decode(), facts)
 
 
 def test_its_database_and_store_are_served(facts, tmp_path, database_url, redis_url):
@@ -60,5 +69,5 @@ def test_its_database_and_store_are_served(facts, tmp_path, database_url, redis_
 
         assert client.wait(facts["waiting"]["job_id"]).status == "done"
         output = client.download(facts["waiting"]["file_id"], tmp_path / "out")
-        assert output.read_text() == facts["taught"]
+        assert_taught(output.read_text(), facts)
         assert run_purify("audit", env=cluster.env).returncode == 0

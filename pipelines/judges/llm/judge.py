@@ -23,6 +23,7 @@ from purify.pipelines.judges.llm.prompting.questions import (
     as_paid_for,
     earlier_keys,
     keys_of,
+    whole_notes,
 )
 from purify.pipelines.judges.llm.provider.prices import cap, most_dollars
 from purify.pipelines.judges.llm.provider.server import Server
@@ -95,12 +96,13 @@ class LlmJudge(Judge):
     ) -> list[Verdict | NoVerdict]:
         planned = await self._cut(documents, wanted)
         questions = as_paid_for(planned, await self._ledger.recall(earlier_keys(planned)))
-        together = [question for each in questions for question in each]
+        together = [question for each in questions for question in each if not question.settled]
         self._planner.share(together)
         call = asyncio.create_task(self._settle_all(together))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
         await call
+        await self._ledger.record(whole_notes(questions))
         return [_verdict(*pair) for pair in zip(documents, questions, strict=True)]
 
     def estimate(

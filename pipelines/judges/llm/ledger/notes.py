@@ -25,6 +25,8 @@ class Note(TypedDict, total=False):
 
     delete: list[int]
     """The verdict: positions among the window's lines, from 1."""
+    lines: list[int]
+    """Under the key of a whole document: the numbers of its deleted lines. `delete` is empty."""
     clipped: int
     """How many lines its halves judged by their head and tail."""
     failed: str

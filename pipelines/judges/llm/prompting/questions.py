@@ -46,10 +46,16 @@ class Question:
     """The lines that a row sums up, by the row's number."""
     earlier: Sequence["Question"] = ()
     """On a document's first question: all that releases before 0.3 asked about the document."""
+    whole_key: str | None = None
+    """On an abridged document's first question: where the verdict on all of it is kept.
+
+    The built-in judge shapes the windows, so a later release may cut others from the same text.
+    """
 
     @property
     def deleted(self) -> Iterator[int]:
         """The numbers of the lines that its verdict names."""
+        yield from self.note.get("lines", ())
         for position in self.note["delete"]:
             number = self.window.owned[position - 1].number
             yield from self.runs.get(number, (number,))
@@ -146,10 +152,18 @@ class Planner:
             questions = [_question(replace(w, kind=kind), self._key_prefixes) for w in windows]
             for question in questions:
                 question.runs = runs
+            if questions and self._abridges and lines is None:
+                questions[0].whole_key = self._whole_key(document)
             if questions and (cutter := self._earlier_cutter):
                 windows = [replace(w, kind=kind) for w in cutter.windows(document, lines)]
                 questions[0].earlier = [self._earlier_question(w, cutter.room) for w in windows]
             yield questions
+
+    def _whole_key(self, document: Document) -> str:
+        section = document.section
+        around = ascii((section.before, section.after)) if section else ""
+        text = f"whole {self._key_prefixes[0]}{around}{document.line_end}{document.text}"
+        return _digest(text.encode(errors="surrogatepass"))
 
     def _earlier_question(self, window: PromptWindow, room: int) -> Question:
         """The question as releases before 0.3 asked it.
@@ -176,7 +190,8 @@ class Planner:
         if not self.settings.share:
             return
         companies: dict[str, str] = {}
-        for group in self._packed({question.key: question for question in questions}.values()):
+        unsettled = {question.key: question for question in questions if not question.settled}
+        for group in self._packed(unsettled.values()):
             if len(group) > 1:
                 keys = [question.key for question in group]
                 companies |= dict.fromkeys(keys, _digest("".join(keys).encode()))
@@ -237,17 +252,34 @@ def _question(window: PromptWindow, prefixes: Sequence[str]) -> Question:
 
 
 def earlier_keys(documents: Iterable[Sequence[Question]]) -> list[str]:
-    return keys_of(
-        old for questions in documents for first in questions[:1] for old in first.earlier
-    )
+    firsts = [questions[0] for questions in documents if questions]
+    wholes = [first.whole_key for first in firsts if first.whole_key]
+    return wholes + keys_of(old for first in firsts for old in first.earlier)
+
+
+def whole_notes(documents: Iterable[Sequence[Question]]) -> dict[str, Note]:
+    """The verdicts on whole documents that are new. One that had company holds only with it."""
+    return {
+        key: {
+            "delete": [],
+            "lines": [number for question in questions for number in question.deleted],
+            "clipped": sum(question.clipped for question in questions),
+        }
+        for questions in documents
+        if questions and (key := questions[0].whole_key)
+        if all("delete" in question.note and not question.company for question in questions)
+    }
 
 
 def as_paid_for(
     documents: Iterable[Sequence[Question]], notes: Mapping[str, Note]
 ) -> list[Sequence[Question]]:
-    """Each document's questions, or its earlier ones if `notes` answers for most of its text."""
+    """Each document's questions, or one that is settled if `notes` answers for all of it, or its
+    earlier ones if it answers for most of their text."""
 
     def choose(questions: Sequence[Question]) -> Sequence[Question]:
+        if questions and (key := questions[0].whole_key) and key in notes:
+            return [Question(questions[0].window, key, notes[key])]
         earlier = questions[0].earlier if questions else ()
         known = sum(q.window.most_tokens for q in earlier if q.note_among(notes))
         return earlier if 2 * known > sum(q.window.most_tokens for q in earlier) else questions
