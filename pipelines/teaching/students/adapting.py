@@ -13,7 +13,7 @@ from purify.pipelines.judges.builtin.arrays import Flags, Floats, Hashes, Ints, 
 from purify.pipelines.judges.builtin.student.keys import GENERAL, MARKUP, SPECIFIC, keys_of
 from purify.pipelines.judges.builtin.student.rounds import Adapter
 from purify.pipelines.teaching.students.lessons import Graded
-from purify.pipelines.teaching.students.sites import find_sites
+from purify.pipelines.teaching.students.sites import Groups, find_landmarks
 
 Doubles = NDArray[np.float64]
 
@@ -32,12 +32,10 @@ def needed_shifts(margins: Floats, junk: Flags) -> tuple[Doubles, Doubles]:
     return signs, np.where(firm > 0, np.minimum(firm, _MARGIN), _MARGIN) - firm
 
 
-def fit_adapter(lessons: Sequence[Graded]) -> Adapter | None:
+def fit_adapter(lessons: Sequence[Graded], groups: Groups) -> Adapter | None:
     if not any(each.wrong.any() for each in lessons):
         return None
-    sites, groups = find_sites(
-        [each.traits.text for each in lessons], [each.junk for each in lessons]
-    )
+    sites = find_landmarks(lessons, groups)
     tables = [keys_of(each.traits, sites, each.verdict.kind == "page") for each in lessons]
     keys = _candidates(tables, lessons, groups)
     rows, columns, start, prices = [], [], 0, np.ones(len(keys))
@@ -57,17 +55,15 @@ def fit_adapter(lessons: Sequence[Graded]) -> Adapter | None:
     return Adapter(keys, weights.astype(np.float32), sites)
 
 
-def _candidates(
-    tables: Sequence[Hashes], lessons: Sequence[Graded], groups: Sequence[int]
-) -> Hashes:
+def _candidates(tables: Sequence[Hashes], lessons: Sequence[Graded], groups: Groups) -> Hashes:
     """The keys of the misjudged lines. A general one must have been misjudged on several sites."""
     own: list[Hashes] = []
-    general: dict[int, list[Hashes]] = {}
-    for table, lesson, group in zip(tables, lessons, groups, strict=True):
+    general: list[Hashes] = []
+    for table, lesson in zip(tables, lessons, strict=True):
         specific, shared, of_site = np.split(table[lesson.wrong], [SPECIFIC, SPECIFIC + GENERAL], 1)
         own += [specific.ravel(), of_site.ravel()]
-        general.setdefault(group, []).append(shared.ravel())
-    met = np.concatenate([np.unique(np.concatenate(keys)) for keys in general.values()])
+        general.append(shared.ravel())
+    met = np.concatenate([np.unique(np.concatenate([general[n] for n in x])) for x in groups])
     keys, counts = np.unique(met, return_counts=True)
     return np.setdiff1d(
         np.concatenate([*own, keys[counts >= _LEAST_SITES]]), np.zeros(1, np.uint64)

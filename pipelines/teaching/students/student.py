@@ -23,7 +23,7 @@ from purify.pipelines.teaching.students.lessons import (
     grade,
     verdicts_of,
 )
-from purify.pipelines.teaching.students.templates import fit_sites
+from purify.pipelines.teaching.students.sites import fit_templates, group_by_site
 
 _FOLDS = 5
 _MANY = 100
@@ -102,10 +102,11 @@ def _learn(lessons: Sequence[Graded], *, with_head: bool = False) -> tuple[Round
             for x in lessons
         ]
         learnt = replace(learnt, head=fit_head(lessons, free))
-    with_sites = replace(learnt, sites=fit_sites(lessons))
+    groups = group_by_site(lessons)
+    with_sites = replace(learnt, sites=fit_templates(lessons, groups))
     # A template knows its own lessons by heart. So the adapter hears only of its mistakes.
     lessons = [x._replace(margins=_worst_margins(x, learnt, with_sites)) for x in lessons]
-    return replace(with_sites, adapter=fit_adapter(lessons)), suspected
+    return replace(with_sites, adapter=fit_adapter(lessons, groups)), suspected
 
 
 def _worst_margins(x: Graded, *rounds: Round) -> Floats:
