@@ -61,6 +61,8 @@ class Checkpoint:
         self._lock: IO[bytes] | None = None
         self.key: str | None = None
         """None if nothing outlives the run."""
+        self.was_killed = False
+        """Whether the last run of this command died without closing it."""
         self._next_save = 0.0
         self._journal = Journal(None)
         try:
@@ -172,6 +174,7 @@ class Checkpoint:
         with suppress(OSError):
             _remove_old_records(folder)
         path = folder / f"{key}.v1.sqlite"
+        self.was_killed = os.path.exists(f"{path}-wal")
         try:
             return _connect(path)
         except sqlite3.DatabaseError as error:

@@ -88,6 +88,9 @@ class Run:
             )
         command = [real(plan.output or ""), plan.first_input.rstrip("/")] if lasting else []
         checkpoint = stack.enter_context(closing(Checkpoint(command, plan.output)))
+        if checkpoint.was_killed and type(engine) is Engine:
+            # A worker costs a twelfth more time, but a document that kills it fails alone.
+            engine = stack.enter_context(closing(self._pool()))
         if is_folder:
             checkpoint.keep_with(command[0])
             self._outputs = Outputs(checkpoint.database, plan)
@@ -140,8 +143,9 @@ class Run:
         settings = self.work.settings
         if self.judge.calls_model:
             return AsyncEngine(self.judge, settings.llm.max_inflight_bytes)
-        if self.jobs == 1:
-            return Engine(self.judge)
+        return Engine(self.judge) if self.jobs == 1 else self._pool()
+
+    def _pool(self) -> Engine:
         from purify.pipelines.runner.pool import Pool
 
         return Pool(self.judge, self.jobs, self.plan.size)

@@ -78,3 +78,13 @@ def test_the_pool_tells_an_exception_from_a_death(tmp_path, rows):
     assert (done.returncode, texts_in(done.stdout)) == (1, ["a"] * rows)
     assert "row 1: cleaning it raised ValueError" in done.stderr
     assert "row 2: set aside: its worker died each time it was tried (terminated" in done.stderr
+
+
+def test_a_run_of_one_job_that_a_document_killed_gets_past_it_next_time(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(FAULTS.replace("SIGTERM", "SIGKILL"))
+    (tmp_path / "a.jsonl").write_bytes(jsonl("a", "CRASH", "b"))
+    arguments = tmp_path / "a.jsonl", "-o", tmp_path / "out.jsonl", "--jobs", 1
+    runs = [clean(*arguments, env={"PYTHONPATH": str(tmp_path)}) for _ in range(3)]
+    assert [run.returncode for run in runs] == [-9, 1, 1]
+    assert "row 2: set aside" in runs[1].stderr
+    assert texts_in((tmp_path / "out.jsonl").read_bytes()) == ["a", "b"]

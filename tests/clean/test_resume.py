@@ -55,7 +55,7 @@ def test_a_stopped_run_resumes_to_the_bytes_of_an_undisturbed_one(shards, stop):
     clean("in", "-o", "whole", "--jobs", 1, "--report", "whole.json")
     arguments = ("in", "-o", "out", "--jobs", "2", "--report", "out.json")
     with start(*arguments) as process:
-        wait_until(lambda: os.path.exists("out/0.jsonl.gz") and partial_size("out") > 200_000)
+        wait_until(lambda: os.path.exists("out/0.jsonl.gz") and any(Path("out").glob(".purify-*")))
         workers = psutil.Process(process.pid).children()
         process.send_signal(stop)
         assert b"Traceback" not in process.stderr.read()
