@@ -62,7 +62,7 @@ class Checkpoint:
         self.key: str | None = None
         """None if nothing outlives the run."""
         self.was_killed = False
-        """Whether the last run of this command died without closing it."""
+        """Whether a run of this command has ever died without closing it."""
         self._next_save = 0.0
         self._journal = Journal(None)
         try:
@@ -174,7 +174,9 @@ class Checkpoint:
         with suppress(OSError):
             _remove_old_records(folder)
         path = folder / f"{key}.v1.sqlite"
-        self.was_killed = os.path.exists(f"{path}-wal")
+        if os.path.exists(f"{path}-wal"):
+            (folder / f"{key}.killed").touch()
+        self.was_killed = (folder / f"{key}.killed").exists()
         try:
             return _connect(path)
         except sqlite3.DatabaseError as error:
@@ -249,7 +251,8 @@ def _has_folder(lock: Path) -> bool:
 
 
 def _remove_record(folder: Path, key: str) -> None:
-    (folder / f"{key}.pieces").unlink(missing_ok=True)
+    for kind in ("pieces", "killed"):
+        (folder / f"{key}.{kind}").unlink(missing_ok=True)
     for suffix in ("-wal", "-journal", "-shm", ""):
         (folder / f"{key}.v1.sqlite{suffix}").unlink(missing_ok=True)
 
