@@ -17,6 +17,8 @@ _HEADINGS, _LINKS = Selector("h2, h3, h4"), Selector("a[href]")
 _LEVELS = 8
 _BEFORE, _AFTER = 2, 8
 _LINE_CHARS = 150
+_TEASER_CHARS = 450
+"""Without white space, of which a lean source keeps only some."""
 
 
 class Places:
@@ -117,4 +119,4 @@ def _is_teaser(node: Element) -> bool:
     else:
         outer = (link.parent for link in node.find(_LINKS) if link.get("href")[:1] != "#")
         is_headed = any(one and one.tag in ("h2", "h3", "h4") for one in outer)
-    return is_headed and len(node.text()) < 600
+    return is_headed and len("".join(node.text().split())) < _TEASER_CHARS

@@ -4,8 +4,11 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
+
+import orjson
 
 from purify.pipelines.html.tree.elements import Element, Selector, sorted_out
 
@@ -57,7 +60,7 @@ class Statements:
         self.pages: list[Thing] = []
         self.sites: list[Thing] = []
         for source in linked_data:
-            for thing in _things(source.decode(errors="replace")):
+            for thing in _things(source):
                 self._add(thing)
 
     def _add(self, thing: Thing) -> None:
@@ -102,14 +105,20 @@ def values(things: list[Thing], key: str) -> Iterator[str]:
             yield value
 
 
-def _things(source: str) -> list[Thing]:
+def _parsed(source: bytes) -> Any:
+    with suppress(ValueError):
+        return orjson.loads(source)
+    # Many have line breaks in a string, or something around the JSON.
+    text = source.decode(errors="replace")
+    start = re.search(r"\{|\[(?!CDATA)", text)
+    with suppress(ValueError, RecursionError):
+        return _DECODER.raw_decode(text, start.start() if start else 0)[0]
+    return None
+
+
+def _things(source: bytes) -> list[Thing]:
     """The objects that are about the page, and not about what it lists or links to."""
-    start = re.search(r"\{|\[(?!CDATA)", source)
-    try:
-        queue = [_DECODER.raw_decode(source, start.start() if start else 0)[0]]
-    except (ValueError, RecursionError):
-        return []
-    things = []
+    queue, things = [_parsed(source)], []
     for value in queue:
         if isinstance(value, list):
             queue += value

@@ -95,21 +95,9 @@ cdef inline bint _is_gap(Span value, Py_ssize_t at) noexcept:
 
 
 @cython.final
-cdef class Tree:
-    cdef object owner  # Keeps the nodes alive.
-    cdef dict texts
-
-    cdef str text_of(self, Node node):
-        """Asked of lexbor once for a node, since it keeps every copy that it hands out."""
-        if (known := self.texts.get(<size_t> node)) is None:
-            known = self.texts[<size_t> node] = decoded(lexbor.text_of(node))[:MOST_CHARS]
-        return known
-
-
-@cython.final
 cdef class Element:
     cdef Node node
-    cdef Tree tree
+    cdef object tree  # Keeps the node alive.
 
     @property
     def tag(self):
@@ -136,7 +124,8 @@ cdef class Element:
         cdef list texts = []
         while size < MOST_CHARS and (node := lexbor.following(node, self.node, True)) != NULL:
             if lexbor.type_of(node) == lexbor.TEXT_NODE:
-                texts.append(self.tree.text_of(node))
+                text = lexbor.text_of(node)
+                texts.append(decoded(Span(text.data, min(text.size, 4 * MOST_CHARS))))
                 size += len(texts[-1])
         return separator.join(texts)[:MOST_CHARS]
 
@@ -151,7 +140,7 @@ cdef class Element:
         return selector.next_match(self.node, self.node) != NULL
 
 
-cdef Element _element(Node node, Tree tree):
+cdef Element _element(Node node, tree):
     cdef Element element = Element.__new__(Element)
     element.node, element.tree = node, tree
     return element
@@ -159,9 +148,7 @@ cdef Element _element(Node node, Tree tree):
 
 def element_of(node):
     """From one of selectolax's."""
-    cdef Tree tree = Tree.__new__(Tree)
-    tree.owner, tree.texts = node, {}
-    return _element(lexbor.node_of(node), tree)
+    return _element(lexbor.node_of(node), node)
 
 
 def sorted_out(elements):
