@@ -19,7 +19,7 @@ cdef class Forest:
     def __cinit__(self, names, tested, limits, leaves):
         trees, nodes = tested.shape
         is_full = limits.shape == (trees, nodes) and leaves.shape == (trees, nodes + 1)
-        if not is_full or tested.max() >= len(names):
+        if not is_full or nodes & (nodes + 1) or tested.max() >= len(names):
             raise ValueError("the trees are damaged")
         self.names, self.tested, self.limits, self.leaves = tuple(names), tested, limits, leaves
 
