@@ -9,30 +9,13 @@ from purify.pipelines.html.tree.source import parse
 from tests.compiled import inputs
 
 PIECES = [
-    *(
-        "<!doctype html>",
-        "<!DOCTYPE x PUBLIC 'a'>",
-        "<?pi a?>",
-        "<?",
-        "</>",
-        "</ a>",
-        "<!d>",
-        "<![",
-    ),
+    *("<!doctype html>", "<!DOCTYPE x PUBLIC 'a'>", "<?pi a?>", "<?", "</>", "</ a>", "<!d>"),
+    *("<![", "<svg><path/>", "</br>"),
     *("<![CDATA[", "]]>", "<![cdata[", "<!--", "-->", "--!>", "<!-->", "<", "<3", "</", ">", "\0"),
     *("&amp;", "&amp", "&notit;", "&#65", "&#x0;", "&", "\r", "\r\n", "\n", " ", "w", "中"),
     *("<a href='?a&amp;b&copy=1'>", '<a href="" id>', "<A HREF=x/>", "<b a=1 a=2 A=3>", "<i a=>"),
-    *(
-        "<p title='a\r\nb'>",
-        "<p a\0b=\0>",
-        "<x\0y>",
-        "</x\0y>",
-        "</p a='>'>",
-        "<p =a ==b>",
-        "</br>",
-    ),
+    *("<p title='a\r\nb'>", "<p a\0b=\0>", "<x\0y>", "</x\0y>", "</p a='>'>", "<p =a ==b>"),
     *("<svg viewbox=1 xlink:href=a>", "<foreignObject>", "<font color=red>", "</svg>"),
-    "<svg><path/>",
     *("<math>", "<annotation-xml encoding=text/html>", "<mi>", "<input type=hidden>", "<image>"),
     *("<table>", "<tr>", "<td>", "</table>", "<select>", "<option>", "<pre>", "<form>", "</b>"),
     *("<title>", "</title>", "<textarea>", "</textarea x>", "<xmp>", "</XMP>", "<template>"),

@@ -165,9 +165,12 @@ cdef Py_ssize_t _encode(character *text, Py_ssize_t length, uint8_t *out) noexce
                 memcpy(out + size, narrowed, BLOCK)
                 at, size = at + BLOCK, size + BLOCK
                 continue
-        for n in range(at, min(at + BLOCK, length)):
-            size += utf8.encode(c"?" if 0xD800 <= <int>text[n] <= 0xDFFF else text[n], out + size)
-        at += BLOCK
+        while at < length and text[at] < 0x80:
+            out[size] = <uint8_t>text[at]
+            at, size = at + 1, size + 1
+        while at < length and text[at] >= 0x80:
+            size += utf8.encode(c"?" if 0xD800 <= <int>text[at] <= 0xDFFF else text[at], out + size)
+            at += 1
     return size
 
 

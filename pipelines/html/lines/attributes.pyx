@@ -166,13 +166,9 @@ cdef int _read_style(Span style) except -1:
     return found
 
 
-cdef bint is_hidden(Attributes* attributes) except -1:
-    if attributes.hidden.data:
-        # React streams content in hidden boxes named S:n, and shows them as they arrive.
-        if decoded(attributes.id).startswith("S:") or decoded(attributes.hidden) == "until-found":
-            return False
-        return True
-    return attributes.style & (UNDISPLAYED | INVISIBLE)
+cdef bint _stays_hidden(Attributes* attributes) except -1:
+    """React streams content in hidden boxes named S:n, and shows them as they arrive."""
+    return not (decoded(attributes.id).startswith("S:") or decoded(attributes.hidden) == "until-found")
 
 
 cdef bint can_be_opened(Node element) except -1:
@@ -194,8 +190,8 @@ cdef str _names_of(Node element):
     return f"{decoded(classes)} {decoded(name)}"
 
 
-cdef int aside_of(Attributes* attributes) except -1:
-    if not attributes.hints & ASIDE or attributes.classes.size > LABEL_BYTES:
+cdef int _named_aside(Attributes* attributes) except -1:
+    if attributes.classes.size > LABEL_BYTES:
         return NO_ASIDE
     if equals(attributes.role, "tooltip"):
         return TOOLTIP
@@ -209,8 +205,8 @@ cdef int aside_of(Attributes* attributes) except -1:
     return found
 
 
-cdef bint may_be_formula(Attributes* attributes) except -1:
-    return attributes.hints & MATHS and _MATHS.search(decoded(attributes.classes)) is not None
+cdef bint _is_named_formula(Attributes* attributes) except -1:
+    return _MATHS.search(decoded(attributes.classes)) is not None
 
 
 cdef int position_by_class(Span classes) noexcept:
@@ -227,15 +223,11 @@ cdef int position_by_class(Span classes) noexcept:
     return 0
 
 
-cdef bint is_highlighter(Attributes* attributes) except -1:
-    """One that sets code in a table or a list, and keeps its spaces by a style sheet."""
-    if not attributes.hints & HIGHLIGHTER:
-        return False
+cdef bint _is_named_highlighter(Attributes* attributes) except -1:
     return _HIGHLIGHTER.search(decoded(attributes.classes)) is not None
 
 
-cdef bint is_listing(Node element, Kind kind, Attributes* attributes) except -1:
-    """A block whose children are lines of code: GeSHi's, Doxygen's, or an editor's."""
+cdef bint _holds_lines(Node element, Kind kind, Attributes* attributes) except -1:
     if kind == tags.LIST:
         return _first_class_is(_first_element(element), "de1")
     if kind != tags.BLOCK:
@@ -263,8 +255,8 @@ cdef bint _names_language(Node node) noexcept:
     return contains(lexbor.attribute_of(node, "class"), "language-")
 
 
-cdef bint is_struck_by_class(Attributes* attributes) except -1:
-    if not (attributes.hints & DISPLAY and contains(attributes.classes, "through")):
+cdef bint _is_named_struck(Attributes* attributes) except -1:
+    if not contains(attributes.classes, "through"):
         return False
     return _STRUCK.search(decoded(attributes.classes)) is not None
 

@@ -20,7 +20,7 @@ cdef inline array.array _ints(Py_ssize_t count):
 
 cdef struct Met:
     # An element whose label is only its tag and classes.
-    const unsigned char* tag
+    size_t tag
     Span classes
     Py_ssize_t element
 
@@ -33,28 +33,27 @@ cdef list _labels(Element* elements, Py_ssize_t count):
     cdef Met[MET_SLOTS] recent
     cdef Met* met
     cdef Attributes found
+    cdef Span classes
+    cdef size_t tag
     cdef Py_ssize_t n
     memset(recent, 0, sizeof(recent))
     labels, distinct = ["body"], {}
     for n in range(1, count):
-        find_attributes(elements[n].node, &found)
-        if not (
-            found.id.data or found.role.data or found.itemprop.data
-            or found.aria_hidden.data or found.aria_modal.data
-        ):
-            tag = lexbor.name_of(elements[n].node).data  # lexbor keeps each name once.
-            met = &recent[_slot(tag, found.classes)]
-            if met.tag == tag and _are_equal(met.classes, found.classes):
+        if not elements[n].has_names:
+            tag, classes = lexbor.number_of(elements[n].node), elements[n].classes
+            met = &recent[_slot(tag, classes)]
+            if met.tag == tag and _are_equal(met.classes, classes):
                 labels.append(labels[met.element])
                 continue
-            met.tag, met.classes, met.element = tag, found.classes, n
+            met.tag, met.classes, met.element = tag, classes, n
+        find_attributes(elements[n].node, &found)
         label = label_of(elements[n].node, &found)
         labels.append(distinct.setdefault(label, label))
     return labels
 
 
-cdef inline size_t _slot(const unsigned char* tag, Span classes) noexcept:
-    cdef size_t key = <size_t> tag + classes.size
+cdef inline size_t _slot(size_t tag, Span classes) noexcept:
+    cdef size_t key = (tag << 24) + classes.size
     if classes.size:
         key += classes.data[classes.size // 2] << 8 | classes.data[classes.size - 1] << 16
     return (key * 0x9E3779B97F4A7C15ULL >> 32) % MET_SLOTS

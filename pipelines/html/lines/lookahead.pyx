@@ -3,7 +3,7 @@
 cimport cython
 from libc.string cimport memchr
 
-from purify.pipelines.html.lines.attributes cimport COPY, GUTTER, UNSELECTABLE
+from purify.pipelines.html.lines.attributes cimport UNSELECTABLE
 from purify.pipelines.html.lines.writer cimport characters, stripped
 from purify.pipelines.html.tree cimport lexbor, tags
 from purify.pipelines.html.tree.memory cimport Span, contains, decoded, equals
@@ -41,12 +41,6 @@ cdef class Lookahead:
             return True
         return self._length(noscript, FALLBACK_CHARS) > FALLBACK_CHARS
 
-    cdef bint is_furniture(self, Node node, Kind kind, Attributes* found, bint in_code) except -1:
-        """Whether it is what a highlighter adds to code."""
-        if self._is_gutter(node, kind, found, in_code):
-            return True
-        return self._is_copy_button(node, kind, found, in_code)
-
     cdef bint is_anchor_mark(self, Node link, Attributes* found) except -1:
         """Such as the `¶` of a heading, or the arrow that leads back from a note."""
         if not (found.href.size and memchr(found.href.data, c"#", found.href.size)):
@@ -65,8 +59,6 @@ cdef class Lookahead:
         return decoded(stripped(lexbor.text_of(node)))
 
     cdef bint _is_gutter(self, Node node, Kind kind, Attributes* found, bint in_code) except -1:
-        if not (in_code or kind in (tags.CELL, tags.PRE) or found.hints & GUTTER):
-            return False
         numerals = self._numerals(node)
         if not numerals:
             return False
@@ -84,9 +76,7 @@ cdef class Lookahead:
             return self._holds_code(lexbor.parent_of(node))
         return False
 
-    cdef bint _is_copy_button(self, Node node, Kind kind, Attributes* found, bint in_code) except -1:
-        if not (kind == tags.BUTTON or found.hints & COPY):
-            return False
+    cdef bint _is_copy_button(self, Node node, Kind kind, bint in_code) except -1:
         if not 0 < self._length(node, BUTTON_CHARS) <= BUTTON_CHARS or self.steps_left <= 0:
             return False
         if in_code and kind == tags.BUTTON:

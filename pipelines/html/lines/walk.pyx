@@ -121,7 +121,8 @@ cdef class Walk:
         attrs.read_attributes(body, &found)
         outermost.keeps_breaks = found.style & attrs.KEEPS_BREAKS
         outermost.chosen = self._choice_of(body) | self._choice_of(lexbor.parent_of(body))
-        self._push(&outermost)
+        self._next_frame()[0] = outermost
+        self._push(&found)
         cdef Node child, node = lexbor.first_child(body)
         while node or self.depth > 1:
             if node == NULL:
@@ -143,15 +144,21 @@ cdef class Walk:
     cdef inline int _choice_of(self, Node node) except -1:
         return 0 if self.chosen is None else self.chosen.get(<size_t> node, 0)
 
-    cdef int _push(self, Frame* frame) except -1:
+    cdef inline Frame* _next_frame(self) except NULL:
+        self.frames = <Frame*> grown(self.frames, &self.frame_room, self.depth, sizeof(Frame))
+        return &self.frames[self.depth]
+
+    cdef int _push(self, Attributes* found) except -1:
+        """Opens the next frame."""
+        cdef Frame* frame = &self.frames[self.depth]
         self.elements = <Element*> grown(
             self.elements, &self.element_room, self.element_count, sizeof(Element)
         )
-        self.elements[self.element_count] = Element(frame.node, frame.element)
+        cdef Element* element = &self.elements[self.element_count]
+        element.node, element.parent, element.classes = frame.node, frame.element, found.classes
+        element.has_names = attrs.has_names(found)
         frame.element = self.element_count
         self.element_count += 1
-        self.frames = <Frame*> grown(self.frames, &self.frame_room, self.depth, sizeof(Frame))
-        self.frames[self.depth] = frame[0]
         self.depth += 1
         return 0
 
@@ -290,7 +297,8 @@ cdef class Walk:
             return False
         cdef Attributes found
         attrs.read_attributes(node, &found)
-        cdef Frame frame = self._top()[0]
+        cdef Frame* frame = self._next_frame()
+        frame[0] = self._top()[0]
         frame.node, frame.kind = node, kind
         frame.traits |= tag.traits
         cdef bint is_empty = lexbor.first_child(node) == NULL
@@ -309,17 +317,17 @@ cdef class Walk:
             self.writer.end_line()
             frame.chosen |= chosen
             self._top().chosen ^= chosen
-        cdef bint is_done = self._is_replaced(node, tag, &frame, &found)
+        cdef bint is_done = self._is_replaced(node, tag, frame, &found)
         if chosen:
             self._top().chosen ^= chosen
             self.writer.end_line()
-        if is_done or self._is_left_out(&frame, &found):
+        if is_done or self._is_left_out(frame, &found):
             return False
-        self._apply_style(&frame, &found)
+        self._apply_style(frame, &found)
         frame.is_block |= chosen != 0
         if chosen & REMOVED and frame.kind == tags.CELL:
             frame.kind = tags.BLOCK  # A removed cell has been moved out of its row.
-        self._find_listing(&frame, &found)
+        self._find_listing(frame, &found)
         if frame.kind >= tags.BLOCK:
             self.writer.end_line()
             frame.blocks += 1
@@ -329,8 +337,8 @@ cdef class Walk:
             return False
         if frame.kind == tags.PRE and self.marker is not None and not self.writer.preformatted:
             self._write_marker_above_code()
-        self._start(&frame, &found)
-        self._push(&frame)
+        self._start(frame, &found)
+        self._push(&found)
         if frame.kind == tags.ITEM:
             self._number_item(node, &found)
         return True
@@ -560,9 +568,9 @@ cdef class Walk:
 
     cdef Node _close(self) except NULL:
         cdef Writer writer = self.writer
-        cdef Frame frame = self._top()[0]
+        cdef Frame* frame = self._top()
         if frame.kind in (tags.SUPERSCRIPT, tags.SUBSCRIPT) or frame.is_note:
-            self._rewrite_script(&frame)
+            self._rewrite_script(frame)
         elif frame.kind == tags.RUBY:
             self.rubies -= 1
             self._write_readings()
@@ -583,7 +591,7 @@ cdef class Walk:
             writer.end_line()
 
         if frame.is_for_some_screens and not writer.preformatted:
-            self._note_copy(&frame)
+            self._note_copy(frame)
         if frame.kind in (tags.LINK, tags.BUTTON):
             writer.linking -= 1
             if frame.kind == tags.BUTTON and writer.line.pieces:

@@ -42,12 +42,16 @@ cdef class Writer:
     cdef Py_ssize_t gap  # Where a stand-in was last left out.
     cdef Py_ssize_t bracket  # Where a bracket was last opened, which no space follows.
 
+    cdef inline int part_words(self) noexcept:
+        if not self.preformatted and self.line.start < self.size != self.bracket:
+            self.space_due = True
+        return 0
+
     cdef int write(self, Span text, int element, Role role) except -1
     cdef int write_stand_in(self, Span text, int element) except -1
     cdef int write_mark(self, Span mark, int element, Role role) except -1
     cdef int rewrite_from(self, Py_ssize_t first_run, Span text) except -1
     cdef int add_run(self, int element, Role role) except -1
-    cdef int part_words(self) except -1
     cdef int end_line(self) except -1
     cdef int break_line(self, bint always) except -1
     cdef int end_code(self) except -1

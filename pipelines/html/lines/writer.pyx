@@ -22,6 +22,8 @@ cdef enum:
 cdef inline int _space_at(Span text, Py_ssize_t at) noexcept:
     """The length in bytes of the white space character at `at`, as `str.isspace` has it, or 0."""
     cdef const unsigned char* c = text.data + at
+    if 32 < c[0] < 0xC2:
+        return 0
     if c[0] <= 32:
         return c[0] >= 28 or 9 <= c[0] <= 13
     if c[0] == 0xC2 and at + 1 < text.size:
@@ -152,11 +154,6 @@ cdef class Writer:
         self.run_count += 1
         return 0
 
-    cdef int part_words(self) except -1:
-        if not self.preformatted and self.line.start < self.size != self.bracket:
-            self.space_due = True
-        return 0
-
     cdef int end_line(self) except -1:
         """At the edge of a block. Code has its lines from its own line breaks."""
         if self.preformatted:
@@ -276,17 +273,18 @@ cdef class Writer:
         self._reserve(text.size)
         cdef unsigned char* out = self.text + self.size
         cdef Py_ssize_t at = 0, size = 0
-        cdef int width
+        cdef int width, is_space, spaced = True
         while at < text.size:
-            width = _space_at(text, at)
-            if not width:
+            if 32 <= text.data[at] < 0xC2:  # No branch asks where a word ends.
                 out[size] = text.data[at]
-                size, at = size + 1, at + 1
-                continue
-            if size and out[size - 1] != c" ":
+                is_space = text.data[at] == 32
+                size, at, spaced = size + 1 - (is_space & spaced), at + 1, is_space
+            elif width := _space_at(text, at):
                 out[size] = c" "
-                size += 1
-            at += width
+                size, at, spaced = size + 1 - spaced, at + width, True
+            else:
+                out[size] = text.data[at]
+                size, at, spaced = size + 1, at + 1, False
         self.size += size
         return 0
 

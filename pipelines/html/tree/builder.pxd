@@ -72,7 +72,7 @@ cdef class Builder:
     cdef _Chunk* node_chunk
     cdef _Chunk* text_chunk
     cdef _TokenAttribute* attributes
-    cdef Py_ssize_t room, steps_left, bytes_left
+    cdef Py_ssize_t room, steps_left, bytes_taken, most_bytes
 
     cdef inline Node current(self) noexcept:
         """The innermost open element."""

@@ -6,6 +6,7 @@ Any other, such as one with a character reference, goes through lexbor's tokeniz
 
 cimport cython
 from cpython.mem cimport PyMem_Free
+from cpython.ref cimport PyObject
 from libc.string cimport memcpy
 
 from purify.pipelines.html.tree cimport lexbor
@@ -23,6 +24,8 @@ cdef enum:
     # The same for the tree's bytes. Only copies of unclosed formatting elements can take so many.
     FREE_BYTES = 400_000_000
     BYTES_PER_BYTE = 100
+    # A larger tree is freed as soon as it has been read.
+    SPARE_BYTES = 4_000_000
 
 cdef enum:
     TEXT_TOKEN = 2
@@ -33,7 +36,7 @@ cdef enum:
 
 cdef struct _Document:
     lexbor._Node node
-    int[2] modes
+    int quirks, type
     void* other_fields[7]
     _Pool* nodes
     _Pool* texts
@@ -61,15 +64,19 @@ cdef Namer _add_attribute = <Namer> function("lxb_dom_attr_local_name_append")
 cdef Allocator _allocate = <Allocator> function("lexbor_mraw_alloc")
 cdef void* _DATA_STATE = function("lxb_html_tokenizer_state_data_before")
 cdef Node _MARKER = (<Node (*)() noexcept> function("lxb_html_tree_active_formatting_marker"))()
-cdef object _OPTIONS = LexborDocumentOptions.WO_EVENTS.value
+# The last parser. Setting one up takes a tenth as long as parsing a page.
+cdef object _spare = None
 
 
 @cython.final
 cdef class Builder:
     def __cinit__(self, Py_ssize_t page_bytes):
-        # selectolax makes no empty document. This one is cleared, and is not in quirks mode.
-        self.parser = LexborHTMLParser(b"<!doctype html>", options=_OPTIONS)
+        global _spare
+        self.parser, _spare = _spare, None
+        if self.parser is None or (<PyObject*> self.parser).ob_refcnt > 1:  # Its tree is in use.
+            self.parser = LexborHTMLParser(b"", options=LexborDocumentOptions.WO_EVENTS)
         cdef _Document* document = <_Document*> lexbor.parent_of(lexbor.node_of(self.parser.root))
+        document.quirks = 0  # The rest is cleared as it begins.
         if _begin(document):
             raise MemoryError
         self.document, self.tree = document, <_Tree*> _tree_of(document.parser)
@@ -78,7 +85,7 @@ cdef class Builder:
         self.texts = document.texts
         self.node_chunk, self.text_chunk = document.nodes.chunks[0], document.texts.chunks[0]
         self.steps_left = FREE_STEPS + STEPS_PER_BYTE * page_bytes
-        self.bytes_left = FREE_BYTES + BYTES_PER_BYTE * page_bytes
+        self.most_bytes = FREE_BYTES + BYTES_PER_BYTE * page_bytes
 
     def __dealloc__(self):
         PyMem_Free(self.attributes)
@@ -168,7 +175,10 @@ cdef class Builder:
         return last
 
     cdef object finish(self):
+        global _spare
         self._check(_finish(self.document))
+        if self.bytes_taken < SPARE_BYTES:
+            _spare = self.parser
         return self.parser
 
     cdef int _build(self, _Token* token) except -1:
@@ -182,8 +192,8 @@ cdef class Builder:
         if self.tree.open.count > MAX_OPEN + 2:  # Less `html` and `body`.
             raise ValueError(f"its elements are nested more than {<int> MAX_OPEN:,} deep")
         if self.node_chunk.next or self.text_chunk.next:
-            self.bytes_left -= _bytes_since(&self.node_chunk) + _bytes_since(&self.text_chunk)
-            if self.bytes_left < 0:
+            self.bytes_taken += _bytes_since(&self.node_chunk) + _bytes_since(&self.text_chunk)
+            if self.bytes_taken > self.most_bytes:
                 raise ValueError("too many formatting tags are left open")
         return 0
 

@@ -264,7 +264,8 @@ cdef class _Scan:
             key, at = tags.longer_key(key, data[at]), at + 1
         self.name, self.known = Span(data + start, at - start), &self.tag_names[_slot(key)]
         if self.known.tag.key != key:
-            self.known[0] = TagName(tags.tag_of(self.name), self.builder.tag_named(self.name))
+            self.known.number = self.builder.tag_named(self.name)
+            self.known.tag = tags.tag_of(self.name)
         self.is_coded = self.has_null and memchr(data + start, 0, at - start) != NULL
         return at
 
@@ -322,9 +323,9 @@ cdef class _Scan:
                 end = value + 1
         self.is_coded |= self._is_coded(start, max(name_end, end))
         self.kept = <Attribute*> grown(self.kept, &self.kept_room, self.kept_count, sizeof(Attribute))
-        self.kept[self.kept_count] = Attribute(
-            known.name, self._between(value, end) if value >= 0 else Span(NULL, 0)
-        )
+        cdef Attribute* kept = &self.kept[self.kept_count]
+        kept.name, kept.value.size = known.name, end - value
+        kept.value.data = data + value if value >= 0 else NULL
         self.kept_count += 1
         return 0
 
