@@ -55,7 +55,7 @@ def apply_verdict(list lines not None, judged, pinned, str blank):
     cdef bint after_blank = False, has_pinned = bool(pinned)
     cdef Py_ssize_t index
     if type(judged) is dict and not has_pinned and _needs_no_change(lines, judged):
-        return judged.copy(), []
+        return judged, []
     deleted, repeated_blanks = {}, []
     for index in range(len(lines)):
         number = index + 1

@@ -296,6 +296,8 @@ cdef str label_of(Node element, Attributes* attributes):
         memmove(joined + name.size + 1, classes.data, classes.size)
         name = Span(&joined[0], name.size + 1 + classes.size)
     label = decoded(name)
+    if not has_names(attributes):
+        return label
     role = decoded(attributes.role if attributes.role.size else attributes.itemprop)
     if equals(attributes.aria_modal, "true") and "dialog" not in role:
         role = "dialog"

@@ -58,8 +58,9 @@ def _hidden_body(found: walk.Walk) -> int | None:
 
     `visibility: hidden` suggests one that fades in.
     """
+    least = max(_BODY_BYTES, len(found.text))
     for size, element, keeps_room, label in sorted(found.hidden, reverse=True)[:20]:
-        is_most = size > max(_BODY_BYTES, len(found.text)) and size > len(found.text.encode())
+        is_most = size > least and size > len(found.text.encode())
         if size and (is_most or keeps_room) and not _OVERLAY.search(label):
             is_named = _BODY.search(label) is not None
             is_likely = is_named or keeps_room or len(found.text) < _SHELL_CHARS

@@ -172,7 +172,7 @@ cdef class Walk:
             return node
         parts = self.formulas.split(decoded(text))
         cdef Node after = lexbor.next_sibling(node)
-        if _is_named(after, "br") and (closing := self.formulas.awaited(parts[-1])):
+        if lexbor.is_named(after, "br") and (closing := self.formulas.awaited(parts[-1])):
             rest = [parts[-1]]
             for _ in range(FORMULA_NODES):
                 if after != NULL and lexbor.type_of(after) == lexbor.TEXT_NODE:
@@ -182,7 +182,7 @@ cdef class Walk:
                         if len(joined[0]) < len(rest[0]):
                             parts[-1:], node = joined, after
                         break
-                elif not _is_named(after, "br"):
+                elif not lexbor.is_named(after, "br"):
                     break
                 after = lexbor.next_sibling(after)
         for n, part in enumerate(parts):
@@ -200,7 +200,7 @@ cdef class Walk:
         if not stripped(text).size and (
             _is_block(before)
             or _is_block(lexbor.next_sibling(node))
-            or (has_at(text, 0, "\n") and _is_named(before, "br"))
+            or (has_at(text, 0, "\n") and lexbor.is_named(before, "br"))
         ):
             return 0
         data = decoded(text).replace("\xa0", " ").encode()
@@ -681,12 +681,6 @@ cdef bint _is_block(Node node) noexcept:
     if node == NULL or lexbor.type_of(node) != lexbor.ELEMENT_NODE:
         return False
     return lexbor.tag_of(node).kind >= tags.BLOCK
-
-
-cdef bint _is_named(Node node, const char* name) noexcept:
-    if node == NULL or lexbor.type_of(node) != lexbor.ELEMENT_NODE:
-        return False
-    return equals(lexbor.name_of(node), name)
 
 
 cdef bint _may_hold_tex(Span text) noexcept:

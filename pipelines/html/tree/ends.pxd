@@ -8,6 +8,7 @@ cdef enum:
     ENDS_ATTRIBUTE = 4
 cdef unsigned char[256] classes
 
+cdef bint is_named(Span page, Py_ssize_t at, Span name) noexcept
 cdef Py_ssize_t next_tag(Span page, Py_ssize_t at, Span name, bint or_start) noexcept
 cdef Py_ssize_t end_of_script(Span page, Py_ssize_t at, Py_ssize_t* dashes) noexcept
 cdef Py_ssize_t end_of_comment(Span page, Py_ssize_t start) noexcept

@@ -13,9 +13,9 @@ for bit, others in (SPACE, b""), (ENDS_NAME, b"/>"), (ENDS_ATTRIBUTE, b"/>="):
 cdef Py_ssize_t next_tag(Span page, Py_ssize_t at, Span name, bint or_start) noexcept:
     """Where the next end tag of that name is."""
     while (at := find(page, c"<", at)) < page.size:
-        if has_at(page, at, "</") and _is_named(page, at + 2, name):
+        if has_at(page, at, "</") and is_named(page, at + 2, name):
             break
-        if or_start and _is_named(page, at + 1, name):
+        if or_start and is_named(page, at + 1, name):
             break
         at += 1
     return at
@@ -30,12 +30,12 @@ cdef Py_ssize_t end_of_script(Span page, Py_ssize_t at, Py_ssize_t* dashes) noex
     cdef bint nested = False
     while (at := find(page, c"<", at)) < page.size:
         nested = nested and at < comment_end
-        if has_at(page, at, "</") and _is_named(page, at + 2, _SCRIPT):
+        if has_at(page, at, "</") and is_named(page, at + 2, _SCRIPT):
             if not nested:
                 break
             nested = False
         elif at < comment_end:
-            nested = nested or _is_named(page, at + 1, _SCRIPT)
+            nested = nested or is_named(page, at + 1, _SCRIPT)
         elif has_at(page, at, "<!--"):
             if dashes[0] < at + 4:
                 dashes[0] = find_ending(page, at + 4, c"-")
@@ -62,7 +62,7 @@ cdef Py_ssize_t find_ending(Span page, Py_ssize_t at, unsigned char twice) noexc
     return at
 
 
-cdef inline bint _is_named(Span page, Py_ssize_t at, Span name) noexcept:
+cdef bint is_named(Span page, Py_ssize_t at, Span name) noexcept:
     cdef Py_ssize_t n
     if at + name.size >= page.size:
         return False

@@ -121,6 +121,10 @@ cdef inline Span name_of(Node element) noexcept:
     return _look_up_name(element)
 
 
+cdef inline bint is_named(Node node, const char* name) noexcept:
+    return node != NULL and type_of(node) == ELEMENT_NODE and equals(name_of(node), name)
+
+
 cdef inline Span text_of(Node node) noexcept:
     """Of an element it is a copy, which is freed with the tree."""
     return (<_Text*> node).text if type_of(node) == TEXT_NODE else _text_within(node)

@@ -210,6 +210,24 @@ cdef class _Scan:
             return self._raw_text(at, is_unread)
         elif tag.traits & tags.INERT:
             self.inert += 1
+        elif self.lean and equals(self.name, "option"):
+            return self._skip_options(at)
+        return at
+
+    cdef Py_ssize_t _skip_options(self, Py_ssize_t at) except -1:
+        """One option stands for all that follow it in a `select`, since no line shows them."""
+        cdef Node option = self.builder.current()
+        cdef Py_ssize_t start, first = at
+        if not (option and lexbor.is_named(lexbor.parent_of(option), "select")):
+            return at
+        while True:
+            start = find(self.page, c"<", at) + 1
+            start += has_at(self.page, start, "/")
+            if not ends.is_named(self.page, start, self.name):
+                break
+            at = self._read_attributes(start + self.name.size, True, False)
+        if first < at:
+            self.builder.text(_SOMETHING)
         return at
 
     cdef bint _is_read_code(self) noexcept:

@@ -4,8 +4,9 @@
 cimport cython
 from cpython cimport array
 from cpython.object cimport Py_SIZE
+from cpython.unicode cimport PyUnicode_READ_CHAR
 
-from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of, as_ints
 
 import array
 
@@ -145,7 +146,7 @@ cdef class Tree:
     cdef list labels
 
     def __cinit__(self, markup):
-        self.owners, self.parents = array.array("i", markup.owners), array.array("i", markup.parents)
+        self.owners, self.parents = as_ints(markup.owners), as_ints(markup.parents)
         self.labels = markup.labels if type(markup.labels) is list else list(markup.labels)
 
     cdef int within(self, Py_ssize_t line, Py_UCS4 first, Py_UCS4 second) except -1:
@@ -154,7 +155,7 @@ cdef class Tree:
         cdef str label
         for _ in range(INLINE_LEVELS):
             label = self.labels[element]
-            if len(label) > 1 and label[0] == first and label[1] == second:
+            if len(label) > 1 and PyUnicode_READ_CHAR(label, 0) == first and label[1] == second:
                 if len(label) == 2 or label[2] == " ":
                     return element
             element = _at(self.parents, element)
@@ -163,7 +164,7 @@ cdef class Tree:
 
 cdef _blocks_of_markup(list lines, markup, int *blocks):
     cdef Tree tree = Tree(markup)
-    cdef array.array flags = array.array("i", markup.flags), linked = array.array("i", markup.linked)
+    cdef array.array flags = as_ints(markup.flags), linked = as_ints(markup.linked)
     cdef Py_ssize_t n, count = len(lines)
     cdef int table, item, last_item = 0
     for n in range(count):

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
 from purify.pipelines.judges.builtin.pages.features cimport structs as c
-from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of
+from purify.pipelines.judges.builtin.pages.features.buffers cimport address_of, as_ints
 
 from array import array
 
@@ -90,9 +90,9 @@ cdef class Page:
         cdef c.Markup *page = &self.markup
         cdef Py_ssize_t n, last = 0
         title, code, labels, parents = markup.title, markup.code, markup.labels, markup.parents
-        owners = markup.owners[origin : origin + count]
+        owners = markup.owners
         if origin:
-            owners, labels, parents = only_ancestors(owners, labels, parents)
+            owners, labels, parents = only_ancestors(owners[origin : origin + count], labels, parents)
         cdef Py_ssize_t elements = len(labels)
         self.held = [title]
         page.title = text_of(<str?>title)
@@ -114,7 +114,8 @@ cdef class Page:
         self.set_labels(tuple(labels[: page.elements]))
 
     cdef const int32_t *column(self, values, Py_ssize_t start, Py_ssize_t count) except? NULL:
-        copy = array("i", values[start : start + count])
+        """A copy, as another thread may change the markup's own."""
+        copy = as_ints(values[start : start + count])
         self.held.append(copy)
         return <int32_t *>address_of(copy, count * sizeof(int32_t))
 

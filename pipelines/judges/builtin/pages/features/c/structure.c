@@ -124,17 +124,15 @@ static void add_elements(const Page *page, Structure *found) {
     }
 }
 
-static void add_headline(Page *page, const Markup *markup, MarkupFeatures *lines) {
+static void add_headline(Page *page, MarkupFeatures *lines) {
     const Element *elements = page->tree.elements;
     int count = page->window->row_count;
     float best = 0.45f;
     page->headline = LEAST(elements[page->main].low, count - 1);
     for (int n = 0; n < count; n++) {
         int level = 0;
-        for (int step = 0; step < 3 && !level; step++) {
-            const Element *holder = &elements[ancestor(&page->tree.ancestors[n], step)];
-            level = heading_level(markup->labels[holder->source]);
-        }
+        for (int step = 0; step < 3 && !level; step++)
+            level = elements[ancestor(&page->tree.ancestors[n], step)].label.heading_level;
         float likeness = lines[n].words_in_title * LEAST(page->window->rows[n].words, 6) / 6;
         float score = likeness * (page->window->rows[n].width < 200 ? 0.6f : 0.3f);
         score += (level == 1 ? 0.46f : level ? 0.15f : 0) - 0.1f * lines[n].link_share;
@@ -159,16 +157,16 @@ static void add_headline(Page *page, const Markup *markup, MarkupFeatures *lines
 }
 
 /* The element that a row's paragraph stands in. */
-static int block_of(const Page *page, const Markup *markup, int row) {
+static int block_of(const Page *page, int row) {
     const Ancestors *ancestors = &page->tree.ancestors[row];
     for (int level = 0; level < ancestors->depth; level++)
-        if (holds_paragraphs(markup->labels[page->tree.elements[ancestors->elements[level]].source]))
+        if (page->tree.elements[ancestors->elements[level]].label.holds_paragraphs)
             return ancestors->elements[level];
     return 0;
 }
 
 /* Here a path is of tags alone, since a forum's posts often differ in their classes. */
-static void add_tag_paths(const Page *page, const Markup *markup, Structure *found) {
+static void add_tag_paths(const Page *page, Structure *found) {
     MarkupFeatures *lines = found->lines;
     const Tree *tree = &page->tree;
     uint64_t *chains = ZEROS(page->window->scratch, uint64_t, tree->count);
@@ -176,7 +174,7 @@ static void add_tag_paths(const Page *page, const Markup *markup, Structure *fou
         chains[n] = mix(chains[tree->elements[n].parent], found->grams[found->starts[found->labels[n]]]);
     uint64_t *keys = EMPTY(page->window->scratch, uint64_t, page->window->row_count);
     for (int n = 0; n < page->window->row_count; n++)
-        keys[n] = chains[block_of(page, markup, n)];
+        keys[n] = chains[block_of(page, n)];
     Groups paths = group(page->window->scratch, keys, page->window->row_count);
     typedef struct {
         double text, links, prose, prose_before;
@@ -208,7 +206,7 @@ static void add_paths(const Page *page, MarkupFeatures *lines) {
     for (int n = 0; n < count; n++) {
         int block = MOST(page->container_levels[n] - 1, 0);
         for (int level = block; level < block + PATH_STEPS; level++)
-            keys[n] += page->tree.elements[ancestor(&page->tree.ancestors[n], level)].label_hash;
+            keys[n] += page->tree.elements[ancestor(&page->tree.ancestors[n], level)].label.hash;
     }
     Groups paths = group(page->window->scratch, keys, count);
     double most = 0, *prose = ZEROS(page->window->scratch, double, paths.count);
@@ -259,8 +257,8 @@ void read_structure(const Window *window, const Markup *markup, Features *found)
     add_title(window, markup->title, structure->lines);
     find_containers(&page, found->spans);
     add_elements(&page, structure);
-    add_headline(&page, markup, structure->lines);
+    add_headline(&page, structure->lines);
     add_paths(&page, structure->lines);
-    add_tag_paths(&page, markup, structure);
+    add_tag_paths(&page, structure);
     add_place_in_tree(&page, structure->lines);
 }

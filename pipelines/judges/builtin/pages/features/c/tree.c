@@ -45,12 +45,12 @@ static uint32_t character(Text text, int at) {
                                       : ((const uint32_t *)text.data)[at];
 }
 
-int heading_level(Text label) {
+static int heading_level(Text label) {
     uint32_t level = character(label, 1) - '0';
     return character(label, 0) == 'h' && level <= 5 ? level : 0;
 }
 
-bool holds_paragraphs(Text label) {
+static bool holds_paragraphs(Text label) {
     static const char *const TAGS[] = {"div", "td", "article", "section", "main"};
     for (int tag = 0; tag < 5; tag++) {
         int at = 0;
@@ -68,8 +68,9 @@ static const char *prefix_of(Text label) {
     return HEADINGS[heading_level(label)];
 }
 
-/* Appends the buckets of the label's tag and words to `found`, and gives its hash. */
-static uint64_t read_label(Scratch *scratch, Text label, Structure *found) {
+/* Appends the buckets of the label's tag and words to `found`. */
+static Label read_label(Scratch *scratch, Text label, Structure *found) {
+    size_t used = scratch->used;
     Token *tokens;
     label.length = LEAST(label.length, LABEL_CHARACTERS);
     int count = tokenise_text(scratch, prefix_of(label), label, &tokens);
@@ -85,7 +86,8 @@ static uint64_t read_label(Scratch *scratch, Text label, Structure *found) {
             whole += hash;
         }
     }
-    return whole;
+    scratch->used = used;
+    return (Label){whole, heading_level(label), holds_paragraphs(label)};
 }
 
 Tree read_tree(const Window *window, const Markup *markup, Structure *found) {
@@ -95,7 +97,7 @@ Tree read_tree(const Window *window, const Markup *markup, Structure *found) {
     for (int n = 0; n < tree.count; n++)
         keys[n] = markup->label_keys[tree.elements[n].source];
     Groups labels = group(scratch, keys, tree.count);
-    uint64_t *hashes = EMPTY(scratch, uint64_t, labels.count);
+    Label *distinct = EMPTY(scratch, Label, labels.count);
     *found = (Structure){
         .elements = tree.count,
         .bounds = EMPTY(scratch, int64_t, 2 * tree.count),
@@ -107,8 +109,8 @@ Tree read_tree(const Window *window, const Markup *markup, Structure *found) {
         Element *element = &tree.elements[n];
         int label = found->labels[n] = labels.of[n];
         if (label == found->distinct_labels)
-            hashes[label] = read_label(scratch, markup->labels[element->source], found);
-        element->label_hash = hashes[label];
+            distinct[label] = read_label(scratch, markup->labels[element->source], found);
+        element->label = distinct[label];
         found->bounds[n] = element->low;
         found->bounds[tree.count + n] = element->high;
     }

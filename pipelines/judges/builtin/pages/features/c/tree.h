@@ -7,10 +7,16 @@
 enum { DEPTH = 48 }; /* How many of a line's ancestors count. */
 
 typedef struct {
+    uint64_t hash;
+    int heading_level;     /* From 1 to 5 for such a heading, and otherwise 0. */
+    bool holds_paragraphs; /* Whether its tag is div, td, article, section or main. */
+} Label;
+
+typedef struct {
     int source; /* Its number in the markup. */
     int parent;
     int low, high; /* Its first row, and the end of its rows. */
-    uint64_t label_hash;
+    Label label;
 } Element;
 
 /* A row's ancestors from the inside out, without the body. */
@@ -27,12 +33,6 @@ typedef struct {
 
 /* Also gives `found` its elements' bounds and labels. */
 Tree read_tree(const Window *window, const Markup *markup, Structure *found);
-
-/* From 1 to 5 for the label of such a heading, and otherwise 0. */
-int heading_level(Text label);
-
-/* Whether the label's tag is div, td, article, section or main. */
-bool holds_paragraphs(Text label);
 
 static inline int ancestor(const Ancestors *ancestors, int level) {
     return level < ancestors->depth ? ancestors->elements[level] : 0;
