@@ -19,6 +19,8 @@ PIECES = [
     *("<math>", "<annotation-xml encoding=text/html>", "<mi>", "<input type=hidden>", "<image>"),
     *("<table>", "<tr>", "<td>", "</table>", "<select>", "<option>", "<pre>", "<form>", "</b>"),
     *("<title>", "</title>", "<textarea>", "</textarea x>", "<xmp>", "</XMP>", "<template>"),
+    *("<div class=a id=b>", "</div>", "<span a CLASS='a c' class=d>", "</span>", "<ul>", "<li>"),
+    *("</li>", "</ul>", "<p>", "</p>", "</a>", "<nobr>", "</nobr>", "<img>", "</img>", "<button>"),
     *("<script>", "</script>", "<!--<script>", "<style>", "</style>", "<body a=1>", "</body>"),
 ]
 # What Purify reads otherwise on purpose: XHTML's empty elements.
@@ -44,14 +46,16 @@ def outline(node):
 
 def both(page):
     own = LexborHTMLParser(page, options=LexborDocumentOptions.WO_EVENTS)
-    return outline(parse(page, False, True)[0].root), outline(own.root)
+    trees = parse(page, False, True)[0], own
+    return [(outline(tree.root), [node.tag for node in tree.css(".a, #b, [a]")]) for tree in trees]
 
 
 def test_any_page_gets_the_tree_that_lexbor_would_give_it():
     compared = 0
     for random in inputs.cases(2000):
         soup = "".join(random.choices(random.sample(PIECES, 12), k=random.randint(1, 40)))
-        page = inputs.damaged(random, soup + inputs.html(random)[:300]).encode(errors="replace")
+        soup = random.choice(["", "w", "<table><td>"]) + soup + inputs.html(random)[:300]
+        page = inputs.damaged(random, soup).encode(errors="replace")
         is_code_in_template = b"<template" in page and re.search(rb"<s(?:cript|tyle)", page)
         if not (_CLOSED.search(page) or is_code_in_template):
             built, parsed = both(page)

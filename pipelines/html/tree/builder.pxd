@@ -3,12 +3,17 @@ cimport cython
 from purify.pipelines.html.tree.lexbor cimport Node
 from purify.pipelines.html.tree.memory cimport Span
 
+# lexbor's numbers for tokens that are no tags.
+cdef enum:
+    TEXT_TOKEN = 2
+    COMMENT_TOKEN = 4
+
 # lexbor's structures, or their first fields, as its headers have them.
 cdef struct Nodes:
     Node* nodes
     size_t room, count
 
-cdef struct _Tree:
+cdef struct Tree:
     void* tokenizer
     void* document
     Node fragment, form
@@ -18,7 +23,7 @@ cdef struct _Tree:
     void* pending_text
     char has_pending_words
     void* errors
-    char[3] switches
+    char fosters, allows_frameset, runs_scripts
     void* mode
     void* original_mode
     void* before_attribute
@@ -64,11 +69,13 @@ cdef struct Attribute:
 cdef class Builder:
     cdef object parser
     cdef void* document
-    cdef _Tree* tree
+    cdef Tree* tree
     cdef void** state  # The tokenizer's.
     cdef void* tag_names
     cdef void* attribute_names
+    cdef _Pool* nodes
     cdef _Pool* texts
+    cdef Node marker  # It stands among the formatting elements where a cell starts.
     cdef _Chunk* node_chunk
     cdef _Chunk* text_chunk
     cdef _TokenAttribute* attributes
@@ -78,6 +85,22 @@ cdef class Builder:
         """The innermost open element."""
         return self.tree.open.nodes[self.tree.open.count - 1] if self.tree.open.count else NULL
 
+    cdef inline Node last_formatting(self) noexcept:
+        """The last formatting element in this cell whose end tag has not come."""
+        cdef Nodes* formatting = self.tree.formatting
+        cdef Node last = formatting.nodes[formatting.count - 1] if formatting.count else NULL
+        return NULL if last == self.marker else last
+
+    cdef inline bint reopens_next(self) noexcept:
+        """Whether any text would now open a formatting element again."""
+        cdef Node last = self.last_formatting()
+        cdef size_t count = self.tree.open.count
+        while last != NULL and count > 0 and self.tree.open.nodes[count - 1] != last:
+            count -= 1
+        return last != NULL and count == 0
+
+    cdef void* zeros(self, size_t size) except NULL
+    cdef unsigned char* copy_of(self, Span text) except NULL
     cdef size_t tag_named(self, Span name) except 0
     cdef const void* attribute_named(self, Span name) except NULL
     cdef int start(self, size_t tag, Attribute* attributes, Py_ssize_t count, bint closed) except -1
@@ -88,7 +111,6 @@ cdef class Builder:
     cdef int tokenize_text(self, Span source) except -1
     cdef bint awaits_raw_text(self) noexcept
     cdef void leave_raw_text(self) noexcept
-    cdef Node reopens_next(self) noexcept
     cdef object finish(self)
     cdef int _build(self, _Token* token) except -1
     cdef int _check(self, unsigned int status) except -1

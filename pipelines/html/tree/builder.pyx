@@ -28,14 +28,12 @@ cdef enum:
     SPARE_BYTES = 4_000_000
 
 cdef enum:
-    TEXT_TOKEN = 2
-    COMMENT_TOKEN = 4
     # A token's `type`.
     END_TAG = 1
     SELF_CLOSED = 2
 
 cdef struct _Document:
-    lexbor._Node node
+    lexbor.NodeFields node
     int quirks, type
     void* other_fields[7]
     _Pool* nodes
@@ -51,7 +49,7 @@ ctypedef unsigned int (*Feed)(void*, const unsigned char*, size_t) noexcept
 ctypedef void* (*Namer)(void*, const unsigned char*, size_t) noexcept
 ctypedef void* (*Getter)(void*) noexcept
 ctypedef void* (*Allocator)(void*, size_t) noexcept
-ctypedef unsigned char (*Dispatcher)(_Tree*, _Token*) noexcept
+ctypedef unsigned char (*Dispatcher)(Tree*, _Token*) noexcept
 
 cdef Step _begin = <Step> function("lxb_html_document_parse_chunk_begin")
 cdef Feed _feed = <Feed> function("lxb_html_document_parse_chunk")
@@ -62,6 +60,7 @@ cdef Namer _add_tag = <Namer> function("lxb_tag_append_lower")
 cdef Namer _tag_number = <Namer> function("lxb_tag_id_by_name_noi")
 cdef Namer _add_attribute = <Namer> function("lxb_dom_attr_local_name_append")
 cdef Allocator _allocate = <Allocator> function("lexbor_mraw_alloc")
+cdef Allocator _allocate_zeros = <Allocator> function("lexbor_mem_calloc")
 cdef void* _DATA_STATE = function("lxb_html_tokenizer_state_data_before")
 cdef Node _MARKER = (<Node (*)() noexcept> function("lxb_html_tree_active_formatting_marker"))()
 # The last parser. Setting one up takes a tenth as long as parsing a page.
@@ -79,16 +78,31 @@ cdef class Builder:
         document.quirks = 0  # The rest is cleared as it begins.
         if _begin(document):
             raise MemoryError
-        self.document, self.tree = document, <_Tree*> _tree_of(document.parser)
+        self.document, self.tree = document, <Tree*> _tree_of(document.parser)
         self.state = <void**> self.tree.tokenizer
         self.tag_names, self.attribute_names = document.tag_names, document.attribute_names
-        self.texts = document.texts
+        self.nodes, self.texts, self.marker = document.nodes, document.texts, _MARKER
         self.node_chunk, self.text_chunk = document.nodes.chunks[0], document.texts.chunks[0]
         self.steps_left = FREE_STEPS + STEPS_PER_BYTE * page_bytes
         self.most_bytes = FREE_BYTES + BYTES_PER_BYTE * page_bytes
 
     def __dealloc__(self):
         PyMem_Free(self.attributes)
+
+    cdef void* zeros(self, size_t size) except NULL:
+        cdef void* memory = _allocate_zeros(self.nodes.chunks, size)
+        if memory == NULL:
+            raise MemoryError
+        return memory
+
+    cdef unsigned char* copy_of(self, Span text) except NULL:
+        """One that lexbor may add to."""
+        cdef unsigned char* copy = <unsigned char*> _allocate(self.texts, text.size + 1)
+        if copy == NULL:
+            raise MemoryError
+        memcpy(copy, text.data, text.size)
+        copy[text.size] = 0
+        return copy
 
     cdef size_t tag_named(self, Span name) except 0:
         if _add_tag(self.tag_names, name.data, name.size) == NULL:
@@ -111,13 +125,8 @@ cdef class Builder:
             self.attributes, &self.room, count, sizeof(_TokenAttribute)
         )
         for n in range(count):
-            value, copy = attributes[n].value, NULL
-            if value.data:
-                copy = <unsigned char*> _allocate(self.texts, value.size + 1)
-                if copy == NULL:
-                    raise MemoryError
-                memcpy(copy, value.data, value.size)
-                copy[value.size] = 0
+            value = attributes[n].value
+            copy = self.copy_of(value) if value.data else NULL
             made = &self.attributes[n]
             made.name, made.value, made.size = attributes[n].name, copy, value.size
             made.name_start = made.name_end = made.value_start = made.value_end = copy
@@ -161,18 +170,6 @@ cdef class Builder:
 
     cdef void leave_raw_text(self) noexcept:
         self.state[0] = _DATA_STATE
-
-    cdef Node reopens_next(self) noexcept:
-        """An unclosed formatting element that any text would now open again."""
-        cdef Nodes* formatting = self.tree.formatting
-        cdef Node last = formatting.nodes[formatting.count - 1] if formatting.count else _MARKER
-        cdef size_t n
-        if last == _MARKER:
-            return NULL
-        for n in reversed(range(self.tree.open.count)):
-            if self.tree.open.nodes[n] == last:
-                return NULL
-        return last
 
     cdef object finish(self):
         global _spare

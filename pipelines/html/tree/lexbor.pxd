@@ -13,8 +13,8 @@ cdef enum:
 cdef enum:
     _HTML = 2  # lexbor's number for the namespace.
 
-# The start of lexbor's own structures, which lexbor.pyx checks when it is imported.
-cdef struct _Node:
+# lexbor's own structures, as its headers have them.
+cdef struct NodeFields:
     void* events
     size_t name, prefix, namespace
     void* document
@@ -22,21 +22,23 @@ cdef struct _Node:
     void* user
     int type
 
-cdef struct _Text:
-    _Node node
+cdef struct TextFields:
+    NodeFields node
     Span text
 
-cdef struct _Element:
-    _Node node
+cdef struct ElementFields:
+    NodeFields node
     size_t[3] other_names
-    Attribute first_attribute
+    Attribute first_attribute, last_attribute, id, classes
+    void* styles[2]
+    int[2] states
 
-cdef struct _Attribute:
-    _Node node
+cdef struct AttributeFields:
+    NodeFields node
     size_t[2] other_names
     Span* value
     Node owner
-    Attribute next
+    Attribute next, previous
 
 # lexbor gives the standard's names small numbers, and any other an address.
 cdef enum:
@@ -57,45 +59,45 @@ cdef Node node_of(node) except NULL
 
 
 cdef inline Node first_child(Node node) noexcept:
-    return (<_Node*> node).first_child
+    return (<NodeFields*> node).first_child
 
 
 cdef inline Node last_child(Node node) noexcept:
-    return (<_Node*> node).last_child
+    return (<NodeFields*> node).last_child
 
 
 cdef inline Node next_sibling(Node node) noexcept:
-    return (<_Node*> node).next
+    return (<NodeFields*> node).next
 
 
 cdef inline Node previous_sibling(Node node) noexcept:
-    return (<_Node*> node).previous
+    return (<NodeFields*> node).previous
 
 
 cdef inline Node parent_of(Node node) noexcept:
-    return (<_Node*> node).parent
+    return (<NodeFields*> node).parent
 
 
 cdef inline int type_of(Node node) noexcept:
-    return (<_Node*> node).type
+    return (<NodeFields*> node).type
 
 
 cdef inline size_t number_of(Node element) noexcept:
     """Stands for its tag's name, within one tree."""
-    return (<_Node*> element).name
+    return (<NodeFields*> element).name
 
 
 cdef inline bint is_foreign(Node element) noexcept:
     """Whether it is SVG or MathML."""
-    return (<_Node*> element).namespace != _HTML
+    return (<NodeFields*> element).namespace != _HTML
 
 
 cdef inline void mark(Node node) noexcept:
-    (<_Node*> node).user = node
+    (<NodeFields*> node).user = node
 
 
 cdef inline bint is_marked(Node node) noexcept:
-    return (<_Node*> node).user != NULL
+    return (<NodeFields*> node).user != NULL
 
 
 cdef inline Node following(Node node, Node root, bint descend) noexcept:
@@ -108,14 +110,14 @@ cdef inline Node following(Node node, Node root, bint descend) noexcept:
 
 
 cdef inline Tag tag_of(Node element) noexcept:
-    cdef size_t name = (<_Node*> element).name
+    cdef size_t name = (<NodeFields*> element).name
     if name < STANDARD_NAMES and _known[name].tag.key:
         return _known[name].tag
     return _look_up_tag(element)
 
 
 cdef inline Span name_of(Node element) noexcept:
-    cdef size_t name = (<_Node*> element).name
+    cdef size_t name = (<NodeFields*> element).name
     if name < STANDARD_NAMES and _known[name].tag_name.size:
         return _known[name].tag_name
     return _look_up_name(element)
@@ -127,26 +129,26 @@ cdef inline bint is_named(Node node, const char* name) noexcept:
 
 cdef inline Span text_of(Node node) noexcept:
     """Of an element it is a copy, which is freed with the tree."""
-    return (<_Text*> node).text if type_of(node) == TEXT_NODE else _text_within(node)
+    return (<TextFields*> node).text if type_of(node) == TEXT_NODE else _text_within(node)
 
 
 cdef inline Attribute first_attribute(Node element) noexcept:
-    return (<_Element*> element).first_attribute
+    return (<ElementFields*> element).first_attribute
 
 
 cdef inline Attribute next_attribute(Attribute attribute) noexcept:
-    return (<_Attribute*> attribute).next
+    return (<AttributeFields*> attribute).next
 
 
 cdef inline Span attribute_name(Attribute attribute) noexcept:
-    cdef size_t name = (<_Node*> attribute).name
+    cdef size_t name = (<NodeFields*> attribute).name
     if name < STANDARD_NAMES and _known[name].attribute_name.size:
         return _known[name].attribute_name
     return _look_up_attribute(attribute)
 
 
 cdef inline Span attribute_value(Attribute attribute) noexcept:
-    cdef Span* value = (<_Attribute*> attribute).value
+    cdef Span* value = (<AttributeFields*> attribute).value
     return value[0] if value and value.data else Span(<const unsigned char*> b"", 0)
 
 

@@ -51,7 +51,7 @@ cdef Span _get(Getter getter, void* thing) noexcept:
 
 
 cdef _Known* _entry(void* named, _Known* otherwise) noexcept:
-    cdef size_t name = (<_Node*> named).name
+    cdef size_t name = (<NodeFields*> named).name
     return &_known[name] if name < STANDARD_NAMES else otherwise
 
 
@@ -89,10 +89,10 @@ cdef bint _has_known_layout() except -1:
         first_child(node) == text and parent_of(text) == node
         and previous_sibling(node) == node_of(p.prev) and next_sibling(node) == node_of(p.next)
         and type_of(node) == ELEMENT_NODE and type_of(text) == TEXT_NODE
-        and <void*> (<_Node*> node).name == _answer("lxb_dom_node_tag_id_noi", node)
+        and <void*> (<NodeFields*> node).name == _answer("lxb_dom_node_tag_id_noi", node)
         and first_attribute(node) == attribute
         and next_attribute(attribute) == _answer("lxb_dom_element_next_attribute_noi", attribute)
-        and (<_Attribute*> attribute).owner == node
+        and (<AttributeFields*> attribute).owner == node
         and equals(attribute_value(attribute), "one") and equals(text_of(text), "three")
     )
 

@@ -18,6 +18,7 @@ from purify.pipelines.html.tree.builder cimport Attribute, Builder
 from purify.pipelines.html.tree.ends cimport ENDS_ATTRIBUTE, ENDS_NAME, SPACE, find, skip_spaces
 from purify.pipelines.html.tree.lexbor cimport Node
 from purify.pipelines.html.tree.memory cimport Span, contains, equals, grown, has_at, span_of
+from purify.pipelines.html.tree.shortcuts cimport Shortcuts
 from purify.pipelines.html.tree.spacing cimport Spacing
 
 import html
@@ -30,7 +31,7 @@ cdef enum:
     NAME_SLOTS = 256
 
 _XML = re.compile(rb"\s*<\?xml")
-_PROBE = b"<title>a</title><p id=b x-y>c&amp;d<br><svg><g/></svg><!--e--></p>f<b>g</b>"
+_PROBE = b"<title>a</title><p id=b x-y>c&amp;d<br><a class=h x-z>i</a><svg><g/></svg><!--e--></p>f<b>g</b>"
 cdef uint64_t _HREF = tags.key_of(span_of(b"href"))
 cdef Span _NOTHING = span_of(b""), _SOMETHING = span_of(b";")
 # The bytes that a parser does not take as they are.
@@ -80,6 +81,7 @@ cdef class _Scan:
     cdef object view
     cdef Span page
     cdef Builder builder
+    cdef Shortcuts shortcuts
     cdef Spacing spacing
     cdef bint is_xml, lean, rich, has_comment, has_null
     cdef list sheets, linked_data
@@ -101,7 +103,7 @@ cdef class _Scan:
     def __cinit__(self, bytes source, bint lean, bint rich):
         self.source, self.view, self.page = source, memoryview(source), span_of(source)
         self.builder, self.lean, self.rich = Builder(len(source)), lean, rich
-        self.spacing = Spacing(self.builder)
+        self.shortcuts, self.spacing = Shortcuts(self.builder), Spacing(self.builder)
         self.is_xml = _XML.match(source) is not None
         self.sheets, self.linked_data = [], []
         self.any_coded = self.coded[1] = self.coded[2] = -1
@@ -132,7 +134,7 @@ cdef class _Scan:
             )
             if has_text and self._is_coded(at, start):
                 self.builder.tokenize_text(self._between(at, start))
-            elif has_text:
+            elif has_text and not self.shortcuts.text(self._between(at, start)):
                 self.builder.text(self._between(at, start))
             if is_end:
                 at = self._end_tag(start, name_end)
@@ -151,7 +153,7 @@ cdef class _Scan:
             at = self._read_attributes(at, True, False)
         if self.is_coded:
             self.builder.tokenize(self._between(start, at))
-        elif not self.is_cut_off:
+        elif not (self.is_cut_off or self.shortcuts.end(self.known.number, self.known.tag.traits)):
             self.builder.end(self.known.number)
         if self.inert and self.known.tag.traits & tags.INERT:
             self.inert -= 1
@@ -200,7 +202,7 @@ cdef class _Scan:
         cdef Node before = self.builder.current()
         if self.is_coded:
             self.builder.tokenize(self._between(start, at))
-        else:
+        elif not self.shortcuts.start(self.known.number, tag.traits, self.kept, self.kept_count):
             self.builder.start(self.known.number, self.kept, self.kept_count, self.self_closed)
         self.spacing.may_keep |= tag.traits & tags.KEEPS_SPACES
         if self.self_closed and self._is_left_open(before) and self._is_meant_closed(at):

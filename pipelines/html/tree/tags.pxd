@@ -20,6 +20,11 @@ cdef enum Trait:
     INERT = 1 << 9  # The style sheets in it are not the page's.
     CODE = 1 << 10  # A script or a style sheet.
     ROOT = 1 << 11  # The parser adds the attributes of each further such tag to the first.
+    # The commonest tags, by all that the parser does for them.
+    ORDINARY = 1 << 12
+    CLOSES_P = 1 << 13
+    CLOSES_ITEM = 1 << 14
+    VOID = 1 << 15
 
 cdef struct Tag:
     uint64_t key

@@ -28,6 +28,10 @@ _KINDS = {
 }
 _TRAITS = {
     FORMATTING: "a b big code em font i nobr s small strike strong tt u",
+    ORDINARY: "abbr br cite img label span sub sup time",
+    CLOSES_P: "article aside blockquote div dl figure footer header li main nav ol p section ul",
+    CLOSES_ITEM: "li",
+    VOID: "br img",
     SURE_BLOCK: "article aside blockquote dd div dl dt figure footer h1 h2 h3 h4 h5 h6 header li main"
     " nav ol p section table td th tr ul",
     SILENT: "body head html link meta script style tbody tfoot thead title",
