@@ -17,6 +17,7 @@ cdef enum:
     # A row is layout, not data, if a cell has more lines than this, or several and this much text.
     CELL_LINES = 4
     ROW_CHARS = 1000
+    BLOCK = 16  # Bytes that the compiler can treat as one vector.
 
 
 cdef inline int _space_at(Span text, Py_ssize_t at) noexcept:
@@ -34,6 +35,16 @@ cdef inline int _space_at(Span text, Py_ssize_t at) noexcept:
     if 0x2000 <= point <= 0x200A or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
         return 3
     return 0
+
+
+cdef inline bint _is_plain(const unsigned char* c) noexcept:
+    """Whether a block has no white space but lone spaces. It reads one byte more."""
+    cdef unsigned char odd = 0
+    cdef int n
+    for n in range(BLOCK):
+        odd |= (c[n] < 32) | ((c[n] == 32) & (c[n + 1] == 32)) | (c[n] == 0xC2)
+        odd |= (c[n] >= 0xE1) & (c[n] <= 0xE3)
+    return not odd
 
 
 cdef Span stripped(Span text) noexcept:
@@ -273,18 +284,24 @@ cdef class Writer:
         self._reserve(text.size)
         cdef unsigned char* out = self.text + self.size
         cdef Py_ssize_t at = 0, size = 0
-        cdef int width, is_space, spaced = True
+        cdef Py_ssize_t end
+        cdef int width
+        cdef bint is_spaced
         while at < text.size:
-            if 32 <= text.data[at] < 0xC2:  # No branch asks where a word ends.
-                out[size] = text.data[at]
-                is_space = text.data[at] == 32
-                size, at, spaced = size + 1 - (is_space & spaced), at + 1, is_space
-            elif width := _space_at(text, at):
-                out[size] = c" "
-                size, at, spaced = size + 1 - spaced, at + width, True
-            else:
-                out[size] = text.data[at]
-                size, at, spaced = size + 1, at + 1, False
+            end = min(at + BLOCK, text.size)
+            is_spaced = not size or out[size - 1] == c" "
+            if end < text.size and _is_plain(text.data + at) and not (is_spaced and text.data[at] == 32):
+                memcpy(out + size, text.data + at, BLOCK)
+                size, at = size + BLOCK, end
+            while at < end:
+                width = _space_at(text, at)
+                if not width:
+                    out[size] = text.data[at]
+                    size += 1
+                elif size and out[size - 1] != c" ":
+                    out[size] = c" "
+                    size += 1
+                at += width or 1
         self.size += size
         return 0
 

@@ -54,6 +54,8 @@ cpdef array.array find_blocks(list lines, markup):
 
 
 def data_tables(list lines, markup):
+    if _is_marked(markup) and not _has_rows(as_ints(markup.flags)):
+        return []
     cdef array.array blocks = find_blocks(lines, markup)
     cdef Py_ssize_t start = 0, end
     found = []
@@ -85,6 +87,13 @@ def average_blocks(list lines, markup, of_lines):
 
 cdef bint _is_marked(markup):
     return markup is not None and len(markup.owners) > 0
+
+
+cdef bint _has_rows(array.array flags):
+    cdef int met = 0
+    for n in range(Py_SIZE(flags)):
+        met |= flags.data.as_ints[n]
+    return met & TABLE_ROW
 
 
 cdef bint _is_data_table(list lines, markup, int block, Py_ssize_t start, Py_ssize_t end):

@@ -6,7 +6,7 @@
 
 enum {
     STEM = 6,           /* Letters of a word that count, so that most inflections share a token. */
-    PADDING = 8,        /* Room after a text, so that no read need check for its end. */
+    PADDING = STEM + 1, /* Spaces after a text, so that no read need check for its end. */
     LINK_END = 0xE000,  /* Stands for the `](address)` of a Markdown link. */
     ADDRESS_LIMIT = 1000,
     BRACKETED_LIMIT = 200,
@@ -65,65 +65,44 @@ static int drop_addresses(uint16_t *points, int length) {
     return kept;
 }
 
-/* A text, and what is found of each of its characters. */
-typedef struct {
-    uint16_t *points;
-    uint8_t *kinds, *bytes;
-    int *starts, *ends; /* Of each token. */
-} Characters;
-
-static Characters room_for(Scratch *scratch, int length) {
-    length += PADDING;
-    return (Characters){
-        EMPTY(scratch, uint16_t, length), EMPTY(scratch, uint8_t, length),
-        EMPTY(scratch, uint8_t, length), EMPTY(scratch, int, length), EMPTY(scratch, int, length),
-    };
-}
-
-/* Gives the number of tokens. Where a word ends cannot be predicted, so no branch asks. */
-static int find_tokens(Characters text, int length) {
-    /* The kinds that go on with a token after each. */
-    static const uint32_t JOINS[KINDS] = {
-        [LOWER] = 1 << LOWER, [UPPER] = 1 << UPPER | 1 << LOWER, [DIGIT] = 1 << DIGIT,
-    };
-    const uint8_t *kind_of = alphabet->kind, *byte_of = alphabet->byte;
-    int count = 0;
-    text.points[length] = ' ';
-    /* Each character moves the end of its token, and a space that of none. */
-    for (int at = 0, joins = 0; at <= length; at++) {
-        int point = text.points[at], kind = kind_of[point], is_space = kind == SPACE;
-        text.kinds[at] = kind;
-        text.bytes[at] = byte_of[point];
-        text.starts[count] = at;
-        count += ((joins >> kind & 1) | is_space) ^ 1;
-        text.ends[count - 1 + is_space] = at + 1;
-        joins = JOINS[kind];
-    }
-    return count;
-}
-
-static uint64_t hash_of(Characters text, int start, int size, int kind) {
+static uint64_t hash_of(const uint16_t *points, int size, int kind) {
     /* Numbers are all one token, but for those that could be years. */
-    int stem = (kind == DIGIT) & (size != YEAR_DIGITS) ? 1 : LEAST(size, STEM);
-    uint64_t letters;
-    memcpy(&letters, text.bytes + start, PADDING); /* The CPU is little-endian. */
+    int stem = kind == DIGIT && size != YEAR_DIGITS ? 1 : LEAST(size, STEM);
+    uint64_t letters = 0;
+    for (int n = 0; n < STEM; n++)
+        letters |= (uint64_t)alphabet->byte[points[n]] << 8 * n;
     letters &= (UINT64_C(1) << 8 * stem) - 1;
-    return mix(letters | (uint64_t)alphabet->lower[text.points[start]] << 8 * STEM, 0);
+    return mix(letters | (uint64_t)alphabet->lower[points[0]] << 8 * STEM, 0);
 }
 
 /* Appends to `tokens` from `row->end` on, and sets the row's end, indent and characters. */
-static void tokenise(Characters text, int length, Token *restrict tokens, Row *row) {
-    int count = find_tokens(text, length);
-    memset(text.bytes + length, 0, PADDING);
-    for (int n = 0; n < count; n++) {
-        int start = text.starts[n], end = text.ends[n], kind = text.kinds[start];
-        kind += ((kind == UPPER) & (text.kinds[start + 1] == UPPER)) * (SHOUT - UPPER);
-        uint64_t hash = hash_of(text, start, end - start, kind);
-        tokens[row->end + n] = (Token){hash, 0, end - start, kind, text.kinds[end] != SPACE};
+static void tokenise(uint16_t *points, int length, Token *restrict tokens, Row *row) {
+    const uint8_t *kind_of = alphabet->kind;
+    for (int n = 0; n < PADDING; n++)
+        points[length + n] = ' ';
+    int at = 0, count = row->end;
+    while (at < length && kind_of[points[at]] == SPACE)
+        at++;
+    int first = at, last = at;
+    while (at < length) {
+        int start = at, kind = kind_of[points[at++]];
+        if (kind == SPACE)
+            continue;
+        if (kind == UPPER && kind_of[points[at]] == UPPER)
+            for (kind = SHOUT; kind_of[points[at]] == UPPER;)
+                at++;
+        if (kind < HAN || kind == SHOUT)
+            for (int rest = kind == DIGIT ? DIGIT : LOWER; kind_of[points[at]] == rest;)
+                at++;
+        bool glued = kind_of[points[at]] != SPACE;
+        uint64_t hash = hash_of(points + start, at - start, kind);
+        tokens[count++] = (Token){hash, 0, at - start, kind, glued};
+        last = at;
+        at += !glued;
     }
-    row->end += count;
-    row->indent = count ? text.starts[0] : length;
-    row->characters = count ? text.ends[count - 1] - text.starts[0] : 0;
+    row->end = count;
+    row->indent = first;
+    row->characters = last - first;
 }
 
 static void sum_up(Row *row, Token *tokens) {
@@ -147,14 +126,14 @@ Window tokenise_window(Scratch *scratch, const Text *lines, int count) {
         longest = MOST(longest, lines[place].length);
         characters += lines[place].length;
     }
-    Characters text = room_for(scratch, longest);
+    uint16_t *points = EMPTY(scratch, uint16_t, longest + PADDING);
     Window window = {scratch, ZEROS(scratch, Row, count), EMPTY(scratch, Token, characters), 0, 0};
     for (int place = 0; place < count; place++) {
         Row *row = &window.rows[window.row_count];
         row->place = place;
         row->start = row->end = window.token_count;
-        copy_points(lines[place], text.points);
-        tokenise(text, drop_addresses(text.points, lines[place].length), window.tokens, row);
+        copy_points(lines[place], points);
+        tokenise(points, drop_addresses(points, lines[place].length), window.tokens, row);
         if (row->end > row->start)
             sum_up(row, window.tokens);
         if (row->end - row->start == row->tally[TAB]) {
@@ -170,15 +149,12 @@ Window tokenise_window(Scratch *scratch, const Text *lines, int count) {
 
 int tokenise_text(Scratch *scratch, const char *prefix, Text text, Token **tokens) {
     int offset = strlen(prefix), length = offset + text.length;
-    *tokens = EMPTY(scratch, Token, length);
-    size_t used = scratch->used;
-    Characters whole = room_for(scratch, length);
-    for (int n = 0; n < offset; n++)
-        whole.points[n] = prefix[n];
-    copy_points(text, whole.points + offset);
+    uint16_t *points = EMPTY(scratch, uint16_t, length + PADDING);
+    copy_points((Text){prefix, offset, 1}, points);
+    copy_points(text, points + offset);
     Row row;
     row.end = 0;
-    tokenise(whole, length, *tokens, &row);
-    scratch->used = used;
+    *tokens = EMPTY(scratch, Token, length);
+    tokenise(points, length, *tokens, &row);
     return row.end;
 }
