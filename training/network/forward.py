@@ -1,6 +1,6 @@
 """The network's pass, keeping what the pass backwards needs.
 
-Judging runs the compiled pass in judges/builtin/pages/forward, and a test holds the two equal.
+Judging runs the compiled pass in judges/builtin/pages/forward, and a test holds the two close.
 """
 
 from collections.abc import Callable

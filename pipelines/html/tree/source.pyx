@@ -199,6 +199,9 @@ cdef class _Scan:
         cdef bint is_unread = tag.traits & tags.CODE and not self._is_read_code()
         if is_unread and self.lean:
             self.kept_count = self.is_coded = 0
+            if tag.flag and not self.self_closed:  # A script, in which nothing is left to parse.
+                if self.shortcuts.start(self.known.number, tags.ORDINARY, NULL, 0):
+                    return self._raw_text(at, True)
         cdef Node before = self.builder.current()
         if self.is_coded:
             self.builder.tokenize(self._between(start, at))
@@ -254,9 +257,10 @@ cdef class _Scan:
         at = self._read_attributes(min(end + 2 + self.name.size, self.page.size), True, False)
         if is_unread:
             self.builder.leave_raw_text()
-            if start < end:
-                self.builder.text(_SOMETHING)  # So the page still holds text.
-            self.builder.end(self.known.number)
+            if start < end and not self.shortcuts.text(_SOMETHING):  # So the page still holds text.
+                self.builder.text(_SOMETHING)
+            if not self.shortcuts.end(self.known.number, tags.ORDINARY):
+                self.builder.end(self.known.number)
         else:
             self.builder.tokenize(self._between(start, at))
         return at

@@ -1,6 +1,6 @@
 """Hands a model's weights and a window's features to the C code in c/."""
 
-from libc.stdint cimport int64_t, uint16_t, uintptr_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uintptr_t
 from libc.string cimport memset
 
 from purify.pipelines.judges.builtin.pages.features cimport structs as c
@@ -14,11 +14,12 @@ from purify.pipelines.judges.builtin.pages.network import EXIT, REACHES
 
 cdef extern from "c/forward.h" nogil:
     enum:
-        WORD, ELEMENT, LINE, STATE, POOL, UNITS, MEMORY, ROUNDS, PANEL, CACHE_LINE
+        WORD, ELEMENT, LINE, STATE, POOL, UNITS, MEMORY, ROUNDS, PANEL, CACHE_LINE, ONE, MOST_INPUT
 
     ctypedef struct Layer:
-        int inputs, outputs
-        const float *weights
+        int pairs, outputs
+        const int32_t *weights
+        float unit
         const float *bias
 
     ctypedef struct Round:
@@ -29,9 +30,13 @@ cdef extern from "c/forward.h" nogil:
         const float *of_state
         const float *of_units
 
+    ctypedef struct Buckets:
+        pass
+
     ctypedef struct Network:
-        const uint16_t *row_of
-        const float *embeddings
+        const Buckets *buckets
+        const int8_t *embeddings
+        float embedding_unit
         Layer element, line, line_with_markup, line_out
         Round rounds[ROUNDS]
         Exit early_exit, verdict
@@ -41,20 +46,16 @@ cdef extern from "c/forward.h" nogil:
 
     Pass *portable_pass
     Pass *avx2_pass()
-    Pass *avx512_pass()
     bint is_consistent(const c.Features *features)
     bint ask_network(c.Scratch *, Pass *, const Network *, const c.Features *, float *)
 
 
 cdef Pass *pass_of(str instructions):
-    if instructions == "avx512":
-        return avx512_pass()
     return avx2_pass() if instructions == "avx2" else portable_pass
 
 
-INSTRUCTION_SETS = tuple([name for name in ("avx512", "avx2", "portable") if pass_of(name)])
+INSTRUCTION_SETS = tuple([name for name in ("avx2", "portable") if pass_of(name)])
 
-cdef size_t HUGE_PAGE = 2 << 20
 cdef object empty = np.empty, FLOATS = np.dtype(np.float32)
 
 
@@ -69,8 +70,8 @@ cdef class CompiledNetwork:
             raise ValueError(f"this CPU runs {INSTRUCTION_SETS}, and not {instructions!r}")
         self.arguments, self.held = (weights, row_of, instructions), []
         self.run = pass_of(instructions)
-        self.network.row_of = <uint16_t *>self.hold(row_of, (1 << c.BUCKET_BITS,), np.uint16)
-        self.set_network(&self.network, weights, int(row_of.max()))
+        self.set_embeddings(weights["embeddings"], row_of)
+        self.set_network(&self.network, weights)
 
     def __reduce__(self):
         return CompiledNetwork, self.arguments
@@ -99,8 +100,17 @@ cdef class CompiledNetwork:
             raise MemoryError
         return chances
 
-    cdef set_network(self, Network *network, weights, int words):
-        network.embeddings = self.floats(weights["embeddings"][: words + 1], (words + 1, WORD))
+    cdef set_embeddings(self, embeddings, row_of):
+        known = row_of.reshape((1 << c.BUCKET_BITS) // 32, 32) > 0
+        counts = known.sum(axis=1)
+        bits = np.packbits(known, axis=1, bitorder="little").view("<u4")[:, 0]
+        buckets = np.stack([bits, 1 + counts.cumsum() - counts], axis=1)
+        self.network.buckets = <Buckets *>self.hold(buckets, buckets.shape, np.uint32)
+        rows = embeddings[np.append(0, row_of[row_of > 0])]
+        unit = self.network.embedding_unit = (np.abs(rows).max() + 1e-9) / 127
+        self.network.embeddings = <int8_t *>self.hold(np.rint(rows / unit), (len(rows), WORD), np.int8)
+
+    cdef set_network(self, Network *network, weights):
         network.verdict = self.exit(weights["verdict"], weights[f"round{<int>ROUNDS - 1}.out"])
         network.early_exit = self.exit(weights[EXIT], weights["round0.out"])
         network.element = self.layer(weights, "element", WORD + c.ELEMENT_FLOATS, ELEMENT)
@@ -128,26 +138,32 @@ cdef class CompiledNetwork:
     cdef Layer layer(self, weights, str name, int inputs, int outputs) except *:
         """Its columns are cut into panels, so that a product reads the weights in order."""
         cdef int padding = -outputs % <int>PANEL, padded = outputs + padding
-        matrix = np.pad(weights[name], ((0, 0), (0, padding)))
-        panels = matrix.reshape(len(matrix), -1, PANEL).transpose(1, 0, 2)
+        cdef int pairs = (inputs + 1) // 2
+        matrix = weights[name]
+        if matrix.shape != (inputs, outputs):
+            raise ValueError(f"{name} has the shape {matrix.shape}, and not {inputs, outputs}")
+        # Each weight fits 16 bits and each sum 32, even if every weight is rounded up.
+        most_sum = (1 << 31) // (<int>ONE * <int>MOST_INPUT) - inputs
+        sizes = np.abs(matrix) + 1e-9
+        scale = min(32767 / sizes.max(), most_sum / sizes.sum(axis=0).max())
+        matrix = np.pad(np.rint(matrix * scale), ((0, inputs % 2), (0, padding)))
+        panels = matrix.reshape(pairs, 2, -1, PANEL).transpose(2, 0, 3, 1)
         bias = np.pad(weights.get(f"{name}.bias", np.zeros(outputs)), (0, padding))
-        shape = (padded // PANEL, inputs, PANEL)
-        return Layer(inputs, padded, self.floats(panels, shape), self.floats(bias, (padded,)))
+        return Layer(
+            pairs, padded, <int32_t *>self.hold(panels, panels.shape, np.int16),
+            1 / (scale * <int>ONE), self.floats(bias, (padded,)),
+        )
 
     cdef const float *floats(self, array, tuple shape) except NULL:
         return <float *>self.hold(array, shape, np.float32)
 
     cdef void *hold(self, array, tuple shape, dtype) except NULL:
-        """A copy that starts at a cache line or, if it is a large table, at a huge page.
-
-        numpy asks for huge pages for 4 MB or more, and they make look-ups at random quicker.
-        """
+        """A copy that starts at a cache line."""
         if array.shape != shape:
             raise ValueError(f"weights have the shape {array.shape} where {shape} is needed")
         size = array.size * np.dtype(dtype).itemsize
-        cdef size_t unit = HUGE_PAGE if size >= HUGE_PAGE else <size_t>CACHE_LINE
-        memory = np.empty(size + 2 * unit, np.uint8)
-        start = -<uintptr_t>address_of(memory, len(memory)) % unit
+        memory = np.empty(size + <int>CACHE_LINE, np.uint8)
+        start = -<uintptr_t>address_of(memory, len(memory)) % <size_t>CACHE_LINE
         copy = memory[start : start + size]
         copy.view(dtype).reshape(shape)[...] = array
         self.held.append(copy)

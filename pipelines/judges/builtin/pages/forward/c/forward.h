@@ -11,9 +11,17 @@ enum { MEMORY = 32, ROUNDS = 4 };
 enum { PANEL = 16 };
 #define PADDED(outputs) (((outputs) + PANEL - 1) / PANEL * PANEL)
 
+/* A layer multiplies 16-bit whole numbers, of which a CPU takes twice as many at once as floats.
+ * An input of 1 becomes ONE, so inputs are cut off at MOST_INPUT. */
+enum { ONE = 1024, MOST_INPUT = 32 };
+
+/* Two of them, side by side. An odd number of inputs is padded with a zero. */
+typedef int32_t Pair __attribute__((may_alias));
+
 typedef struct {
-    int inputs, outputs;
-    const float *weights; /* [outputs / PANEL][inputs][PANEL] */
+    int pairs, outputs;
+    const Pair *weights; /* [outputs / PANEL][pairs][PANEL], so small that no sum overflows. */
+    float unit;          /* What a sum of 1 stands for. */
     const float *bias;
 } Layer;
 
@@ -27,9 +35,16 @@ typedef struct {
     const float *of_state, *of_units;
 } Exit;
 
+/* 32 buckets. Those that have an embedding have the rows from `first_row` on, in their order.
+ * This is an eighth of a table of every bucket's row, so it stays in the CPU's cache. */
 typedef struct {
-    const uint16_t *row_of; /* Each bucket's row of the embeddings. */
-    const float *embeddings;
+    uint32_t known, first_row;
+} Buckets;
+
+typedef struct {
+    const Buckets *buckets;
+    const int8_t *embeddings; /* The first is that of every other bucket. */
+    float embedding_unit;
     Layer element, line, line_with_markup, line_out;
     Round rounds[ROUNDS];
     Exit early_exit, verdict;
@@ -40,7 +55,6 @@ typedef void Pass(Scratch *scratch, const Network *network, const Features *feat
 Pass portable_pass;
 /* NULL if this CPU cannot run it. */
 Pass *avx2_pass(void);
-Pass *avx512_pass(void);
 
 /* Whether every index in `features` is within what it indexes. The rest of the code trusts them. */
 bool is_consistent(const Features *features);

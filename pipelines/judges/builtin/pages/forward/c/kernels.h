@@ -1,62 +1,81 @@
-/* The arithmetic of the pass, on vectors of LANES floats. The including file defines LANES, and
- * TILE_ROWS and TILE_PANELS, the part of a product that fits the CPU's registers at once. */
+/* The arithmetic of the pass, on vectors of LANES floats or pairs. The including file defines
+ * LANES, the TILE_ROWS of a product that fit the CPU's registers at once, and how `Sums` of
+ * products of pairs are kept. */
 #include "forward.h"
 
 typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
-typedef int32_t Bits __attribute__((vector_size(sizeof(Vector))));
+typedef int32_t Bits __attribute__((vector_size(sizeof(Vector)), aligned(2), may_alias));
 enum { VECTORS = PANEL / LANES };
-enum { MOST_INPUTS = 2 * WORD + LINE_FLOATS + ELEMENT + MARKUP_FLOATS };
+enum { MOST_PAIRS = (2 * WORD + LINE_FLOATS + ELEMENT + MARKUP_FLOATS + 1) / 2 };
 
 typedef enum { LINEAR, RELU, ADDED } Output;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-/* Some of a layer's inputs. Leaving out those that are zero changes no sum. */
+typedef union {
+    float value;
+    uint32_t bits;
+} Float;
+
+/* Adding 1.5 * 2^23 rounds a float, and leaves the whole number in its last bits. */
+static const float ROUNDER = 12582912;
+
+/* Some of a layer's pairs of inputs. Leaving out those that are zero changes no sum. */
 typedef struct {
-    int count, inputs[MOST_INPUTS];
+    int count, pairs[MOST_PAIRS];
 } Live;
 
 INLINE Vector relu(Vector x) { return (Vector)((Bits)x & (x > 0)); }
 
-/* `rows` and `panels` are constants wherever this is inlined, so the sums stay in registers. */
-INLINE void multiply_tile(const Layer *layer, const float *in, const Live *live, int rows,
-                          size_t column, int panels, float *out, Output output) {
-    size_t inputs = layer->inputs, outputs = layer->outputs;
-    size_t steps = live ? live->count : layer->inputs;
-    const Vector *weights = (const Vector *)(layer->weights + column * inputs);
-    Vector sums[TILE_ROWS][TILE_PANELS * VECTORS];
-    UNROLLED for (int row = 0; row < rows; row++) {
-        const float *start = output == ADDED ? out + row * outputs : layer->bias;
-        UNROLLED for (int n = 0; n < panels * VECTORS; n++)
-            sums[row][n] = ((const Vector *)(start + column))[n];
+/* Appends floats, at least a PANEL of them, to a layer's inputs. */
+INLINE int16_t *narrow(int16_t *to, const float *from, int count) {
+    for (int n = 0; n < count; n += 2 * LANES) {
+        int at = LEAST(n, count - 2 * LANES); /* The last step goes over some again. */
+        const Vector *wide = (const Vector *)(from + at);
+        *(Bits *)(to + at) = (Bits)NARROW(wide[0] * (float)ONE, wide[1] * (float)ONE);
     }
-    for (size_t step = 0; step < steps; step++) {
-        size_t input = live ? (size_t)live->inputs[step] : step;
-        UNROLLED for (int row = 0; row < rows; row++)
-            UNROLLED for (int n = 0; n < panels * VECTORS; n++)
-                sums[row][n] += in[row * inputs + input] *
-                                weights[(n / VECTORS * inputs + input) * VECTORS + n % VECTORS];
-    }
-    UNROLLED for (int row = 0; row < rows; row++)
-        UNROLLED for (int n = 0; n < panels * VECTORS; n++)
-            ((Vector *)(out + row * outputs + column))[n] =
-                output == RELU ? relu(sums[row][n]) : sums[row][n];
+    return to + count;
 }
 
-INLINE void multiply_rows(const Layer *layer, const float *in, const Live *live, int rows,
-                          float *out, Output output) {
-    for (int column = 0; column < layer->outputs; column += TILE_PANELS * PANEL) {
-        int left = LEAST(TILE_PANELS, (layer->outputs - column) / PANEL);
-        UNROLLED for (int panels = 1; panels <= TILE_PANELS; panels++)
-            if (panels == left)
-                multiply_tile(layer, in, live, rows, column, panels, out, output);
+static int16_t *narrowed(Scratch *scratch, const float *values, int count) {
+    return narrow(EMPTY(scratch, int16_t, count), values, count) - count;
+}
+
+/* `rows` is a constant wherever this is inlined, so the sums stay in registers. */
+INLINE void multiply_tile(const Layer *layer, const Pair *in, const Live *live, int rows,
+                          size_t column, float *out, Output output) {
+    size_t pairs = layer->pairs, outputs = layer->outputs;
+    size_t steps = live ? live->count : layer->pairs;
+    const Bits *weights = (const Bits *)(layer->weights + column * pairs);
+    Sums sums[TILE_ROWS][VECTORS] = {0};
+    for (size_t step = 0; step < steps; step++) {
+        size_t pair = live ? (size_t)live->pairs[step] : step;
+        UNROLLED for (int row = 0; row < rows; row++) {
+            Bits input = in[row * pairs + pair] + (Bits){0};
+            UNROLLED for (int n = 0; n < VECTORS; n++)
+                sums[row][n] = ADD_PRODUCTS(sums[row][n], input, weights[pair * VECTORS + n]);
+        }
     }
+    UNROLLED for (int row = 0; row < rows; row++) {
+        const float *start = output == ADDED ? out + row * outputs : layer->bias;
+        UNROLLED for (int n = 0; n < VECTORS; n++) {
+            Vector sum = __builtin_convertvector((Bits)TOTALS(sums[row][n]), Vector) * layer->unit +
+                         ((const Vector *)(start + column))[n];
+            ((Vector *)(out + row * outputs + column))[n] = output == RELU ? relu(sum) : sum;
+        }
+    }
+}
+
+INLINE void multiply_rows(const Layer *layer, const int16_t *in, const Live *live, int rows,
+                          float *out, Output output) {
+    for (int column = 0; column < layer->outputs; column += PANEL)
+        multiply_tile(layer, (const Pair *)in, live, rows, column, out, output);
 }
 
 /* `out` becomes `in` times the weights, plus the bias or, if ADDED, plus what it held. */
-static void multiply(const Layer *layer, const float *in, int rows, float *out, Output output) {
-    for (int done; rows; rows -= done, in += done * layer->inputs, out += done * layer->outputs)
+static void multiply(const Layer *layer, const int16_t *in, int rows, float *out, Output output) {
+    for (int done; rows; rows -= done, in += done * 2 * layer->pairs, out += done * layer->outputs)
         if (rows >= TILE_ROWS)
             multiply_rows(layer, in, NULL, done = TILE_ROWS, out, output);
         else if (rows >= 2)
@@ -66,28 +85,28 @@ static void multiply(const Layer *layer, const float *in, int rows, float *out, 
 }
 
 /* The same, where most inputs are zero in all the rows of a tile, as a line's features are. */
-static void multiply_sparse(const Layer *layer, const float *in, int rows, float *out,
+static void multiply_sparse(const Layer *layer, const int16_t *in, int rows, float *out,
                             Output output) {
-    int inputs = layer->inputs;
+    int pairs = layer->pairs;
     for (; rows >= TILE_ROWS; rows -= TILE_ROWS) {
-        int used[MOST_INPUTS];
-        for (int n = 0; n < inputs; n++) {
+        int used[MOST_PAIRS];
+        for (int n = 0; n < pairs; n++) {
             used[n] = 0;
             UNROLLED for (int row = 0; row < TILE_ROWS; row++)
-                used[n] |= in[row * inputs + n] != 0;
+                used[n] |= ((const Pair *)in)[row * pairs + n];
         }
         Live live;
         int count = 0;
-        for (int n = 0; n < inputs; count += used[n++])
-            live.inputs[count] = n;
+        for (int n = 0; n < pairs; count += used[n++] != 0)
+            live.pairs[count] = n;
         live.count = count;
         multiply_rows(layer, in, &live, TILE_ROWS, out, output);
-        in += TILE_ROWS * inputs, out += TILE_ROWS * layer->outputs;
+        in += TILE_ROWS * 2 * pairs, out += TILE_ROWS * layer->outputs;
     }
     multiply(layer, in, rows, out, output);
 }
 
-static float *apply(Scratch *scratch, const Layer *layer, const float *in, int rows,
+static float *apply(Scratch *scratch, const Layer *layer, const int16_t *in, int rows,
                     Output output) {
     float *out = EMPTY(scratch, float, (size_t)rows * layer->outputs);
     multiply(layer, in, rows, out, output);
@@ -106,17 +125,11 @@ INLINE float dot(const float *weights, const float *values, int count) {
 
 /* The C library's exp and log cannot be vectorised. These can, and are good to about 1e-7. */
 
-typedef union {
-    float value;
-    uint32_t bits;
-} Float;
-
 enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127 };
 static const float LN_2 = 0.69314718f;
 
 INLINE float sigmoid(float x) {
-    /* exp(-x) is 2^whole exp(rest). Adding 1.5 * 2^23 leaves `whole` in a float's last bits. */
-    const float ROUNDER = 12582912;
+    /* exp(-x) is 2^whole exp(rest). */
     float power = MOST(LEAST(-x, 30), -30);
     Float whole = {power * (1 / LN_2) + ROUNDER};
     float r = power - (whole.value - ROUNDER) * LN_2;

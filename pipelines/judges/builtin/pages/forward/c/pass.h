@@ -1,4 +1,4 @@
-/* One network's forward pass. A test holds it equal to training/network/forward.py. */
+/* One network's forward pass. A test holds it close to training/network/forward.py. */
 #include "inputs.h"
 
 /* The rows that go on past the early exit. The others add nothing, but count in a span's size. */
@@ -36,7 +36,7 @@ static Pools pools_of(Scratch *scratch, const Features *features, const int *row
 }
 
 /* Row `n` is the weighted sum of the pooled units of the first `n` rows. */
-static float *running_sums(Scratch *scratch, const Round *round, const float *states, int count,
+static float *running_sums(Scratch *scratch, const Round *round, const int16_t *states, int count,
                            const Pools *pools) {
     float *sums = EMPTY(scratch, float, (count + 1) * PADDED(POOL));
     memset(sums, 0, PADDED(POOL) * sizeof(float));
@@ -51,7 +51,7 @@ static float *running_sums(Scratch *scratch, const Round *round, const float *st
 
 /* Each row leaves a note, and a gate says how much of the notes before it to keep. The first half
  * of the units reads down the window and the second up. Gives what each row is left by others. */
-static float *recur(Scratch *scratch, const Round *round, const float *states, int count) {
+static float *recur(Scratch *scratch, const Round *round, const int16_t *states, int count) {
     enum { HALF = MEMORY / 2 };
     float *kept = apply(scratch, &round->gate, states, count, LINEAR);
     float *notes = apply(scratch, &round->note, states, count, LINEAR);
@@ -72,31 +72,33 @@ static float *recur(Scratch *scratch, const Round *round, const float *states, i
 }
 
 /* Gives the rows' units, which `round->out` then adds to their states. The first has no `pools`. */
-static float *run_round(Scratch *scratch, const Round *round, const float *states, int count,
+static float *run_round(Scratch *scratch, const Round *round, const float *wide_states, int count,
                         const Pools *pools) {
-    static const float BEYOND[STATE];
+    static const int16_t BEYOND[STATE];
     int spans = pools ? SPANS : 0, reach = round->reach;
+    const int16_t *states = narrowed(scratch, wide_states, count * STATE);
     const float *memory = recur(scratch, round, states, count);
     const float *sums = pools ? running_sums(scratch, round, states, count, pools) : NULL;
     float *units = EMPTY(scratch, float, count * UNITS);
-    float *inputs = EMPTY(scratch, float, CHUNK * round->hidden.inputs);
+    int16_t *inputs = EMPTY(scratch, int16_t, CHUNK * 2 * round->hidden.pairs + PANEL);
     for (int first = 0; first < count; first += CHUNK) {
         int rows = LEAST(CHUNK, count - first);
-        float *in = inputs;
+        int16_t *in = inputs;
         for (int n = first; n < first + rows; n++) {
-            const float *above = n >= reach ? states + (n - reach) * STATE : BEYOND;
-            const float *below = n + reach < count ? states + (n + reach) * STATE : BEYOND;
+            const int16_t *above = n >= reach ? states + (n - reach) * STATE : BEYOND;
+            const int16_t *below = n + reach < count ? states + (n + reach) * STATE : BEYOND;
             in = append(in, states + n * STATE, STATE);
             in = append(in, above, STATE);
             in = append(in, below, STATE);
-            in = append(in, memory + n * MEMORY, MEMORY);
+            in = narrow(in, memory + n * MEMORY, MEMORY);
             for (int at = n * spans; at < (n + 1) * spans; at++) {
                 const float *low = sums + pools->lows[at] * PADDED(POOL);
                 const float *high = sums + pools->highs[at] * PADDED(POOL);
                 float mean[PADDED(POOL)];
                 for (int unit = 0; unit < PADDED(POOL); unit++)
                     mean[unit] = (high[unit] - low[unit]) * pools->scales[at];
-                in = append(in, mean, POOL);
+                narrow(in, mean, PADDED(POOL)); /* The padding is written over next. */
+                in += POOL;
             }
         }
         multiply(&round->hidden, inputs, rows, units + first * UNITS, RELU);
@@ -112,7 +114,7 @@ INLINE float odds_of(const Exit *way_out, const float *states, const float *unit
 
 /* Whether a row is not plain junk. The more words it has, the plainer it must be. */
 static bool in_question(float odds, int64_t words) {
-    return odds < 1.5f + 0.7f * logf(1.f + words);
+    return odds < 1.5f + 0.7f * logarithm(1.f + words);
 }
 
 static void run_pass(Scratch *scratch, const Network *network, const Features *features,
@@ -134,7 +136,8 @@ static void run_pass(Scratch *scratch, const Network *network, const Features *f
 
     Pools pools = pools_of(scratch, features, passed, count);
     for (int round = 1; round < ROUNDS; round++) {
-        multiply(&network->rounds[round - 1].out, units, count, states, ADDED);
+        const int16_t *narrow_units = narrowed(scratch, units, count * UNITS);
+        multiply(&network->rounds[round - 1].out, narrow_units, count, states, ADDED);
         units = run_round(scratch, &network->rounds[round], states, count, &pools);
     }
     for (int n = 0; n < count; n++)
