@@ -20,7 +20,21 @@ PIECES = [
     *("<table>", "<tr>", "<td>", "</table>", "<select>", "<option>", "<pre>", "<form>", "</b>"),
     *("<title>", "</title>", "<textarea>", "</textarea x>", "<xmp>", "</XMP>", "<template>"),
     *("<div class=a id=b>", "</div>", "<span a CLASS='a c' class=d>", "</span>", "<ul>", "<li>"),
-    *("</li>", "</ul>", "<p>", "</p>", "</a>", "<nobr>", "</nobr>", "<img>", "</img>", "<button>"),
+    *(
+        "</li>",
+        "</ul>",
+        "<p>",
+        "</p>",
+        "</a>",
+        "<nobr>",
+        "<object>",
+        "<i>",
+        "</i>",
+        "</nobr>",
+        "<img>",
+        "</img>",
+        "<button>",
+    ),
     *("<script>", "</script>", "<!--<script>", "<style>", "</style>", "<body a=1>", "</body>"),
 ]
 # What Purify reads otherwise on purpose: XHTML's empty elements.

@@ -42,13 +42,18 @@ def numpy_odds(model, weights, features):
 
 
 @pytest.mark.parametrize("instructions", INSTRUCTION_SETS)
-def test_the_compiled_pass_is_that_of_numpy(instructions):
+def test_the_compiled_pass_is_that_of_numpy_but_for_rounding(instructions):
     model = load_model()
     weights = model.networks[-1]
     network = compiled(model, weights, instructions)
-    for features in map(read_features, WINDOWS):
-        expected = to_chances(numpy_odds(model, weights, features))
-        assert np.abs(network.chances(features) - expected).max() < 1e-4
+    errors = np.concatenate(
+        [
+            network.chances(features) - to_chances(numpy_odds(model, weights, features))
+            for features in map(read_features, WINDOWS)
+        ]
+    )
+    assert np.abs(errors).max() < 0.01
+    assert np.abs(errors).mean() < 0.001
 
 
 def test_a_reading_and_its_arrays_give_the_very_same_chances():

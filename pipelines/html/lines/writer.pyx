@@ -17,7 +17,7 @@ cdef enum:
     # A row is layout, not data, if a cell has more lines than this, or several and this much text.
     CELL_LINES = 4
     ROW_CHARS = 1000
-    BLOCK = 16  # Bytes that the compiler can treat as one vector.
+    BLOCK = 32  # Bytes that the compiler can treat as a few vectors.
 
 
 cdef inline int _space_at(Span text, Py_ssize_t at) noexcept:

@@ -9,7 +9,7 @@ from purify.pipelines.html.tree.memory cimport Span
 cdef class Shortcuts:
     cdef Builder builder
     cdef Tree* tree
-    cdef size_t p, td, ul, ol, template
+    cdef size_t p, td, ul, ol, nobr, template
     cdef const void* id_name
     cdef const void* class_name
     # Zeroed memory that is freed with the tree.
@@ -21,5 +21,6 @@ cdef class Shortcuts:
     cdef bint text(self, Span text) except -1
     cdef NodeFields* _parent(self) noexcept
     cdef bint _is_in_paragraph(self) noexcept
+    cdef bint _may_clash(self, size_t tag) noexcept
     cdef void* _take(self, size_t size) except NULL
     cdef int _add_attribute(self, Node element, Attribute* given) except -1

@@ -32,15 +32,14 @@ cdef void* _IN_CELL = function("lxb_html_tree_insertion_mode_in_cell")
 cdef class Shortcuts:
     def __cinit__(self, Builder builder):
         self.builder, self.tree = builder, builder.tree
-        self.p, self.td = builder.tag_named(span_of(b"p")), builder.tag_named(span_of(b"td"))
-        self.ul, self.ol = builder.tag_named(span_of(b"ul")), builder.tag_named(span_of(b"ol"))
-        self.template = builder.tag_named(span_of(b"template"))
+        self.p, self.td, self.ul, self.ol, self.nobr, self.template = [
+            builder.tag_named(span_of(name)) for name in b"p td ul ol nobr template".split()
+        ]
         self.id_name = builder.attribute_named(span_of(b"id"))
         self.class_name = builder.attribute_named(span_of(b"class"))
 
     cdef bint start(self, size_t tag, int traits, Attribute* attributes, Py_ssize_t count) except -1:
         cdef NodeFields* parent = self._parent()
-        cdef Nodes* formatting = self.tree.formatting
         if not (parent != NULL and traits & SIMPLE and count <= MOST_ATTRIBUTES):
             return False
         if traits & tags.CLOSES_P:
@@ -48,10 +47,7 @@ cdef class Shortcuts:
                 return False
             if self._is_in_paragraph():
                 return False
-        elif traits & tags.FORMATTING:
-            if self.builder.last_formatting() or formatting.count == formatting.room:
-                return False
-        elif self.builder.reopens_next():
+        elif self.builder.reopens_next() or (traits & tags.FORMATTING and self._may_clash(tag)):
             return False
         cdef NodeFields* element = <NodeFields*> self._take(sizeof(ElementFields))
         _append(parent, element, lexbor.ELEMENT_NODE, tag)
@@ -61,7 +57,7 @@ cdef class Shortcuts:
         if not traits & tags.VOID:
             _push(self.tree.open, element)
         if traits & tags.FORMATTING:
-            _push(formatting, element)
+            _push(self.tree.formatting, element)
         return True
 
     cdef bint end(self, size_t tag, int traits) noexcept:
@@ -105,6 +101,19 @@ cdef class Shortcuts:
             tag = lexbor.number_of(self.tree.open.nodes[n])
             if tag == self.p or tag == self.td:
                 return tag == self.p
+        return False
+
+    cdef inline bint _may_clash(self, size_t tag) noexcept:
+        """Whether this formatting tag may end an earlier one of its name."""
+        cdef Nodes* formatting = self.tree.formatting
+        cdef size_t n
+        if tag == self.nobr or formatting.count >= min(formatting.room, <size_t> MOST_OPEN):
+            return True
+        for n in reversed(range(formatting.count)):
+            if formatting.nodes[n] == self.builder.marker:
+                break
+            if lexbor.number_of(formatting.nodes[n]) == tag:
+                return True
         return False
 
     cdef inline void* _take(self, size_t size) except NULL:

@@ -15,7 +15,7 @@ from purify.pipelines.judges.builtin.pages.model import Model, load_model
 from purify.pipelines.judges.builtin.pages.windows import oversized, windows_of
 from purify.pipelines.options.judge import THRESHOLD
 
-_RULES = 3
+_RULES = 4
 """Rises when the same model would give other verdicts, so that stored results are not reused."""
 _WARIEST = 0.92
 _UNSEEN = 30

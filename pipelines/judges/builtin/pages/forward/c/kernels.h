@@ -1,6 +1,6 @@
 /* The arithmetic of the pass, on vectors of LANES floats or pairs. The including file defines
- * LANES, the TILE_ROWS of a product that fit the CPU's registers at once, and how `Sums` of
- * products of pairs are kept. */
+ * LANES, the TILE_ROWS of a product that fit the CPU's registers at once, how `Sums` of products of
+ * pairs are kept, and how two vectors of floats NARROW to 16 bits, rounded and cut off. */
 #include "forward.h"
 
 typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
@@ -12,14 +12,6 @@ typedef enum { LINEAR, RELU, ADDED } Output;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
-
-typedef union {
-    float value;
-    uint32_t bits;
-} Float;
-
-/* Adding 1.5 * 2^23 rounds a float, and leaves the whole number in its last bits. */
-static const float ROUNDER = 12582912;
 
 /* Some of a layer's pairs of inputs. Leaving out those that are zero changes no sum. */
 typedef struct {
@@ -125,11 +117,17 @@ INLINE float dot(const float *weights, const float *values, int count) {
 
 /* The C library's exp and log cannot be vectorised. These can, and are good to about 1e-7. */
 
+typedef union {
+    float value;
+    uint32_t bits;
+} Float;
+
 enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127 };
 static const float LN_2 = 0.69314718f;
 
 INLINE float sigmoid(float x) {
-    /* exp(-x) is 2^whole exp(rest). */
+    /* exp(-x) is 2^whole exp(rest). Adding 1.5 * 2^23 leaves `whole` in a float's last bits. */
+    const float ROUNDER = 12582912;
     float power = MOST(LEAST(-x, 30), -30);
     Float whole = {power * (1 / LN_2) + ROUNDER};
     float r = power - (whole.value - ROUNDER) * LN_2;
