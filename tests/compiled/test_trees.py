@@ -83,3 +83,21 @@ def test_a_page_may_end_anywhere(piece):
     for size in range(1, len(piece) + 1):
         built, parsed = both(f"<p>a&amp;b<br>{piece[:size]}".encode())
         assert built == parsed
+
+
+def test_a_tree_that_is_in_use_is_not_built_over():
+    node = parse(b"<p>first", True, False)[0].css_first("p")
+    assert parse(b"<p>second", True, False)[0].body.text() == "second"
+    assert node.text() == "first"
+
+
+def test_one_pages_quirks_are_not_the_nexts():
+    """Only in quirks mode does a table leave a paragraph open."""
+    pages = [b"<p><table>", b"<!doctype html><p><table>"] * 2
+    parents = [parse(page, True, False)[0].css_first("table").parent.tag for page in pages]
+    assert parents == ["p", "body"] * 2
+
+
+def test_a_list_of_options_hides_nothing_after_it():
+    page = b"<select><option>a<option value='>'>b</option></select><option>c<option>d"
+    assert parse(page, True, False)[0].body.text() == ";cd"

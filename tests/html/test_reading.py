@@ -74,6 +74,8 @@ def test_markup_describes_each_line():
         ("".join(f"<body a{n}>" for n in range(20_000)), "10,000 attributes"),
         ("<svg><p>" + "<x/>" * 20_000, "nested more than 10,000 deep"),
         ("<span>" * 9000 + "</x>" * 100_000, "too many tags inside deeply nested"),
+        ("".join(f"</x{n}>" for n in range(60_000)), "over 50,000 different names"),
+        ("<table>" + "<tr><td>a</tr>," * 100_000, "texts stray in a table"),
     ],
     ids=[
         "deep",
@@ -84,6 +86,8 @@ def test_markup_describes_each_line():
         "bodies",
         "svg",
         "searches",
+        "names",
+        "strays",
     ],
 )
 def test_pages_that_would_stall_the_parser_are_refused(html, cause):

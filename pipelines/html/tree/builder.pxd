@@ -37,6 +37,14 @@ cdef struct _Chunk:
 cdef struct _Pool:
     _Chunk** chunks  # The last, then the first.
 
+cdef struct _Entries:
+    void* memory
+    void* spare
+    size_t count
+
+cdef struct _Names:
+    _Entries* entries
+
 cdef struct _TokenAttribute:
     const unsigned char* name_start
     const unsigned char* name_end
@@ -71,8 +79,8 @@ cdef class Builder:
     cdef void* document
     cdef Tree* tree
     cdef void** state  # The tokenizer's.
-    cdef void* tag_names
-    cdef void* attribute_names
+    cdef _Names* tag_names
+    cdef _Names* attribute_names
     cdef _Pool* nodes
     cdef _Pool* texts
     cdef Node marker  # It stands among the formatting elements where a cell starts.
@@ -114,4 +122,5 @@ cdef class Builder:
     cdef object finish(self)
     cdef int _build(self, _Token* token) except -1
     cdef int _check(self, unsigned int status) except -1
+    cdef int _count_names(self) except -1
     cdef int _spend(self) except -1

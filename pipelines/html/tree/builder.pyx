@@ -21,9 +21,12 @@ cdef enum:
     # Steps of those searches that any page may take, and that each of its bytes adds.
     FREE_STEPS = 300_000_000
     STEPS_PER_BYTE = 100
-    # The same for the tree's bytes. Only copies of unclosed formatting elements can take so many.
+    # The same for the tree's bytes. Only copies can take so many: of unclosed formatting elements,
+    # or of the text that is moved out of a table.
     FREE_BYTES = 400_000_000
     BYTES_PER_BYTE = 100
+    # Different names of tags, or of attributes. lexbor's table of them does not grow.
+    MAX_NAMES = 50_000
     # A larger tree is freed as soon as it has been read.
     SPARE_BYTES = 4_000_000
 
@@ -38,8 +41,8 @@ cdef struct _Document:
     void* other_fields[7]
     _Pool* nodes
     _Pool* texts
-    void* tag_names
-    void* attribute_names
+    _Names* tag_names
+    _Names* attribute_names
     void* prefixes
     void* namespaces
     void* parser
@@ -84,6 +87,7 @@ cdef class Builder:
         self.nodes, self.texts, self.marker = document.nodes, document.texts, _MARKER
         self.node_chunk, self.text_chunk = document.nodes.chunks[0], document.texts.chunks[0]
         self.steps_left = FREE_STEPS + STEPS_PER_BYTE * page_bytes
+        self.bytes_taken = page_bytes  # The tokenizer may hold as many.
         self.most_bytes = FREE_BYTES + BYTES_PER_BYTE * page_bytes
 
     def __dealloc__(self):
@@ -107,12 +111,14 @@ cdef class Builder:
     cdef size_t tag_named(self, Span name) except 0:
         if _add_tag(self.tag_names, name.data, name.size) == NULL:
             raise MemoryError
+        self._count_names()
         return <size_t> _tag_number(self.tag_names, name.data, name.size)
 
     cdef const void* attribute_named(self, Span name) except NULL:
         cdef const void* found = _add_attribute(self.attribute_names, name.data, name.size)
         if found == NULL:
             raise MemoryError
+        self._count_names()
         return found
 
     cdef int start(self, size_t tag, Attribute* attributes, Py_ssize_t count, bint closed) except -1:
@@ -155,6 +161,7 @@ cdef class Builder:
     cdef int tokenize(self, Span source) except -1:
         """One whole tag or comment, or raw text with its end tag."""
         self._spend()
+        self._count_names()
         return self._check(_feed(self.document, source.data, source.size))
 
     cdef int tokenize_text(self, Span source) except -1:
@@ -191,7 +198,12 @@ cdef class Builder:
         if self.node_chunk.next or self.text_chunk.next:
             self.bytes_taken += _bytes_since(&self.node_chunk) + _bytes_since(&self.text_chunk)
             if self.bytes_taken > self.most_bytes:
-                raise ValueError("too many formatting tags are left open")
+                raise ValueError("too many formatting tags are left open, or texts stray in a table")
+        return 0
+
+    cdef int _count_names(self) except -1:
+        if max(self.tag_names.entries.count, self.attribute_names.entries.count) > MAX_NAMES:
+            raise ValueError(f"its tags or attributes have over {<int> MAX_NAMES:,} different names")
         return 0
 
     cdef int _spend(self) except -1:

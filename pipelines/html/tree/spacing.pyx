@@ -11,6 +11,8 @@ from purify.pipelines.core import markup
 
 cdef int SCRIPT = markup.SCRIPT
 cdef enum:
+    # How far back it looks.
+    MOST_NODES = 16
     INDENT_BYTES = 80
 
 
@@ -30,7 +32,9 @@ cdef class Spacing:
         if traits & tags.SURE_BLOCK and lexbor.number_of(parent) == closing:
             return True
         cdef Node last = lexbor.last_child(parent), node = last
-        while node and not lexbor.is_marked(node) and _may_add_nothing(node):
+        for _ in range(MOST_NODES):
+            if node == NULL or lexbor.is_marked(node) or not _may_add_nothing(node):
+                break
             node = lexbor.previous_sibling(node)
         if not (_ends_spaced(node) if node else traits & (tags.SURE_BLOCK | tags.SILENT)):
             return False
