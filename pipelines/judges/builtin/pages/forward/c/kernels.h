@@ -41,7 +41,7 @@ INLINE void multiply_tile(const Layer *layer, const Pair *in, const Live *live, 
     size_t steps = live ? live->count : layer->pairs;
     const Bits *weights = (const Bits *)(layer->weights + column * pairs);
     Sums sums[TILE_ROWS][VECTORS] = {0};
-    for (size_t step = 0; step < steps; step++) {
+    _Pragma("GCC unroll 2") for (size_t step = 0; step < steps; step++) {
         size_t pair = live ? (size_t)live->pairs[step] : step;
         UNROLLED for (int row = 0; row < rows; row++) {
             Bits input = in[row * pairs + pair] + (Bits){0};
