@@ -19,7 +19,7 @@ from pathlib import Path
 from purify.pipelines.cleaning import purify
 from purify.pipelines.core.document import Document
 from purify.pipelines.html import read_page
-from purify.pipelines.html.tree import source
+from purify.pipelines.html.parser import tokenizer
 from purify.pipelines.judges.registry import make_judge
 from purify.pipelines.options.judge import JudgeSettings
 from purify.pipelines.teaching.evaluation.gold import read_records
@@ -55,7 +55,7 @@ def with_parser(pages):
     sources = [page.encode(errors="replace") for page in pages]
     start = time.process_time()
     for each in sources:
-        source.parse(each, True, False)
+        tokenizer.parse(each, True, False)
     return time.process_time() - start
 
 

@@ -16,9 +16,10 @@ from purify.pipelines.core.markup import Markup
 from purify.pipelines.html.addresses import base_address, on_the_web
 from purify.pipelines.html.lines.sheets import Sheets
 from purify.pipelines.html.lines.visible import walk_page
+from purify.pipelines.html.parser import tokenizer
 from purify.pipelines.html.scripted.articles import unwritten_article, write_in
 from purify.pipelines.html.scripted.frames import is_only_frame
-from purify.pipelines.html.tree import lexbor, source
+from purify.pipelines.html.tree import lexbor
 
 _FRAME_TAG = re.compile(rb"</?(?:frameset|noframes)\b[^<>]*>", re.IGNORECASE)
 _LARGE_BYTES = 4 << 20
@@ -93,5 +94,5 @@ def read_page(
 
 
 def _parse(html: bytes, lean: bool, rich: bool) -> tuple[LexborHTMLParser, Sheets, list[bytes]]:
-    tree, sheets, linked_data = source.parse(html.removeprefix(codecs.BOM_UTF8), lean, rich)
+    tree, sheets, linked_data = tokenizer.parse(html.removeprefix(codecs.BOM_UTF8), lean, rich)
     return tree, Sheets(sheets, html), linked_data

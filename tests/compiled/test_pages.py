@@ -3,8 +3,8 @@
 from purify.pipelines.core.errors import InputError
 from purify.pipelines.core.markdown import render
 from purify.pipelines.html import read_page
-from purify.pipelines.html.tree import source
-from purify.pipelines.html.tree.source import parse
+from purify.pipelines.html.parser import tokenizer
+from purify.pipelines.html.parser.tokenizer import parse
 from tests.compiled import inputs
 
 URL = "https://a.example/"
@@ -44,7 +44,7 @@ def test_any_page_has_markdown_and_metadata_for_the_same_lines(monkeypatch):
         except InputError:
             continue
         with monkeypatch.context() as patch:
-            patch.setattr(source, "parse", lambda page, *_: parse(page, False, True))
+            patch.setattr(tokenizer, "parse", lambda page, *_: parse(page, False, True))
             whole = read_page(html, url=URL, markdown=True, metadata=True)
         lean = read_page(html)
         unlike += not said(lean) == said(page) == said(whole) or shown(page) != shown(whole)

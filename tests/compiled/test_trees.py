@@ -5,7 +5,7 @@ import re
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from purify.pipelines.html.tree.source import parse
+from purify.pipelines.html.parser.tokenizer import parse
 from tests.compiled import inputs
 
 PIECES = [

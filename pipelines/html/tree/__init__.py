@@ -1,1 +1,1 @@
-"""From a page's source to its tree."""
+"""A parsed page: its nodes, and what is known of their tags."""

@@ -2,7 +2,7 @@
 
 selectolax holds the lexbor library and exports its functions, which are looked up by name. A call
 for each step through the tree would be slow, so lexbor.pxd reads a node's fields itself. Both are
-checked here, so an upgrade either works or fails at import.
+checked here, when it is imported.
 """
 
 from posix.dlfcn cimport RTLD_NOW, dlopen, dlsym

@@ -1,6 +1,6 @@
 cimport cython
 
-from purify.pipelines.html.tree.builder cimport Attribute, Builder, Tree
+from purify.pipelines.html.parser.builder cimport Attribute, Builder, Tree
 from purify.pipelines.html.tree.lexbor cimport Node, NodeFields
 from purify.pipelines.html.tree.memory cimport Span
 

@@ -13,13 +13,14 @@ from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr
 
-from purify.pipelines.html.tree cimport ends, lexbor, tags
-from purify.pipelines.html.tree.builder cimport Attribute, Builder
-from purify.pipelines.html.tree.ends cimport ENDS_ATTRIBUTE, ENDS_NAME, SPACE, find, skip_spaces
+from purify.pipelines.html.parser cimport ends
+from purify.pipelines.html.parser.builder cimport Attribute, Builder
+from purify.pipelines.html.parser.ends cimport ENDS_ATTRIBUTE, ENDS_NAME, SPACE, find, skip_spaces
+from purify.pipelines.html.parser.shortcuts cimport Shortcuts
+from purify.pipelines.html.parser.spacing cimport Spacing
+from purify.pipelines.html.tree cimport lexbor, tags
 from purify.pipelines.html.tree.lexbor cimport Node
 from purify.pipelines.html.tree.memory cimport Span, contains, equals, grown, has_at, span_of
-from purify.pipelines.html.tree.shortcuts cimport Shortcuts
-from purify.pipelines.html.tree.spacing cimport Spacing
 
 import html
 import re
@@ -31,7 +32,7 @@ cdef enum:
     NAME_SLOTS = 256
 
 _XML = re.compile(rb"\s*<\?xml")
-_PROBE = b"<title>a</title><p id=b x-y>c&amp;d<br><a class=h x-z>i</a><svg><g/></svg><!--e--></p>f<b>g</b>"
+_PROBE = b"<title>a</title><p id=b>c&amp;d<br><a class=e x-y>f</a><svg><g/></svg><!--g--></p>h"
 cdef uint64_t _HREF = tags.key_of(span_of(b"href"))
 cdef Span _NOTHING = span_of(b""), _SOMETHING = span_of(b";")
 # The bytes that a parser does not take as they are.
@@ -199,7 +200,8 @@ cdef class _Scan:
         cdef bint is_unread = tag.traits & tags.CODE and not self._is_read_code()
         if is_unread and self.lean:
             self.kept_count = self.is_coded = 0
-            if tag.flag and not self.self_closed:  # A script, in which nothing is left to parse.
+            # With no text to parse, a script is an element like any other.
+            if equals(self.name, "script") and not self.self_closed:
                 if self.shortcuts.start(self.known.number, tags.ORDINARY, NULL, 0):
                     return self._raw_text(at, True)
         cdef Node before = self.builder.current()

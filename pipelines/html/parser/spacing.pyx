@@ -2,8 +2,8 @@
 
 cimport cython
 
+from purify.pipelines.html.parser.builder cimport Nodes
 from purify.pipelines.html.tree cimport lexbor, tags
-from purify.pipelines.html.tree.builder cimport Nodes
 from purify.pipelines.html.tree.lexbor cimport Node
 from purify.pipelines.html.tree.memory cimport Span
 

@@ -7,8 +7,8 @@ Each method returns False, having changed nothing, if any other might.
 cimport cython
 from libc.string cimport memcpy
 
+from purify.pipelines.html.parser.builder cimport TEXT_TOKEN, Nodes
 from purify.pipelines.html.tree cimport lexbor, tags
-from purify.pipelines.html.tree.builder cimport TEXT_TOKEN, Nodes
 from purify.pipelines.html.tree.lexbor cimport AttributeFields, ElementFields, TextFields, function
 from purify.pipelines.html.tree.memory cimport span_of
 

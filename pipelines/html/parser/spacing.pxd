@@ -1,6 +1,6 @@
 cimport cython
 
-from purify.pipelines.html.tree.builder cimport Builder
+from purify.pipelines.html.parser.builder cimport Builder
 
 
 @cython.final
