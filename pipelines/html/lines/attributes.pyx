@@ -168,7 +168,8 @@ cdef int _read_style(Span style) except -1:
 
 cdef bint _stays_hidden(Attributes* attributes) except -1:
     """React streams content in hidden boxes named S:n, and shows them as they arrive."""
-    return not (decoded(attributes.id).startswith("S:") or decoded(attributes.hidden) == "until-found")
+    is_streamed = decoded(attributes.id).startswith("S:")
+    return not (is_streamed or decoded(attributes.hidden) == "until-found")
 
 
 cdef bint can_be_opened(Node element) except -1:

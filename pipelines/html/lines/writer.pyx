@@ -286,11 +286,11 @@ cdef class Writer:
         cdef Py_ssize_t at = 0, size = 0
         cdef Py_ssize_t end
         cdef int width
-        cdef bint is_spaced
+        cdef bint is_repeat
         while at < text.size:
             end = min(at + BLOCK, text.size)
-            is_spaced = not size or out[size - 1] == c" "
-            if end < text.size and _is_plain(text.data + at) and not (is_spaced and text.data[at] == 32):
+            is_repeat = text.data[at] == c" " and (not size or out[size - 1] == c" ")
+            if end < text.size and not is_repeat and _is_plain(text.data + at):
                 memcpy(out + size, text.data + at, BLOCK)
                 size, at = size + BLOCK, end
             while at < end:

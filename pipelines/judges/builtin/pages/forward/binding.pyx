@@ -108,7 +108,8 @@ cdef class CompiledNetwork:
         self.network.buckets = <Buckets *>self.hold(buckets, buckets.shape, np.uint32)
         rows = embeddings[np.append(0, row_of[row_of > 0])]
         unit = self.network.embedding_unit = (np.abs(rows).max() + 1e-9) / 127
-        self.network.embeddings = <int8_t *>self.hold(np.rint(rows / unit), (len(rows), WORD), np.int8)
+        steps = np.rint(rows / unit)
+        self.network.embeddings = <int8_t *>self.hold(steps, (len(rows), WORD), np.int8)
 
     cdef set_network(self, Network *network, weights):
         network.verdict = self.exit(weights["verdict"], weights[f"round{<int>ROUNDS - 1}.out"])
