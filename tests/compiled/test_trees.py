@@ -101,3 +101,14 @@ def test_one_pages_quirks_are_not_the_nexts():
 def test_a_list_of_options_hides_nothing_after_it():
     page = b"<select><option>a<option value='>'>b</option></select><option>c<option>d"
     assert parse(page, True, False)[0].body.text() == ";cd"
+
+
+@pytest.mark.parametrize(
+    ("opening", "piece"),
+    [(b"<" + b"a" * 2_000_000 + b">", b"<br> "), (b"<pre>" + b"<x-a>" * 9000, b"</> ")],
+    ids=["long name", "deep"],
+)
+def test_white_space_is_not_slowed_by_the_elements_around_it(opening, piece):
+    """Both would take quadratic time if each space had to read the names of all that is open."""
+    tree = parse(b"w" + opening + piece * 500_000 + b"end", True, False)[0]
+    assert tree.body.text().split() == ["w", "end"]

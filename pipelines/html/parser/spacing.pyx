@@ -14,6 +14,7 @@ cdef enum:
     # How far back it looks.
     MOST_NODES = 16
     INDENT_BYTES = 80
+    MOST_OPEN = 100
 
 
 @cython.final
@@ -43,8 +44,11 @@ cdef class Spacing:
         return True
 
     cdef bint _keeps_spaces(self) noexcept:
+        """Whether an open element does, or there are too many to ask."""
         cdef Nodes* open = self.builder.tree.open
         cdef size_t n
+        if open.count > MOST_OPEN:
+            return True
         for n in reversed(range(open.count)):
             if lexbor.tag_of(open.nodes[n]).traits & tags.KEEPS_SPACES:
                 return True

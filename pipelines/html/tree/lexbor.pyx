@@ -37,6 +37,8 @@ cdef void (*_insert_after)(Node, Node) noexcept
 _insert_after = <void (*)(Node, Node) noexcept> function("lxb_dom_node_insert_after_wo_events")
 
 cdef Py_ssize_t HEAD_CHARS = 300
+# More than any known tag has. An element's tag may be looked up once for each of its children.
+cdef Py_ssize_t NAME_BYTES = 32
 
 
 cdef Node node_of(node) except NULL:
@@ -58,7 +60,8 @@ cdef _Known* _entry(void* named, _Known* otherwise) noexcept:
 cdef Tag _look_up_tag(Node element) noexcept:
     cdef _Known unknown
     cdef _Known* entry = _entry(element, &unknown)
-    entry.tag = tags.tag_of(name_of(element))
+    cdef Span name = name_of(element)
+    entry.tag = tags.tag_of(Span(name.data, min(name.size, NAME_BYTES)))
     return entry.tag
 
 
