@@ -32,7 +32,8 @@ def read(data: bytes, options: CorpusOptions) -> Draft:
         if item.get("media-type", "").startswith("image/") and not chapter.endswith(".svg"):
             draft.unread_pages.append(number)
         else:
-            add_html(draft, decode_page(package.read(chapter), None), chapter)
+            # A chapter is XML even if it does not say so, and HTML would drop its CDATA sections.
+            add_html(draft, f"<?xml?>{decode_page(package.read(chapter), None)}", chapter)
     if not draft.texts:  # Each of its pages is a picture.
         draft.unread_pages.append(1)
     get = book.findtext

@@ -136,6 +136,11 @@ def test_a_book_is_one_document_in_the_order_of_its_spine():
     assert (result.metadata["title"], result.kind) == ("Tides", "document")
 
 
+def test_a_chapter_is_xml_without_a_declaration():
+    book = epub("<p>A <i/>knot</p><pre><![CDATA[if a < b > c]]></pre>")
+    assert purify.clean(book, markdown=True).text == "A knot\n\n```\nif a < b > c\n```\n"
+
+
 DRM = {"META-INF/encryption.xml": '<e><CipherReference URI="b/text/c%200.xhtml"/></e>'}
 OLE = b"\xd0\xcf\x11\xe0"
 
