@@ -205,6 +205,7 @@ MENU = "<p>" + "Home, News and more. " * 40
     [
         *(f"<{tag} class='a'/><p>{STORY}" for tag in ("title", "script", "iframe", "textarea")),
         f"<?xml version='1.0'?><div hidden=''/><p><![CDATA[{STORY}]]></p>",
+        f"<html xmlns='http://www.w3.org/1999/xhtml'><p><![CDATA[{STORY}]]></p>",
         f"<x-a><template shadowrootmode=open><x-b><template shadowrootmode=closed>{STORY}",
         f"<p>Loading<div style='display:none'>{STORY}</div>",
         f"{MENU}<div id=js_content style='visibility: hidden'>{STORY}</div>",

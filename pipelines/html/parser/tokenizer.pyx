@@ -30,6 +30,7 @@ from selectolax.lexbor import LexborHTMLParser
 cdef enum:
     MAX_ATTRIBUTES = 10_000
     NAME_SLOTS = 256
+    HEAD_BYTES = 4000  # How far in a page may name its namespace.
 
 _XML = re.compile(rb"\s*<\?xml")
 _PROBE = b"<title>a</title><p id=b>c&amp;d<br><a class=e x-y>f</a><svg><g/></svg><!--g--></p>h"
@@ -173,7 +174,7 @@ cdef class _Scan:
                     self.builder.comment(_SOMETHING if has_words else _NOTHING)
                     self.has_comment |= has_words
                 return end + 1
-        elif (self.is_xml or in_foreign) and self.source.startswith(b"<![CDATA[", at):
+        elif self.source.startswith(b"<![CDATA[", at) and (in_foreign or self._is_xhtml()):
             end = ends.find_ending(self.page, at + 9, c"]")
             if text := self.source[at + 9 : end - 2 if end < self.page.size else end]:
                 escaped = html.escape(text.decode(errors="replace")).encode()
@@ -185,6 +186,10 @@ cdef class _Scan:
             end = find(self.page, c">", at)
         self.builder.tokenize(self._between(at, min(end + 1, self.page.size)))
         return end + 1
+
+    cdef bint _is_xhtml(self) except -1:
+        """Only there is a CDATA section text. HTML would drop it, or its start, as a comment."""
+        return self.is_xml or self.source.find(b"//www.w3.org/1999/xhtml", 0, HEAD_BYTES) >= 0
 
     cdef Py_ssize_t _start_tag(self, Py_ssize_t start) except -1:
         cdef Py_ssize_t at = self._read_name(start + 1)
