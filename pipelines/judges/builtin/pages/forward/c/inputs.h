@@ -20,9 +20,8 @@ static uint16_t *rows_of(Scratch *scratch, const Network *network, const int64_t
         Buckets group = network->buckets[(uint64_t)grams[n] / 32];
         uint32_t bit = (uint64_t)grams[n] % 32, is_known = group.known >> bit & 1;
         rows[n] = (group.first_row + __builtin_popcount(group.known & ~(~0u << bit))) * is_known;
-    }
-    for (int n = 0; n < count; n++)
         __builtin_prefetch(network->embeddings + rows[n] * WORD, 0, 2);
+    }
     return rows;
 }
 
