@@ -1,10 +1,13 @@
 """One verdict at every entry point, and each says what happened."""
 
+import csv
 import json
 from io import BytesIO
 from pathlib import Path
 from random import Random
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -142,5 +145,24 @@ def test_records_that_are_pages_lose_their_headers_wherever_a_batch_ends(tmp_pat
     assert [result.text for result in purify.clean_many(pages * 24)] == wanted
     (tmp_path / "a.jsonl").write_bytes(jsonl(*pages * 24))
     purify.clean_file(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    lines = (tmp_path / "b.jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == wanted
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv", "parquet"])
+def test_they_do_so_in_tables_and_arrays(suffix, tmp_path):
+    marked = texts.printed(*texts.MARGINS["words"], pages=5, feeds=True).replace("!\f", "\f!")
+    pages = list(map(unmarked, marked.split("\f")))
+    wanted = [result.text for result in purify.clean_many(pages)] * 100
+    assert "River Board" not in "".join(wanted)
+    path, rows = tmp_path / f"a.{suffix}", [{"text": text} for text in pages * 100]
+    if suffix == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), path, use_dictionary=False)
+    elif suffix == "json":
+        path.write_text(json.dumps(rows))
+    else:
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([["text"], *([text] for text in pages * 100)])
+    purify.clean_file(path, tmp_path / "b.jsonl")
     lines = (tmp_path / "b.jsonl").read_text().splitlines()
     assert [json.loads(line)["text"] for line in lines] == wanted

@@ -5,11 +5,12 @@ from itertools import islice, pairwise
 from typing import Any, cast
 
 from purify.pipelines.core.merge import Purified
+from purify.pipelines.core.printed_pages import LONGEST_PAGE, pages_at_end
 from purify.pipelines.formats.base import (
     Cuts,
     InputFile,
 )
-from purify.pipelines.formats.delimited.dialect import dialect_of
+from purify.pipelines.formats.delimited.dialect import Dialect, dialect_of
 from purify.pipelines.formats.delimited.formulas import GUARD, is_formula
 from purify.pipelines.formats.delimited.layout import Layout, find_layout
 from purify.pipelines.formats.delimited.quoting import Quoting
@@ -67,12 +68,25 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             if stop - start > options.limits.record_mb * MB:
                 advice = f"or has a quote that is never closed; {_OPEN_QUOTE}"
                 raise Unreadable(f"row {number} is {options.limits.record_refusal()}, {advice}")
+        if not final:
+            rows = (data[start:stop] for start, stop in list(pairwise([0, *ends]))[above:][::-1])
+            texts = (_page_in(one, Codec(encoding), quoting.dialect, layout) for one in rows)
+            del ends[len(ends) - pages_at_end(texts, end) :]
+            end = ends[-1] if ends else 0
         if ends or final:
             found = {"quoting": quoting.dialect.quoting, "row": row, "ends": ends}
             yield {**encoding, **layout, **found}, data[:end]
         if final:
             return
         row, data = row + len(ends), data[end:]
+
+
+def _page_in(row: bytes, codec: Codec, dialect: Dialect, layout: Layout) -> str | None:
+    """Its text, if it may be a printed page."""
+    with suppress(Unreadable, IndexError):
+        if len(row) <= LONGEST_PAGE:
+            return dialect.value(dialect.split(codec.decode(row))[0][layout.get("text", 0)])
+    return None
 
 
 class DelimitedRows(Rows):

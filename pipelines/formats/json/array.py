@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import cast
 
+from purify.pipelines.core.printed_pages import pages_at_end
 from purify.pipelines.formats.base import (
     Conversion,
     Cuts,
@@ -11,7 +12,7 @@ from purify.pipelines.formats.base import (
     InputFile,
     json_records,
 )
-from purify.pipelines.formats.json.lines import JsonRows
+from purify.pipelines.formats.json.lines import JsonRows, page_in
 from purify.pipelines.formats.json.wrapper import find_records, scan
 from purify.pipelines.formats.piece import PIECE_BYTES, Piece
 from purify.pipelines.formats.rows import Cut, Kept, to_json, with_ends
@@ -70,6 +71,11 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
         for number, (start, stop) in enumerate(pairwise([0, *ends, len(data)]), row):
             if stop - start > options.limits.record_mb * MB:
                 raise Unreadable(f"row {number} is {options.limits.record_refusal()}")
+        if not closed:
+            spans = reversed(list(pairwise([0, *ends])))
+            texts = (page_in(data[start : stop - is_array], options) for start, stop in spans)
+            del ends[len(ends) - pages_at_end(texts, end) :]
+            end = ends[-1] if ends else 0
         if ends or closed:
             yield {**header, "row": row}, data[:end]
         if closed:

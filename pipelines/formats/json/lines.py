@@ -9,7 +9,12 @@ from typing import cast
 
 from purify.pipelines.core.document import ChunkedDocument
 from purify.pipelines.core.merge import Purified
-from purify.pipelines.core.printed_pages import MOST_RUN_BYTES, is_next_page, margin_numbers
+from purify.pipelines.core.printed_pages import (
+    LONGEST_PAGE,
+    MOST_RUN_BYTES,
+    is_next_page,
+    margin_numbers,
+)
 from purify.pipelines.formats.base import (
     Cuts,
     Format,
@@ -26,7 +31,6 @@ from purify.pipelines.streams.encoding import Encoded, EncodingHeader
 from purify.pipelines.streams.feed import Feed, Unreadable
 
 _JSON_ESCAPES = "purify-json"
-_LONGEST_PAGE = 1 << 17
 _URL_KEY, _PLAIN_URL = b'"url"', re.compile(rb'"url"\s*:\s*"([ !#-\[\]-~]*)"')
 
 
@@ -69,19 +73,20 @@ def cut(file: InputFile, options: CorpusOptions) -> Cuts:
             return
 
 
+def page_in(record: bytes, options: CorpusOptions) -> object:
+    """Its text, if it may be a printed page."""
+    with suppress(Unreadable, UnicodeDecodeError):
+        if len(record) <= LONGEST_PAGE:
+            return JsonRecord(record, options, options.wanted_fields[0]).text
+    return None
+
+
 def _next_pages(data: bytes, feed: Feed, end: bytes, options: CorpusOptions) -> bytes:
     """The lines that go on with a print whose page is the last record of `data`."""
-
-    def text_of(line: bytes) -> object:
-        with suppress(Unreadable, UnicodeDecodeError):
-            if len(line) <= _LONGEST_PAGE:
-                return JsonRecord(line, options, options.wanted_fields[0]).text
-        return None
-
-    before, pages = text_of(data[data.rfind(end, 0, -1) + 1 :]), bytearray()
+    before, pages = page_in(data[data.rfind(end, 0, -1) + 1 :], options), bytearray()
     while margin_numbers(before) and len(pages) < MOST_RUN_BYTES:
-        line = feed.read_through(end, _LONGEST_PAGE)
-        if not is_next_page(before, before := text_of(line)):
+        line = feed.read_through(end, LONGEST_PAGE)
+        if not is_next_page(before, before := page_in(line, options)):
             feed.unread(line)
             break
         pages += line

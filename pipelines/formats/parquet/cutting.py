@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any, TypedDict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from purify.pipelines.core.printed_pages import pages_at_end
 from purify.pipelines.formats.base import Cuts, InputFile
 from purify.pipelines.formats.fields import check_distinct, find_path
 from purify.pipelines.formats.parquet import arrow, times
@@ -60,13 +62,28 @@ def _cut(stream: IO[bytes], options: CorpusOptions, expansion: Expansion) -> Cut
     }
     row, limit = 1, options.limits.record_mb * MB
     for index in range(len(groups)):
-        for piece in reader.pieces(index):
+        for piece in _whole_prints(reader.pieces(index), paths[0]):
             if piece.num_rows == 1 and arrow.compacted(piece).nbytes > limit:
                 raise Unreadable(f"row {row} is {options.limits.record_refusal()}")
             yield {**header, "row": row}, arrow.to_bytes(piece)
             row += piece.num_rows
     if row == 1:
         yield {**header, "row": row}, arrow.to_bytes(empty)
+
+
+def _whole_prints(pieces: Iterator[Any], path: list[str]) -> Iterator[Any]:
+    """Rows that may be the first pages of a print move to the piece that has the rest."""
+    waiting: Any = next(pieces, None)
+    for piece in pieces:
+        column = arrow.column_at(waiting, path)
+        texts, kept = (column[at].as_py() for at in reversed(range(len(column)))), len(column)
+        with suppress(UnicodeDecodeError):  # Its row is named when the piece is read.
+            kept -= pages_at_end(texts, max(waiting.nbytes, piece.nbytes))
+        if kept:
+            yield waiting.slice(0, kept)
+        waiting = pa.concat_batches([waiting.slice(kept), piece]) if kept < len(column) else piece
+    if waiting is not None:
+        yield waiting
 
 
 class _Reader:
