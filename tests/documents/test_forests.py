@@ -1,6 +1,10 @@
+from itertools import pairwise, product
+from math import prod
+
 import numpy as np
 import pytest
 
+from purify.pipelines.judges.builtin.documents.edges import forward_backward
 from purify.pipelines.judges.builtin.documents.measured import Suspects
 from purify.pipelines.judges.builtin.documents.notices import spare_loose_ends
 from purify.pipelines.judges.builtin.forest import load_forest
@@ -22,6 +26,16 @@ def test_a_stored_forest_gives_the_chances_that_it_was_fitted_to(tmp_path):
 
 
 def test_the_rest_of_a_wrapped_line_goes_only_if_its_start_does():
-    suspects = Suspects(np.arange(4), {"rest_of_notice": np.array([0, 0.3, 0, 0.3])})
+    suspects = Suspects(np.arange(4), {"goes_on": np.array([0, 1, 0, 1], bool), "count": 1})
     spare_loose_ends(suspects, chances := np.array([0.2, 0.9, 0.9, 0.9], np.float32), 0.7)
     assert (chances > 0.7).tolist() == [False, False, True, True]
+
+
+def test_a_parts_chance_is_the_share_of_all_chains_that_pass_through_it():
+    random = np.random.default_rng(0)
+    fits, moves, wanted = random.random((4, 3)), random.random((3, 3)), np.zeros((4, 3))
+    for chain in product(range(3), repeat=4):
+        steps = prod(moves[step] for step in pairwise([0, *chain]))
+        wanted[range(4), chain] += steps * fits[range(4), chain].prod()
+    ahead, behind, scales = forward_backward(fits, moves)
+    assert ahead * behind * scales.prod() == pytest.approx(wanted)

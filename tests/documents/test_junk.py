@@ -160,3 +160,14 @@ def test_a_paragraph_stays_however_an_ad_is_glued_to_it(end):
 @pytest.mark.parametrize("style", texts.POSTS)
 def test_a_copied_post_loses_its_head_and_its_foot(style):
     assert cleaned(texts.POSTS[style]) == {"site notice"}
+
+
+@pytest.mark.parametrize("name", texts.LIKE_POSTS)
+def test_a_text_that_only_ends_like_a_post_stays(name):
+    assert cleaned(texts.text_of(texts.LIKE_POSTS[name])) == set()
+
+
+def test_an_image_goes_only_from_amid_a_foot():
+    kept = texts.text_of([*texts.prose(12, han=True), "![](https://example.org/boat.png)"])
+    foot = "长按二维码，关注本公众号\n![](https://example.org/code.png)\n"
+    assert purify.clean(kept + foot).text == kept

@@ -167,6 +167,7 @@ WHOLE = {
     "footnote marks": _numbered(str, lambda n: textwrap.wrap(" ".join(prose(8, n)).partition(" ")[2].lower()[: 1300 + 72 * (n % 3)].rpartition(" ")[0], 90)),
     "thread": _numbered("{}/12".format, lambda n: prose(2, n)),
     "signatures": _numbered("Subject: Report {}".format, lambda n: [*prose(4 + n % 5, n, width=72), "Ann Marsh", "www.harbour.example.org"]),
+    "changelog": _numbered("2015-01-{}  Ann Marsh  <a8m@weir.example.net>".format, lambda n: prose(4, n, width=72)),
     "exam": _numbered("Question {} of 12".format, lambda n: [*prose(6, n, width=72), "Choose one answer"]),
     "entries with sources": _numbered("Note {}".format, lambda n: [*prose(6, n), f"Source: https://www.example.org/archive/{n}"]),
     "underlined licence": text_of([*_STORY, "License", "~~~~~~~", "", "Weir is licensed under the Apache License."]),
@@ -183,5 +184,16 @@ _TITLES = ["渡口的早晨", "怎样修一条木船", "潮水表应该怎么看
 POSTS = {
     "feed": text_of(["!戳上面的蓝字，关注我们吧", "修船记", *prose(12, han=True), "作者：陈舟", "!往期好文", *("!" + title for title in _TITLES), "!喜欢的话，点个在看吧"]),
     "markdown": text_of(["# 修船记", "", *prose(12, han=True), "## 参考资料", "", "- [木船图说](https://example.org/1)", "", "!**推荐阅读**", "", *(f"!- [{title}](https://example.org/s)" for title in _TITLES), "", "!长按二维码，关注本公众号"]),
+    "advertisement": text_of(["修船记", *prose(12, han=True), "!觉得有用，就点个在看吧", "!木工训练营开始报名，原价499元，现在只要99元。", "!名额有限，扫描下方二维码即可加入", *prose(1, 3, han=True)[:1], "!本文为原创内容，转载请在后台联系授权。"]),
     "newsletter": text_of(["Mending the weir", "", *prose(12), "!Thanks for reading! Subscribe for free to get each new post.", "!Share this post"]),
+}  # fmt: skip
+
+_ARTICLE = prose(12, han=True)
+LIKE_POSTS = {
+    "reading and exercises": [*_ARTICLE, "推荐阅读", "《木船图说》第九章", "《潮汐》", "思考题", "1. 船为什么不会沉？", "2. 请画出一张潮水表"],
+    "thanks": [*_ARTICLE, "致谢", "感谢我的导师，您的支持是我坚持下去的最大动力。", "感谢各位老师阅读本文，欢迎批评指正。", "谢谢大家！"],
+    "steps": [*_ARTICLE, "扫描包装盒上的二维码，下载App", "注册并登录账号", "点击右上角加号，添加设备", "点击设备卡片，选择分享给家人"],
+    "verse": [*_ARTICLE, "枣树", "你不必记得我", "请把叶子分享给风", "看一看", "再看一看"],
+    "about pleas": [*_ARTICLE[:6], "点个在看，你最好看！", "这种写法读者已经麻木了。", "关注公众号，回复“模板”领取资料", *_ARTICLE[6:], "好一些的写法是：", "星标我们，别让算法替你做决定。"],
+    "a plea on the way": [*_ARTICLE[:12], "点击下方卡片，关注我们", *_ARTICLE[12:]],
 }  # fmt: skip

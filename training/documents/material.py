@@ -13,9 +13,11 @@ JUNK, CONTENT, EITHER = 1, 0, -1
 Line = tuple[str, int]
 """With its label."""
 Row = dict[str, Any]
+FOLDS, _FAMILIAR = 4, 0.6
 
 _NAMES = "Ann Marsh,Tom Reed,Ines Varga,Omar,Priya,J. Weir,陈舟,林小满,老周,阿青".split(",")  # noqa: SIM905
 _FIELD = re.compile(r"\{(site|url|book|title|name|n)\}")
+_CHOICES = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _WORD = re.compile(r"[\u4e00-\u9fff]{2}|[^\W\d_\u4e00-\u9fff]{3,12}")
 
@@ -51,10 +53,18 @@ def written(name: str) -> dict[str, list[str]]:
     return {sort: lines for sort, *lines in map(str.splitlines, sorts)}
 
 
+def fold_of(origin: str) -> int:
+    return Random(origin).randrange(FOLDS)
+
+
+def origin_of(row: Row) -> str:
+    return str(row["id"].partition(".")[0])
+
+
 def labelled(row: Row) -> Labelled:
     labels = dict.fromkeys(row["either"], EITHER) | dict.fromkeys(row["junk"], JUNK)
     lines = [(line, labels.get(n, CONTENT)) for n, line in enumerate(row["text"].split("\n"), 1)]
-    return Labelled(lines, row["set"], row["id"].partition(".")[0])
+    return Labelled(lines, row["set"], origin_of(row))
 
 
 def content(lines: Iterable[str]) -> list[Line]:
@@ -106,19 +116,30 @@ class Body:
                 return str(random.randint(10, 28))
             return self.title(random, 2 if name == "site" else 3 if name == "book" else 5)
 
-        return _FIELD.sub(value, form)
+        return _CHOICES.sub(
+            lambda choices: random.choice(choices[1].split("|")), _FIELD.sub(value, form)
+        )
 
 
 class Bodies:
-    def __init__(self, data: Path, random: Random) -> None:
-        self._random = random
+    """With a `fold`, only its share of the texts and of the written lines is used."""
+
+    def __init__(self, data: Path, random: Random, fold: int | None = None) -> None:
+        self._random, self._fold = random, fold
         self._of: dict[str, list[Body]] = {}
         self.prints = [
             labelled(row)
             for row in training_rows(data)
             if row["text"].count("\f") > 8 and "url" not in row
         ]
+        self.teasers: dict[str, list[str]] = {"zh": [], "en": []}
+        """Real titles of other pages, among other junk."""
         for row in training_rows(data):
+            if row["set"] in ("news", "boards"):
+                lines = row["text"].split("\n")
+                for line in (lines[n - 1].strip() for n in row["junk"]):
+                    if 30 < len(line.encode()) < 100 and (line.isascii() or is_chinese(line)):
+                        self.teasers["en" if line.isascii() else "zh"].append(line)
             junk = set() if "reference" in row else {*row.get("junk", ()), *row.get("either", ())}
             lines = (row.get("reference") or ("" if "url" in row else row["text"])).split("\n")
             text = "\n".join(line for n, line in enumerate(lines, 1) if n not in junk)
@@ -128,11 +149,18 @@ class Bodies:
             paragraphs = [
                 line.rstrip() for line in text.replace("\f", "").split("\n") if line.strip()
             ]
-            if len(text) > 600:
-                body = Body(paragraphs, row["id"].partition(".")[0])
+            is_scarce = sort in ("books", "pdfs")
+            if len(text) > 600 and (is_scarce or fold in (None, fold_of(origin_of(row)))):
+                body = Body(paragraphs, origin_of(row))
                 self._of.setdefault(f"{sort} zh" if body.language == "zh" else sort, []).append(
                     body
                 )
+
+    def written(self, name: str, sort: str, *, is_common: bool) -> list[str]:
+        """Real pleas and headings are often worded as some written line is; sentences seldom."""
+        if self._fold is None or (is_common and self._random.random() < _FAMILIAR):
+            return written(name)[sort]
+        return written(name)[sort][self._fold :: FOLDS]
 
     def one(self, *sorts: str) -> Body:
         """Of a set, such as `books`, or of its Chinese texts, such as `pages zh`."""

@@ -16,7 +16,7 @@ from purify.pipelines.judges.builtin.pages.guards import apply_guards
 from purify.pipelines.judges.builtin.pages.judging import judge_page
 from purify.pipelines.judges.builtin.pages.scorer import PageScorer
 
-_RULES = 5
+_RULES = 6
 """Rises when the same text would get another verdict, so that stored results are not reused."""
 _PROVEN, _DOUBTFUL = 0.98, 0.3
 """The scores of a document's lines. The cascade asks about the doubtful ones."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows
+from purify.pipelines.judges.builtin.arrays import Flags
+from purify.pipelines.judges.builtin.documents.measured import Measured, Rows
 from purify.pipelines.judges.builtin.documents.scan import BAR, BRACKET, COLON, COMMA, STOP, SYMBOL
 from purify.pipelines.judges.builtin.documents.topics import PAGE
 

@@ -1,143 +1,167 @@
-"""The signs of what stands around a copied post: pleas to follow, earlier posts, a site's menu."""
+"""Finds the head and the foot of a copied post: pleas to follow, advertisements, earlier posts.
+
+The rows at a text's edges are read as a chain of parts, by a conditional random field. The chain
+passes through the body once, so nothing can go from the middle.
+"""
 
 import re
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from purify.pipelines.judges.builtin.arrays import Floats
+from purify.pipelines.judges.builtin.arrays import Flags, Floats
 from purify.pipelines.judges.builtin.documents import topics
 from purify.pipelines.judges.builtin.documents.measured import (
-    NONE,
     Measured,
     Rows,
-    Suspects,
+    chance,
     last_of,
     next_of,
-    totals,
+    stored,
 )
-from purify.pipelines.judges.builtin.documents.scan import POST, STOP, WEB
-from purify.pipelines.judges.builtin.documents.topics import CREDIT, ONWARD, PLEA
+from purify.pipelines.judges.builtin.documents.ngrams import CREDIT, LEAD, PITCH, PLEA, WIDEST
+from purify.pipelines.judges.builtin.documents.scan import COLON, COMMA, LOWER, STOP, WEB
 
+Table = NDArray[np.float64]
+
+
+class Part(IntEnum):
+    """The three kinds of list look alike, and only what opens them tells them apart."""
+
+    TOP = 0  # What stays above the body, such as a title.
+    HEAD = 1
+    BODY = 2
+    ITEMS = 3  # A list in the body.
+    NOTE = 4  # What stays in the foot, such as credits.
+    SOURCES = 5  # A list under a note.
+    PLEA = 6
+    PITCH = 7
+    LEAD = 8
+    LIST = 9  # Other posts, under a lead.
+
+
+JUNK = [Part.HEAD, Part.PLEA, Part.PITCH, Part.LEAD, Part.LIST]
+LEVELS = (-5, -2, 1, 4)
+"""The first signs are how far the wording's odds of each role rise above each of these."""
+_PLAIN, _FAINT = 3, -2
+"""A post has a plea or a lead with log odds above the first. A sentence below the second stays."""
 _TELLING = topics.bits("account", "policy", "cookies", "share", "subscribe", "menu", "ads")
 """A book may open with "Home" or "News", but hardly with these."""
-_NEIGHBOURS = re.compile(r"(\w+) \w{1,3}\b.*\S\t+\1 \w{1,3}\b")
+_PAGER = re.compile(r"(\w+) \w{1,3}\b.*\S\t+\1 \w{1,3}\b")
 """The links to the chapter before and the one after, as a manual's page ends."""
-_HEAD, _FOOT, _FAR, _LEAST_BODY = 15, 150, 200, 150
+_HEAD, _FOOT, _NEAR, _LEAST_BODY, _BLURB = 15, 150, 5, 150, 160
 
 
-def edges(text: Measured, *, head: bool, foot: bool) -> Suspects:
+class Edges(NamedTuple):
+    rows: Rows
+    signs: Table
+    possible: Table
+    """For each row, 1 for the parts that it may belong to."""
+
+
+def edges(text: Measured, *, head: bool, foot: bool) -> Edges | None:
     """`head` and `foot` say whether `text` has the start and the end of the whole text."""
-    has_neighbours = text.lines["gap"][-1] > 3 and bool(_NEIGHBOURS.match(text.text(-1)[:300]))
-    if (
-        not (text.scan.topics & (PLEA | ONWARD | _TELLING) or has_neighbours)
-        or text.fresh_share < 0.4
-    ):
-        return NONE
-    lines, every, cover, web = text.lines, np.arange(len(text)), text.cover(POST), text.cover(WEB)
-    plea = (text.about(PLEA) & (cover > 0.1)) | (
-        (cover > 0.4) & (lines["phrases"][:, POST] > 2) & text.about(PLEA).any()
+    if text.is_log:
+        return None
+    lines, letters, opener = text.lines, text.lines["letters"].clip(1), text.lines["opener"]
+    web, is_pager = lines["covered"][:, WEB] / letters, np.zeros(len(text), bool)
+    is_pager[-1] = lines["gap"][-1] > 3 and bool(_PAGER.match(text.text(-1)[:300]))
+    menu = is_pager | (text.about(_TELLING) & (web > 0.5) & (opener != ord("#")))
+    odds = _beyond_the_body(text)
+    call = np.maximum(odds[:, PLEA], odds[:, LEAD])
+    proof, cue = menu | (call > _PLAIN), menu | ((call > 0) & (call.max() > _PLAIN))
+    if not (proof[: _HEAD * head].any() or (foot and proof[-_FOOT:].any())):
+        return None
+    rows = np.flatnonzero(~_is_ornament(text))
+    if len(rows) > _HEAD + _FOOT + 1:
+        rows = np.append(rows[: _HEAD + 1], rows[-_FOOT:])
+    is_link, last = lines["linked"] > 0.6 * letters, lines["last"]
+    is_stopped = (((last == STOP) & ~lines["exclaims"]) | text.wrapped) & ~is_link
+    is_prose = is_stopped | ((text.width > 90) & ~is_link)
+    prose = (text.width * (is_prose & ~cue)).cumsum()
+    if len(rows) < 2 or prose[-1] < _LEAST_BODY:
+        return None
+    every, below, width = np.arange(len(rows)), prose[-1] - prose[rows], text.width[rows]
+    pleas, is_late = np.maximum(chance(call - _PLAIN), menu), 2 * below < prose[-1]
+
+    def around(values: Table | Flags, start: int, end: int) -> Table:
+        sums = np.append(0, values[rows].cumsum())
+        return np.asarray(sums.take(every + end, mode="clip") - sums[(every + start).clip(0)])
+
+    is_verse = ~is_prose & (lines["symbols"] == 0)
+    signs = [
+        *(((odds[rows, PLEA:] - least) / 3).clip(0, 1) for least in LEVELS),
+        *((width / most).clip(max=1) for most in (1, 12, 40, 90, 250)),
+        *(each[rows] for each in (menu, is_pager, web, is_link, is_prose, text.wrapped)),
+        *(each[rows] for each in (opener == ord("#"), lines["first"] == LOWER, text.copies > 2)),
+        *(each[rows] for each in (lines["exclaims"], (last == COMMA) | (last == COLON))),
+        *(lines[name][rows] / width for name in ("digits", "symbols")),
+        text.about(topics.ADDRESS)[rows],
+        *((below / most).clip(max=1) for most in (400, 1500, prose[-1] / 10, prose[-1])),
+        np.log1p(every.clip(max=_HEAD)) / 3,
+        around(is_link, 1, 4) / 3,
+        around(~is_prose, 1, 9) / 8,
+        np.tanh(around(pleas, 1, 4)),
+        np.tanh((pleas[rows].sum() - pleas[rows]) / 2),
+        np.tile((odds[rows, PLEA].max() / 4 - np.arange(3)).clip(0, 1), (len(rows), 1)),
+        np.full(len(rows), is_verse[: len(text) // 2].mean()),
+    ]
+    # A row with nothing against it can go only from between two that have.
+    hint, is_worded = (
+        cue | ((odds[:, PITCH] > 0) & (call.max() > _PLAIN)),
+        menu | (odds[:, PLEA:CREDIT].max(1) > _FAINT),
     )
-    onward = text.about(ONWARD) & (cover > 0.3) & (lines["letters"] < 40)
-    menu = text.about(_TELLING) & (web > 0.5) & (lines["opener"] != ord("#"))
-    menu[-1] |= has_neighbours
-    cue = plea | onward | menu
-    at_head, at_foot = head & (every < _HEAD), foot & (every >= len(text) - _FOOT)
-    if not (cue & (at_head | at_foot)).any():
-        return NONE
-    since, until = last_of(cue), next_of(cue)
-    near = (at_head & (until < min(_HEAD, len(text)))) | (at_foot & (since >= 0) & at_foot[since])
-    near |= at_foot & (until < len(text)) & (until - every < 4)
-    rows = np.flatnonzero(near | (text.about(PLEA) & (len(text) < 10 * _FOOT)))
-    linked = lines["linked"] / lines["letters"].clip(1)
+    is_amid = hint[rows] | (around(hint, -_NEAR, 0) * around(hint, 1, _NEAR + 1) > 0)
+    possible = np.ones((len(rows), len(Part)))
+    possible[_HEAD:, : Part.BODY] = possible[-1, : Part.BODY] = 0
+    possible[: max(1, len(rows) - _FOOT), Part.NOTE :] = 0
+    possible[:, Part.HEAD] *= head & ~is_late & (cue | (web > 0.5))[rows] & (width < _BLURB)
+    possible[:, Part.PLEA :] *= (foot & is_late)[:, None]
+    possible[:, Part.PLEA] *= is_amid | (web[rows] > 0.5)
+    possible[:, Part.PITCH] *= is_amid
+    possible[:, Part.LEAD] *= cue[rows]
+    possible[:, Part.LIST] *= ~is_stopped[rows]
+    stays = (is_stopped & ~is_worded) | (text.width > WIDEST) | np.isin(opener, list(b"|<"))
+    possible[np.ix_(stays[rows], JUNK)] = 0
+    return Edges(rows, np.column_stack(signs), possible)
+
+
+def _beyond_the_body(text: Measured) -> Floats:
+    """The wording's odds, less what an article about marketing has in its middle as well."""
+    start, end = np.searchsorted(text.position, text.position[-1] * np.array([0.1, 0.55]))
+    usual = np.sort(text.odds[start:end, PLEA:LEAD].max(axis=1))[-2:-1].sum().clip(0)
+    return np.asarray(text.odds - usual * (np.arange(CREDIT + 1, dtype=np.float32) < LEAD))
+
+
+def _is_ornament(text: Measured) -> Flags:
+    """Images and rules say nothing of the part that they are in."""
+    lines = text.lines
     is_image = (lines["opener"] == ord("!")) & (lines["links"] > 0)
-    is_link = (linked > 0.6) & ~is_image
-    # The post's own text: sentences, and long lines such as those of code.
-    is_body = ((lines["last"] == STOP) & ~lines["exclaims"] & (text.width > 30)) | (text.width > 90)
-    is_body |= lines["prose"] & np.append(text.wrapped[1:], False)
-    is_body &= ~(cue | is_link | is_image)
-    if text.width[is_body].sum() < _LEAST_BODY:
-        return NONE
-    is_credit = text.about(CREDIT) & (cover > 0.3) & (lines["letters"] < 20) & ~cue
-    is_heading = (lines["opener"] == ord("#")) & ~cue
-    body, links, headings, credits, pleas, menus, others = map(
-        totals,
-        (text.width * is_body, is_link, is_heading, is_credit, plea, menu, ~(cue | is_image)),
-    )
-
-    def around(counts: Rows, reach: int) -> Rows:
-        return counts.take(rows + reach + 1, mode="clip") - counts.take(rows - reach, mode="clip")
-
-    signs = {
-        **text.shape_of(rows),
-        "cover": cover[rows],
-        "phrases": lines["phrases"][rows, POST],
-        "pleads": text.about(PLEA)[rows],
-        "leads_onward": text.about(ONWARD)[rows],
-        "credits": text.about(CREDIT)[rows],
-        "web_cover": web[rows],
-        "web_phrases": lines["phrases"][rows, WEB],
-        "is_menu": menu[rows],
-        "has_neighbours": has_neighbours & (rows == len(text) - 1),
-        "bars": lines["bars"][rows],
-        "story": text.about(topics.STORY)[rows],
-        "rights": text.about(topics.RIGHTS)[rows],
-        "linked": linked[rows],
-        "is_image": is_image[rows],
-        "is_wrapped": text.wrapped[rows],
-        "rows_above": rows.clip(max=_FAR),
-        "rows_below": (len(text) - 1 - rows).clip(max=_FAR),
-        "body_above": body[rows].clip(max=10 * _FAR),
-        "body_below": (body[-1] - body[rows + 1]).clip(max=10 * _FAR),
-        "share_below": (body[-1] - body[rows + 1]) / (body[-1] + 1),
-        "headings_below": headings[-1] - headings[rows + 1],
-        "pleas": pleas[-1] - plea[rows],
-        "pleas_near": around(pleas, 5) - plea[rows],
-        "menus_near": around(menus, 3) - menu[rows],
-        "in_chinese": np.mean(lines["words"] * 2 == lines["letters"]) > 0.1,
-        "prose_share": text.prose_share,
-    }
-    # A post's footer starts where promotional phrases become dense.
-    words, letters = totals(lines["covered"][:, POST]), totals(lines["letters"] * ~is_image)
-    for name, starts, ends in (
-        ("posting_above", 0, rows),
-        ("posting_just_above", (rows - 4).clip(0), rows),
-        ("posting_just_below", rows + 1, (rows + 5).clip(max=len(text))),
-        ("posting_to_end", rows, len(text)),
-    ):
-        signs[name] = (words[ends] - words[starts]) / (letters[ends] - letters[starts] + 20)
-    gain = totals(np.minimum(lines["covered"][:, POST] * 12, 100) - lines["letters"] * is_body - 3)
-    turn = int(gain[: len(text)].argmin())
-    signs["after_turn"] = (rows - turn).clip(-9, 9)
-    signs["foot_gain"] = gain[-1] - gain[turn]
-    signs["foot_share"] = (letters[-1] - letters[turn]) / (letters[-1] + 1)
-    # A list of earlier posts is a long run with no sentences, under a cue.
-    start, end = last_of(is_body)[rows] + 1, next_of(is_body)[rows]
-    signs["run"], signs["run_ends_text"] = end - start, end == len(text)
-    signs["run_cues_above"] = totals(cue)[rows + 1] - totals(cue)[start.clip(max=rows + 1)]
-    # What lies between each row and the nearest cue of each sort.
-    for name, starts, ends in (
-        ("onward", last_of(onward)[rows], rows),
-        ("plea", np.append(-1, last_of(plea))[rows], rows),
-        ("next", rows, np.append(until[1:], len(text))[rows]),
-    ):
-        missing = _FAR * ((starts < 0) | (ends == len(text)))
-        signs |= {
-            f"{name}_rows": np.maximum(others[ends] - others[starts + 1], missing),
-            f"{name}_body": np.maximum(body[ends] - body[starts + 1], 10 * missing),
-            f"{name}_headings": np.maximum(headings[ends] - headings[starts + 1], missing),
-            f"{name}_credits": np.maximum(credits[ends] - credits[starts + 1], missing),
-        }
-    listed = last_of(onward)[rows].clip(0)
-    signs["onward_cover"] = (cover * onward)[listed]
-    signs["links_above"] = links[listed] / (listed + 1)
-    signs["share_above_onward"] = body[listed] / (body[-1] + 1)
-    return Suspects(rows, signs)
+    return np.asarray((lines["letters"] + lines["digits"] == 0) | is_image)
 
 
-def fill_foot(text: Measured, rows: Rows, chances: Floats) -> None:
-    """A foot is one block. Where most of the last rows are junk, a little evidence will do."""
-    last = rows == np.arange(len(text) - len(rows), len(text))
-    gains = ((chances - 0.5) * last)[::-1].cumsum()[::-1]
-    if gains.max() > 2:
-        foot = chances[gains.argmax() :]
-        foot[(foot > 0.1) & (foot < 0.8) & last[gains.argmax() :]] = 0.8
+def junk_chances(text: Measured, found: Edges) -> Table:
+    """Of all rows. An ornament goes only from below a row that does, and above one or the end."""
+    weights, moves = stored("edges.weights", "edges.moves")
+    ahead, behind, _ = forward_backward(np.exp(found.signs @ weights) * found.possible, moves)
+    chances, is_own = np.append(np.zeros(len(text)), (1, 0)), ~_is_ornament(text)
+    chances[found.rows] = (ahead * behind)[:, JUNK].sum(axis=1)
+    return np.asarray(np.minimum(chances[last_of(is_own)], chances[next_of(is_own)]))
+
+
+def forward_backward(fits: Table, moves: Table) -> tuple[Table, Table, Table]:
+    """`fits` weighs each row's parts, and `moves` each step from a part to the next.
+
+    The product of the first two results is the chance of each part, and that of the third's rows is
+    the weight of all chains. Chains of one length may be stacked along the second axis.
+    """
+    ahead, behind, scales = np.empty_like(fits), np.ones_like(fits), np.empty_like(fits[..., :1])
+    for row, fit in enumerate(fits):
+        ahead[row] = fit * (ahead[row - 1] @ moves if row else moves[Part.TOP])
+        scales[row] = ahead[row].sum(axis=-1, keepdims=True)
+        ahead[row] /= scales[row]
+    for row in range(len(fits) - 1, 0, -1):
+        behind[row - 1] = (behind[row] * fits[row] / scales[row]) @ moves.T
+    return ahead, behind, scales

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from purify.pipelines.judges.builtin.arrays import Flags
 from purify.pipelines.judges.builtin.documents.measured import (
     NONE,
-    Flags,
     Measured,
     Rows,
     Suspects,
@@ -79,7 +79,6 @@ def margins(text: Measured, numbered: Rows, values: Rows) -> Suspects:
         "depth": depth[rows].clip(max=_FAR),
         "at_top": at_top,
         "is_first_row": rows < 2,
-        "after_feed": lines["after_feed"][rows],
         "after_blank": lines["after_blank"][rows],
         "before_blank": np.append(lines["after_blank"][1:], True)[rows],
         "covered": covered.clip(max=_FAR),

@@ -1,24 +1,19 @@
 """A scanned text as arrays, with one row for each line that is not blank."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from purify.pipelines.judges.builtin.documents.scan import (
-    COLON,
-    COMMA,
-    DIGIT,
-    LOWER,
-    QUOTE,
-    STOP,
-    Scan,
-)
+from purify.pipelines.judges.builtin.arrays import Flags, Floats
+from purify.pipelines.judges.builtin.documents.ngrams import Wording
+from purify.pipelines.judges.builtin.documents.scan import COLON, COMMA, DIGIT, LOWER, STOP, Scan
 
 Rows = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 Signs = dict[str, ArrayLike]
+SCORER = Path(__file__).with_name("scorer.npz")
 _WIDEST_WRAP = 130
 
 
@@ -35,10 +30,11 @@ NONE = Suspects(np.zeros(0, np.intp), {})
 class Measured:
     """`lines` has the fields of `Line` in scan.pxd. Distances are sums of the lines' widths."""
 
-    def __init__(self, scan: Scan, line_end: str) -> None:
+    def __init__(self, scan: Scan, line_end: str, wording: Wording | None = None) -> None:
         self.scan, self.lines, self._line_end = scan, scan.lines(), line_end
         self.width: Rows = self.lines["width"].astype(np.intp)
         self.topics: NDArray[np.uint32] = self.lines["topics"].copy()
+        self.wording = wording or _shipped_wording()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -47,6 +43,11 @@ class Measured:
         start = self.lines["start"][row]
         end = self.scan.text.find(self._line_end, start)
         return self.scan.text[start : None if end < 0 else end].rstrip()
+
+    @cached_property
+    def odds(self) -> Floats:
+        """By its wording alone, each row's log odds of each role in ngrams.pyx."""
+        return self.wording.odds(self.scan)
 
     @cached_property
     def position(self) -> Rows:
@@ -90,6 +91,11 @@ class Measured:
         """How much of the text is not worded like other lines. In a log or a table, little is."""
         return float(self.width[self.rewordings <= 2].sum() / self.position[-1])
 
+    @property
+    def is_log(self) -> bool:
+        """Or a table. Its wording need not be read."""
+        return len(self) > 20 and self.fresh_share < 0.4
+
     @cached_property
     def prose_share(self) -> float:
         """0 if there is no punctuation either."""
@@ -100,10 +106,6 @@ class Measured:
     def about(self, topics: int) -> Flags:
         return np.asarray(self.topics & topics != 0)
 
-    def cover(self, group: int) -> NDArray[np.float64]:
-        """The share of each row's letters that are in the phrases of a group of topics."""
-        return np.asarray(self.lines["covered"][:, group] / self.lines["letters"].clip(1))
-
     def shape_of(self, rows: Rows) -> Signs:
         lines = self.lines[rows]
         first, last, opener = lines["first"], lines["last"], lines["opener"]
@@ -112,12 +114,25 @@ class Measured:
             "symbols": lines["symbols"] / lines["width"],
             "opens_lower": first == LOWER,
             "opens_digit": first == DIGIT,
-            "opens_quote": first == QUOTE,
             "is_heading": opener == ord("#"),
-            "is_cell": opener == ord("|"),
             "ends_sentence": last == STOP,
             "ends_pause": (last == COMMA) | (last == COLON),
         }
+
+
+@cache
+def stored(*names: str) -> list[NDArray[Any]]:
+    with np.load(SCORER) as arrays:
+        return [arrays[name] for name in names]
+
+
+@cache
+def _shipped_wording() -> Wording:
+    return Wording(*stored("wording.keys", "wording.weights"))
+
+
+def chance(odds: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
 
 
 def counts_of(values: NDArray[Any]) -> Rows:

@@ -71,12 +71,9 @@ def page_numbers(text: Measured) -> Suspects:
         "totalled": series.mean(np.array(totals) == value),
         "set_apart": series.mean(lines["gap"] >= 4),
         "labels": series.mean(label),
-        "is_label": label,
         "capitals": roman & [not _SMALL_ROMAN.search(line) for line in texts],
         "roman": roman,
-        "like_it": own / series.size,
         "like_it_count": own,
-        "like_each_other": series.mean(own > 1),
         "changing": series.mean(worded & (own > 1) & (own < 0.7 * series.size)),
         "like_it_elsewhere": series.mean(worded * (text.rewordings[rows] / own - 1)),
         "within_best": (chain != chain[best]) * series.mean(

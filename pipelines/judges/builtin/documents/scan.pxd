@@ -7,7 +7,7 @@ cpdef enum:
 
 # The groups of topics, for which a line's phrases are counted apart.
 cpdef enum:
-    WEB, NOTICE, LEGAL, POST, GROUPS
+    WEB, LEGAL, GROUPS
 
 cdef struct Line:
     int64_t start  # The offset of its first character that is not a space.
@@ -20,11 +20,11 @@ cdef struct Line:
     int32_t letters, words, digits, stops, symbols, bars, links, indent
     int32_t linked  # How many of its letters are the text of Markdown links.
     int32_t gap  # Its longest run of spaces.
-    int32_t covered[4]  # How many of its letters are in a group's phrases.
-    int32_t phrases[4]
+    int32_t covered[2]  # How many of its letters are in a group's phrases.
+    int32_t phrases[2]
     uint8_t opener  # Its first character, if that is ASCII.
     uint8_t first, last  # Classes of characters.
-    uint8_t exclaims  # Its last stop is no full stop.
+    uint8_t exclaims  # Its last stop is no plain full stop.
     uint8_t after_blank, after_feed
     uint8_t prose  # It is mostly words, and long enough to be part of a sentence.
 
@@ -40,10 +40,18 @@ cdef struct Entry:
     bint continues
 
 
+cdef uint8_t class_of(uint32_t code) noexcept nogil
+cdef uint32_t fold(uint32_t code) noexcept nogil
+
+cdef inline uint64_t mix(uint64_t value) noexcept nogil:
+    value *= 0x9E3779B97F4A7C15ULL
+    return (value ^ (value >> 29)) * 0x9E3779B97F4A7C15ULL | 1
+
+
 cdef class Phrases:
     cdef Entry* table
     cdef uint8_t begun[65536]
-    cdef uint32_t groups[4]
+    cdef uint32_t groups[2]
     cdef uint32_t copyright
     cdef int size
     cdef _add(self, str phrase, uint32_t topics)

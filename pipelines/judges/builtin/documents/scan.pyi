@@ -17,9 +17,7 @@ BAR: int
 BRACKET: int
 SYMBOL: int
 WEB: int
-NOTICE: int
 LEGAL: int
-POST: int
 
 class Phrases:
     def __init__(

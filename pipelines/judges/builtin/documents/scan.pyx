@@ -36,7 +36,6 @@ cdef enum:
     STYLED = 0x1D400  # Bold, script and other alphabets, in which sites disguise their addresses.
     STYLED_END = STYLED + 13 * 52
 
-cdef uint64_t PRIME = 0x9E3779B97F4A7C15
 cdef uint64_t AFTER_DOT = 0x51ED270B7A3C9D15
 
 cdef uint8_t CLASSES[65536]
@@ -106,7 +105,7 @@ cdef bint _is_syllable(uint32_t code):
 _classify()
 
 
-cdef inline uint8_t _class_of(uint32_t code) noexcept nogil:
+cdef uint8_t class_of(uint32_t code) noexcept nogil:
     if code < 65536:
         return CLASSES[code]
     if STYLED <= code < STYLED_END:
@@ -114,32 +113,27 @@ cdef inline uint8_t _class_of(uint32_t code) noexcept nogil:
     return SYLLABLE if 0x20000 <= code < 0x40000 else OTHER
 
 
-cdef inline uint32_t _fold(uint32_t code) noexcept nogil:
+cdef uint32_t fold(uint32_t code) noexcept nogil:
     if code < 65536:
         return FOLDED[code]
     return 97 + (code - STYLED) % 26 if STYLED <= code < STYLED_END else code
-
-
-cdef inline uint64_t _mix(uint64_t value) noexcept nogil:
-    value *= PRIME
-    return (value ^ (value >> 29)) * PRIME | 1
 
 
 cdef inline Py_ssize_t _read_word(
     const Char* text, Py_ssize_t at, Py_ssize_t end, uint8_t kind, uint64_t* word
 ) noexcept nogil:
     """Hashes the word, the number or the syllable at `at`, and gives its end."""
-    cdef uint64_t value = _fold(text[at])
+    cdef uint64_t value = fold(text[at])
     at += 1
     if kind == DIGIT:
-        while at < end and _class_of(text[at]) == DIGIT:
-            value = value * 131 + _fold(text[at])
+        while at < end and class_of(text[at]) == DIGIT:
+            value = value * 131 + fold(text[at])
             at += 1
     elif kind != SYLLABLE:
-        while at < end and _class_of(text[at]) <= UNCASED:
-            value = value * 131 + _fold(text[at])
+        while at < end and class_of(text[at]) <= UNCASED:
+            value = value * 131 + fold(text[at])
             at += 1
-    word[0] = _mix(value)
+    word[0] = mix(value)
     return at
 
 
@@ -166,11 +160,11 @@ cdef class Phrases:
         cdef uint64_t word, key = AFTER_DOT if phrase.startswith(".") else 0
         cdef Entry* entry = NULL
         while at < end:
-            if _class_of(text[at]) > DIGIT:
+            if class_of(text[at]) > DIGIT:
                 at += 1
                 continue
-            at = _read_word(text, at, end, _class_of(text[at]), &word)
-            key = _mix(key) + word if key else word
+            at = _read_word(text, at, end, class_of(text[at]), &word)
+            key = mix(key) + word if key else word
             if entry:
                 entry.continues = True
             entry = self._slot(key)
@@ -203,9 +197,9 @@ cdef inline void _match(
     cdef int tried = state.count, index, group
     cdef Entry* entry
     for index in range(tried):
-        state.keys[index] = _mix(state.keys[index]) + word
+        state.keys[index] = mix(state.keys[index]) + word
     state.keys[tried], state.starts[tried] = word, start
-    state.keys[tried + 1], state.starts[tried + 1] = _mix(AFTER_DOT) + word, start
+    state.keys[tried + 1], state.starts[tried + 1] = mix(AFTER_DOT) + word, start
     state.count = 0
     for index in range(tried + 1 + after_dot):
         if not phrases.begun[state.keys[index] >> 48]:
@@ -227,11 +221,11 @@ cdef int _roman(const Char* text, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
     """The value of a Roman numeral of i, v, x and l in one case, or 0."""
     cdef int total = 0, value, last = 100
     cdef uint32_t code
-    cdef uint8_t case = _class_of(text[at])
+    cdef uint8_t case = class_of(text[at])
     while at < end:
-        code = _fold(text[at])
+        code = fold(text[at])
         value = (code == 105) + 5 * (code == 118) + 10 * (code == 120) + 50 * (code == 108)
-        if not value or _class_of(text[at]) != case or value > 10 * last:
+        if not value or class_of(text[at]) != case or value > 10 * last:
             return 0
         total += value - 2 * last if value > last else value
         last = value
@@ -246,12 +240,12 @@ cdef int _arabic(
     cdef int value = 0
     if stop - at > 5:
         return 0
-    if at - 2 >= start and _joins(text[at - 1]) and _class_of(text[at - 2]) == DIGIT:
+    if at - 2 >= start and _joins(text[at - 1]) and class_of(text[at - 2]) == DIGIT:
         return 0
-    if stop + 1 < end and _joins(text[stop]) and _class_of(text[stop + 1]) == DIGIT:
+    if stop + 1 < end and _joins(text[stop]) and class_of(text[stop + 1]) == DIGIT:
         return 0
     while at < stop:
-        value = 10 * value + _fold(text[at]) - 48
+        value = 10 * value + fold(text[at]) - 48
         at += 1
     return value
 
@@ -281,10 +275,10 @@ cdef int _measure(
     cdef int count = 0, value, index, tokens = 0, size, bracket = 0
     cdef int places[NUMBERS_A_LINE]
     memset(&state, 0, sizeof(Matching))
-    line.first, line.opener = _class_of(text[start]), min(text[start], 127)
+    line.first, line.opener = class_of(text[start]), min(text[start], 127)
     while at < end:
         code = text[at]
-        kind, stop = _class_of(code), at + 1
+        kind, stop = class_of(code), at + 1
         if kind <= DIGIT:
             stop = _read_word(text, at, end, kind, &word)
             size = <int>(stop - at) * (2 if kind == SYLLABLE and code >= 0x3000 else 1)
@@ -317,7 +311,7 @@ cdef int _measure(
                 line.width += 1  # The usual lone space, which saves a turn of the loop.
                 stop += 1
         elif kind == SPACE:
-            while stop < end and _class_of(text[stop]) == SPACE:
+            while stop < end and class_of(text[stop]) == SPACE:
                 stop += 1
             line.width += 1
             line.gap = max(line.gap, <int32_t>(stop - at) + 3 * (code == 9))
@@ -327,13 +321,13 @@ cdef int _measure(
             line.stops += kind == STOP or kind == COMMA
             line.symbols += kind == SYMBOL
             if kind == STOP:
-                line.exclaims = code != 46 and code != 0x3002
+                line.exclaims = (code != 46 and code != 0x3002) or line.last == STOP
             line.bars += kind == BAR
-            if _fold(code) == 46 and at > start and _class_of(text[at - 1]) <= DIGIT:
+            if fold(code) == 46 and at > start and class_of(text[at - 1]) <= DIGIT:
                 dotted = stop
-            elif code == 0x3002 and at > start and _class_of(text[at - 1]) <= UPPER:
+            elif code == 0x3002 and at > start and class_of(text[at - 1]) <= UPPER:
                 dotted = stop  # An address in disguise, with a Chinese full stop.
-            elif code == 46 and stop < end and _class_of(text[stop]) == BRACKET:
+            elif code == 46 and stop < end and class_of(text[stop]) == BRACKET:
                 dotted = stop + 1  # As in "example[.]com".
             elif code == 91:
                 bracket = line.letters
@@ -356,7 +350,7 @@ cdef int _measure(
     for index in range(count):
         numbers[index].family = line.exact - numbers[index].family
         numbers[index].at_edge = places[index] == 0 or places[index] == tokens - 1
-    line.exact += marks * PRIME
+    line.exact += marks * 0x9E3779B97F4A7C15ULL
     return count
 
 
@@ -412,7 +406,7 @@ cdef bint _scan(Scan scan, const Char* text, uint32_t line_end, Phrases phrases)
     cdef const Char* found
     while start < scan.size:
         first = start
-        while first < scan.size and text[first] != line_end and _class_of(text[first]) == SPACE:
+        while first < scan.size and text[first] != line_end and class_of(text[first]) == SPACE:
             after_feed |= text[first] == 12
             first += 1
         end = first
@@ -438,7 +432,7 @@ cdef bint _scan(Scan scan, const Char* text, uint32_t line_end, Phrases phrases)
             line.after_blank, line.after_feed = after_blank, after_feed
             scan.feeds += after_feed
             last, after_feed = end, False
-            while _class_of(text[last - 1]) == SPACE:
+            while class_of(text[last - 1]) == SPACE:
                 last -= 1
                 after_feed |= text[last] == 12
             last = min(last, first + LONGEST_LINE)

@@ -1,32 +1,37 @@
 """Reads a whole document once, for the evidence against its lines.
 
-Each module here gathers the signs of one sort of junk, and a small forest that training/documents
+Each module here gathers the signs of one sort of junk, and a small model that training/documents
 fitted turns them into a chance.
 """
-
-from pathlib import Path
 
 import numpy as np
 
 from purify.pipelines.core.document import Document, Survey
+from purify.pipelines.judges.builtin.arrays import Flags
 from purify.pipelines.judges.builtin.documents import topics
-from purify.pipelines.judges.builtin.documents.edges import edges, fill_foot
+from purify.pipelines.judges.builtin.documents.edges import edges, junk_chances
 from purify.pipelines.judges.builtin.documents.licences import find_licences
 from purify.pipelines.judges.builtin.documents.line_numbers import line_numbers
 from purify.pipelines.judges.builtin.documents.margins import margins
-from purify.pipelines.judges.builtin.documents.measured import Flags, Measured, Rows, Suspects
-from purify.pipelines.judges.builtin.documents.notices import holds_story, notices, spare_loose_ends
+from purify.pipelines.judges.builtin.documents.measured import SCORER, Measured, Rows, Suspects
+from purify.pipelines.judges.builtin.documents.notices import (
+    notices,
+    spare_loose_ends,
+    weakest_ends,
+)
 from purify.pipelines.judges.builtin.documents.page_numbers import doubt_strays, page_numbers
 from purify.pipelines.judges.builtin.documents.scan import Scan
+from purify.pipelines.judges.builtin.documents.series import Values
 from purify.pipelines.judges.builtin.forest import load_forest
 
-SCORER = Path(__file__).with_name("scorer.npz")
 PROVEN = 0.7
 """A line goes above this chance.
 
 It is over a half, as losing content is worse than keeping junk.
 """
 _DOUBTFUL, _SURE = 0.1, 0.9
+_OWN_WORDS = -2.5
+"""A line stays if it opens or ends with a sentence that has lower log odds of being junk."""
 _LEAST_CHARS = 100
 _LEGAL = topics.LEGAL_TERMS | topics.GRANT | topics.RIGHTS
 UNBLEMISHED = Survey("document")
@@ -46,14 +51,16 @@ def survey_document(scan: Scan, line_end: str, *, head: bool = True, foot: bool 
         return UNBLEMISHED
     text = Measured(scan, line_end)
     found = _Findings(text)
-    found.weigh("edges", edges(text, head=head, foot=foot), "site notice")
-    suspects = notices(text)
+    if chain := edges(text, head=head, foot=foot):
+        found.note(np.arange(len(text)), junk_chances(text, chain), "site notice")
+    at_edges, suspects = set(found.reasons), notices(text)
     if (proven := found.weigh("notices", suspects, "site notice")).any():
         recurring = suspects.rows[proven & (np.asarray(suspects.signs["count"]) > 2)]
         found.reasons |= dict.fromkeys(recurring.tolist(), "recurring notice")
-    for row in [row for row in found.reasons if text.topics[row] & (topics.PLAIN | topics.ADDRESS)]:
-        if holds_story(text, row):
-            del found.reasons[row]
+    # Amid a post's foot, a line may open with any words.
+    rows = np.array([x for x in found.reasons if not {x - 1, x} <= at_edges], np.intp)
+    for row in rows[weakest_ends(text, rows) < _OWN_WORDS].tolist():
+        del found.reasons[row]
     found.weigh_print()
     if scan.topics & _LEGAL:
         found.reasons |= dict.fromkeys(find_licences(text, head=head, foot=foot), "licence")
@@ -72,12 +79,13 @@ class _Findings:
         if not len(rows):
             return np.zeros(0, bool)
         chances = load_forest(SCORER, forest).chances(signs, len(rows))
-        if forest == "edges":
-            fill_foot(self._text, rows, chances)
-        elif forest == "notices":
+        if forest == "notices":
             spare_loose_ends(suspects, chances, PROVEN)
         elif forest == "page_numbers":
             doubt_strays(self._text, suspects, chances, PROVEN)
+        return self.note(rows, chances, reason)
+
+    def note(self, rows: Rows, chances: Values, reason: str) -> Flags:
         self._chances[rows] = np.maximum(self._chances[rows], chances)
         self.reasons |= dict.fromkeys(rows[chances > PROVEN].tolist(), reason)
         return chances > PROVEN

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from purify.pipelines.core.document import Document
 from purify.pipelines.core.markup import CONTROL, FRAME, SCRIPT, Markup
 from purify.pipelines.judges.builtin.documents import topics
+from purify.pipelines.judges.builtin.documents.measured import SCORER
 from purify.pipelines.judges.builtin.documents.scan import Scan
-from purify.pipelines.judges.builtin.documents.survey import SCORER
 from purify.pipelines.judges.builtin.forest import load_forest
 from purify.pipelines.judges.builtin.kinds.shape import describe
 

@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from purify.pipelines.judges.builtin.documents.scan cimport (
-    COLON, COMMA, DIGIT, LEGAL, LOWER, NOTICE, QUOTE, STOP, SYLLABLE, UPPER, WEB, Line, Scan
+    COLON, COMMA, DIGIT, LEGAL, LOWER, QUOTE, STOP, SYLLABLE, UPPER, WEB, Line, Scan
 )
 
 cdef enum:
@@ -23,7 +23,7 @@ cdef enum:
 cdef enum:
     TINY, SHORT, MEDIUM, WRAPPED, LONG, HUGE, SPACED, FED, INDENTED, ALIGNED, PROSE
     ENDS_STOP, ENDS_PAUSE, OPENS_LOWER, OPENS_DIGIT, OPENS_QUOTE, OPENS_MARK, RUNS_ON
-    SAME_OPENING, REPEATED, LABEL, HEADINGS, LAWFUL, NOTICES
+    SAME_OPENING, REPEATED, LABEL, HEADINGS, LAWFUL
     WEB_LABEL, WEB_PHRASE, WEB_MENU, WEB_REPEATS
     SHARES
 
@@ -97,7 +97,6 @@ cdef bint _describe(const Line* lines, Py_ssize_t count, float* found) noexcept 
         found[HEADINGS] += line.opener == HASH
         found[LAWFUL] += line.phrases[LEGAL] > 0 and line.prose != 0
         found[OPENING_LABELS] += label and found[IN_PARAGRAPHS] == 0
-        found[NOTICES] += line.phrases[NOTICE] > 1 and 2 * line.covered[NOTICE] > line.letters
         if row:
             found[SAME_OPENING] += line.opening == lines[row - 1].opening
             found[RUNS_ON] += (
