@@ -167,6 +167,24 @@ def test_a_text_that_only_ends_like_a_post_stays(name):
     assert cleaned(texts.text_of(texts.LIKE_POSTS[name])) == set()
 
 
+def test_a_plea_does_not_take_the_notes_below_it():
+    above = texts.text_of(texts.prose(12))
+    notes = "Ingredients\n225 g butter\n225 g caster sugar\n4 eggs\nKeeps for three days in a tin\n"
+    plea = "If you liked this recipe, please share it and follow me on Instagram\n"
+    assert purify.clean(above + plea + notes).text == above + notes
+
+
+def test_a_short_appeal_keeps_its_telephone_and_its_reward():
+    facts = "见到请联系陈先生，电话13900002222（微信同号）\n找到的人酬谢两百元\n"
+    plea = "请大家转发到朋友圈，让更多人看到！\n"
+    assert facts in purify.clean(texts.text_of(texts.prose(3, han=True)) + facts + plea).text
+
+
+def test_a_short_speech_stays_with_a_notice_glued_on():
+    line = "“走吧。”看书领红包，关注公众号，看书抽最高888现金红包！\n"
+    assert line in purify.clean(texts.text_of(texts.prose(14, han=True)) + line).text
+
+
 def test_an_image_goes_only_from_amid_a_foot():
     kept = texts.text_of([*texts.prose(12, han=True), "![](https://example.org/boat.png)"])
     foot = "长按二维码，关注本公众号\n![](https://example.org/code.png)\n"

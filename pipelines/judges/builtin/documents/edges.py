@@ -28,7 +28,7 @@ Table = NDArray[np.float64]
 
 
 class Part(IntEnum):
-    """The three kinds of list look alike, and only what opens them tells them apart."""
+    """`ITEMS`, `SOURCES` and `LIST` look alike, and only what opens them tells them apart."""
 
     TOP = 0  # What stays above the body, such as a title.
     HEAD = 1
@@ -51,7 +51,11 @@ _TELLING = topics.bits("account", "policy", "cookies", "share", "subscribe", "me
 """A book may open with "Home" or "News", but hardly with these."""
 _PAGER = re.compile(r"(\w+) \w{1,3}\b.*\S\t+\1 \w{1,3}\b")
 """The links to the chapter before and the one after, as a manual's page ends."""
+_STEP = re.compile(r"\W{0,3}(?:\d{1,2}[.、)）\]]|第.{1,2}步|step \d)", re.I)
 _HEAD, _FOOT, _NEAR, _LEAST_BODY, _BLURB = 15, 150, 5, 150, 160
+_ARTICLE = 800
+"""In a shorter text, such as a letter or an announcement, a faint plea is taken as its own."""
+_FIGURE_DIGITS = 4
 
 
 class Edges(NamedTuple):
@@ -125,13 +129,41 @@ def edges(text: Measured, *, head: bool, foot: bool) -> Edges | None:
     possible[:, Part.LIST] *= ~is_stopped[rows]
     stays = (is_stopped & ~is_worded) | (text.width > WIDEST) | np.isin(opener, list(b"|<"))
     possible[np.ix_(stays[rows], JUNK)] = 0
+    possible *= _unless_own(text, rows, odds, menu | is_link, is_stopped)
     return Edges(rows, np.column_stack(signs), possible)
+
+
+def _unless_own(
+    text: Measured, rows: Rows, odds: Floats, is_linking: Flags, is_stopped: Flags
+) -> Table:
+    """0 for the parts that a row may not have, as the text's own lines are often like it."""
+    lines, allowed = text.lines[rows], np.ones((len(rows), len(Part)))
+    odds, is_linking, is_stopped = odds[rows], is_linking[rows], is_stopped[rows]
+    call = np.maximum(odds[:, PLEA], odds[:, LEAD])
+    is_plain, is_worded = is_linking | (call > _PLAIN), odds[:, PLEA:CREDIT].max(axis=1) > 0
+    # A title or an opening may have a plea's words, and so may a line with a date or a telephone.
+    allowed[:, Part.HEAD] = is_plain | ~(is_stopped | (rows == 0))
+    allowed[:, [Part.PLEA, Part.LEAD]] *= (is_plain | (lines["digits"] < _FIGURE_DIGITS))[:, None]
+    if text.position[-1] < _ARTICLE:
+        allowed[:, [Part.HEAD, Part.PLEA, Part.PITCH, Part.LEAD]] *= is_plain[:, None]
+    # Without links, a list may be ingredients or homework. It takes a lead, in a text that pleads.
+    is_led = np.maximum.accumulate((odds[:, LEAD] > _PLAIN) & (rows >= len(text) - _FOOT))
+    allowed[:, Part.LIST] *= is_linking | (is_led & (odds[:, PLEA].max() > 0))
+    # Numbered steps, and what a sentence introduces with a colon, are instructions or examples.
+    is_step = np.array([bool(_STEP.match(text.text(row))) for row in rows.tolist()])
+    is_own = odds[:, PLEA:].max(axis=1) < _FAINT
+    follows_own = np.append(is_own & is_stopped, False)[last_of(~is_step)]
+    is_quoted = is_worded & np.append(is_own & (lines["last"] == COLON), False)[last_of(~is_worded)]
+    allowed[:, [Part.HEAD, Part.PLEA, Part.LEAD]] *= ~is_step[:, None]
+    allowed[np.ix_(is_quoted | (is_step & follows_own & ~is_linking), JUNK)] = 0
+    return allowed
 
 
 def _beyond_the_body(text: Measured) -> Floats:
     """The wording's odds, less what an article about marketing has in its middle as well."""
     start, end = np.searchsorted(text.position, text.position[-1] * np.array([0.1, 0.55]))
-    usual = np.sort(text.odds[start:end, PLEA:LEAD].max(axis=1))[-2:-1].sum().clip(0)
+    middle = np.sort(text.odds[start:end, PLEA:LEAD].max(axis=1))
+    usual = max(0, middle[-2]) if len(middle) > 1 else 0  # Any post may have one plea there.
     return np.asarray(text.odds - usual * (np.arange(CREDIT + 1, dtype=np.float32) < LEAD))
 
 

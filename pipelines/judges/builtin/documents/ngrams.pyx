@@ -41,14 +41,15 @@ cdef int _hash_ngrams(Scan scan, Py_ssize_t row, uint32_t* found) noexcept:
     cdef uint8_t kind
     memset(seen, 0, sizeof(seen))
     while scan.rows[row].width <= WIDEST and at <= end and count + 2 < MOST:
-        code = PyUnicode_READ(size, text, at) if at < end else 46
+        code = PyUnicode_READ(size, text, at) if at < end else ord(".")
         kind, at, letters = class_of(code), at + 1, 1
         word = fold(code) if kind <= SYLLABLE else MARK + (kind == DIGIT)
         while kind <= UNCASED and at < end and class_of(PyUnicode_READ(size, text, at)) <= UNCASED:
             word = word * 131 + fold(PyUnicode_READ(size, text, at)) if letters < STEM else word
             at, letters = at + 1, letters + 1
-        if code == 93 and at < end and PyUnicode_READ(size, text, at) == 40:  # A link's address.
-            while at < end and PyUnicode_READ(size, text, at) != 41:
+        if code == ord("]") and at < end and PyUnicode_READ(size, text, at) == ord("("):
+            # A link's address.
+            while at < end and PyUnicode_READ(size, text, at) != ord(")"):
                 at += 1
         # Symbols are passed over, as sites put them between the words of a notice to hide it.
         if kind != SPACE and (kind <= QUOTE or kind == BRACKET) and (word != last or kind <= SYLLABLE):

@@ -60,6 +60,8 @@ _PART = re.compile(
     r"|\.[a-z]{2,4}(?=[\u4e00-\u9fff]{3}))"
 )
 """A sentence, what stands in brackets or beside them, or what an address ends."""
+_SPEECH = re.compile(r"[“「\"][^”」\"]*[。！？….!?][”」\"].")
+"""What someone says, with more after it. It is often too short to be told by its wording."""
 _NO_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -138,7 +140,9 @@ def weakest_ends(text: Measured, rows: Rows) -> Floats:
     for index, row in enumerate(rows.tolist()):
         parts = _PART.findall(line := text.text(row))
         if len(parts) > 1 and text.copies[row] < 3 and not _ASIDE.match(fold(line)):
-            ends += [(index, parts[0], 2), (index, parts[-1], 8)]
+            ends += [(index, parts[0], 2), (index, parts[-1], 3 if line.endswith("。") else 8)]
+            if _SPEECH.match(line):
+                found[index] = -_FAR
     if ends:
         owners, texts, least = map(np.array, zip(*ends, strict=True))
         own = Measured(topics.scan("".join(f".{part}\n" for part in texts)), "\n", text.wording)
