@@ -168,9 +168,9 @@ def test_a_text_that_only_ends_like_a_post_stays(name):
 
 
 def test_a_plea_does_not_take_the_notes_below_it():
-    above = texts.text_of(texts.prose(12))
-    notes = "Ingredients\n225 g butter\n225 g caster sugar\n4 eggs\nKeeps for three days in a tin\n"
-    plea = "If you liked this recipe, please share it and follow me on Instagram\n"
+    above = texts.text_of(texts.prose(3))
+    notes = "Ingredients\n225 g butter\n225 g caster sugar\n4 eggs\nNotes\nKeeps for three days\n"
+    plea = "If you liked this recipe, please share it and follow me on Instagram!\n"
     assert purify.clean(above + plea + notes).text == above + notes
 
 
