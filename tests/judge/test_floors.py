@@ -25,8 +25,8 @@ FLOORS = {
     "pdfs": {"junk_gone": 0.97, "content_kept": 0.993},
     "novels": {"junk_gone": 0.99, "content_kept": 0.9999},
     "mixed": {"junk_gone": 0.90, "content_kept": 0.999},
-    "posts": {"junk_gone": 0.45, "content_kept": 0.998},
-    "glued": {"junk_gone": 0.75, "content_kept": 0.9999},
+    "posts": {"junk_gone": 0.8, "content_kept": 0.998},
+    "glued": {"junk_gone": 0.9, "content_kept": 0.9999},
     "clean": {"content_kept": 0.9999},
 }
 

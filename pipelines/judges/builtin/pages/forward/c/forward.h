@@ -12,8 +12,9 @@ enum { PANEL = 16 };
 #define PADDED(outputs) (((outputs) + PANEL - 1) / PANEL * PANEL)
 
 /* A layer multiplies 16-bit whole numbers, of which a CPU takes twice as many at once as floats.
- * An input of 1 becomes ONE, so inputs are cut off at MOST_INPUT. */
-enum { ONE = 1024, MOST_INPUT = 32 };
+ * An input of 1 becomes ONE, so inputs are cut off at MOST_INPUT.
+ * On real pages they stay under 12. */
+enum { ONE = 2048, MOST_INPUT = 16 };
 
 /* Two of them, side by side. An odd number of inputs is padded with a zero. */
 typedef int32_t Pair __attribute__((may_alias));
