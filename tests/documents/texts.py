@@ -198,5 +198,6 @@ LIKE_POSTS = {
     "a book list": [*_ARTICLE, "往期精彩推荐", "《城南旧事》林海音", "《昆虫记》法布尔", "《海底两万里》凡尔纳", "《边城》沈从文"],
     "examples": [*_ARTICLE, "常见的骗局有这几种说法：", "扫码关注公众号，免费领取礼品", "转发朋友圈，即可参与抽奖"],
     "numbered examples": [*_ARTICLE, "1. 关注公众号，后台回复“船票”领取资料", "2. 觉得有用，点个在看", "3. 点击阅读原文，查看详情"],
+    "an underlined title": ["COPYRIGHT NOTICE, DISCLAIMER, and LICENSE", "=" * 41, "", "Library License version 2", "-" * 25, "", " * Copyright (c) 1995-2019 The Authors.", " * Copyright (c) 2018-2019 The Authors.", "", *prose(12)],
     "a plea on the way": [*_ARTICLE[:12], "点击下方卡片，关注我们", *_ARTICLE[12:]],
 }  # fmt: skip

@@ -72,7 +72,8 @@ def edges(text: Measured, *, head: bool, foot: bool) -> Edges | None:
     lines, letters, opener = text.lines, text.lines["letters"].clip(1), text.lines["opener"]
     web, is_pager = lines["covered"][:, WEB] / letters, np.zeros(len(text), bool)
     is_pager[-1] = lines["gap"][-1] > 3 and bool(_PAGER.match(text.text(-1)[:300]))
-    menu = is_pager | (text.about(_TELLING) & (web > 0.5) & (opener != ord("#")))
+    is_heading = (opener == ord("#")) | np.append(opener[1:] == ord("="), False)
+    menu = is_pager | (text.about(_TELLING) & (web > 0.5) & ~is_heading)
     odds = _beyond_the_body(text)
     call = np.maximum(odds[:, PLEA], odds[:, LEAD])
     proof, cue = menu | (call > _PLAIN), menu | ((call > 0) & (call.max() > _PLAIN))
