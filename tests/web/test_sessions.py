@@ -1,5 +1,7 @@
 """What a tab does when its session has ended, or has become another owner's."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.web.steps import STORY, button, choose
@@ -23,7 +25,9 @@ def test_a_tab_never_acts_as_another_owner_than_it_shows(page, account):
 
     other.goto("/signin")
     sign_in(other, key)
-    expect(page.locator(".refusal")).to_have_text(f"Another tab has signed in as {owner}.")
+    # The job's page polls, so it may hear from the server before it hears from the other tab.
+    told = re.compile(f"Another tab has signed in as {re.escape(owner)}|Your session has ended")
+    expect(page.locator(".refusal")).to_have_text(told)
     expect(page.locator("#owner")).to_have_text("")
     button(page, f"Continue as {owner}").click()
     expect(page.locator(".empty")).to_contain_text("No jobs yet")
